@@ -264,8 +264,15 @@ static void repeated_values_cost_only_their_indexes(void **state)
     free(files.items);
 }
 
+/* A sanitizer brings its own allocator, which mallinfo2 does not see. */
+size_t sanitizer_heap_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes")
+    __attribute__((weak));
+
 static size_t heap_bytes(void)
 {
+    if (sanitizer_heap_bytes) {
+        return sanitizer_heap_bytes();
+    }
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
 }
@@ -293,7 +300,8 @@ static void check_shape(const char *folder, sink_encoding encoding, size_t count
     for (size_t number = 0; number < rows; number++) {
         shape_row(row, count, number / stay % count, bulk);
         assert_ok(sink_parts_add(parts, row, &test_error));
-        assert_true(heap_bytes() <= before + 17 * BASE_MIB);
+        /* One row group is gathered while another is written. */
+        assert_in_range(heap_bytes(), 1, before + 2 * 17 * BASE_MIB);
     }
     assert_ok(sink_parts_finish(parts, &files, &test_error));
     sink_parts_free(parts);
