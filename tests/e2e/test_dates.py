@@ -4,9 +4,10 @@ import datetime as dt
 
 import pytest
 
-from connect import debezium, optional
+from connect import TEXT, debezium, optional
 from database import ORDER_COLUMNS, Server
 from days import date, day_of, instant
+from program import HELD
 
 
 def utc_ms(text):
@@ -95,3 +96,19 @@ def test_first_date_gathers_earlier_changes_or_adds_empty_dates(rig):
     rig.publish(3)
     rig.out().assert_mirrors(orders, since=2, through=3)
     rig.out("users").assert_mirrors(users, since=-1, through=3)
+
+
+def test_a_time_column_may_hold_digits_but_no_guess_is_made(rig):
+    orders = rig.table(columns=ORDER_COLUMNS | {"edited": TEXT})
+    rig.set("table orders", "time", "edited")
+    last_ms = instant(1, "00:00") - 1
+    spellings = (date(0).replace("-", ""), last_ms // 1000, last_ms, last_ms * 10**6, last_ms + 1)
+    for key, spelling in enumerate(spellings):
+        orders.on(2).put(id=key, edited=str(spelling))
+    for nonsense in ("20250230", "12345", "yesterday"):
+        orders.on(3).put(id=9, edited=nonsense)
+    rig.publish(3, expect=HELD)
+    assert rig.call("rejects").stdout.count("its time is no date") == 3
+    rig.resolve("skip")
+    rig.publish(3)
+    assert rig.out().history() == {key: [(0, None)] for key in range(4)} | {4: [(1, None)]}

@@ -169,3 +169,24 @@ def test_the_source_of_a_flat_format_is_its_topic(rig):
     feed.send(1, {"status": "b"}, at=instant(1))
     rig.call("run", "--until", date(0))
     assert rig.out().days() == [0]
+
+
+def test_columns_named_before_and_after_make_no_envelope(rig):
+    feed = Feed(rig, {"id": "long", "before": TEXT, "after": TEXT, "__deleted": "boolean"})
+    for day in range(2):
+        feed.send(1, {"before": "x", "after": "y", "__deleted": day == 1}, at=instant(day))
+    rig.publish(1)
+    assert rig.out().history("before", "after") == {1: [(0, 1, "x", "y")]}
+
+
+def test_an_envelope_without_op_waits_to_be_told_the_nested_field(rig):
+    images = {"before": optional(record("flat.Row", ORDER_COLUMNS)), "after": optional("Row")}
+    feed = Feed(rig, images | {"meta": record("flat.Meta", {"action": "string"})})
+    row = {"id": 1, "status": "a"}
+    feed.send(1, {"after": row, "meta": {"action": "insert"}}, at=instant(0))
+    feed.send(1, {"before": row, "meta": {"action": "delete"}}, at=instant(1))
+    assert "no `op`; set op = FIELD" in rig.publish(1, expect=HELD).text
+    rig.set("table orders", "op", "meta.action")
+    rig.resolve("retry")
+    rig.publish(1)
+    assert rig.out().history("status") == {1: [(0, 1, "a")]}

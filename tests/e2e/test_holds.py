@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+import framing
 from broker import PARTITIONS
 from connect import TEXT, optional, record
 from database import ORDER_COLUMNS, Server
@@ -397,3 +398,35 @@ def test_a_decision_that_does_not_fit_the_hold_changes_nothing(rig):
     rig.start("resolve", "--table", "orders", "full").finish(FAILED, USAGE, HELD)
     assert "ordres" in rig.start("resolve", "--table", "ordres", "skip").finish(FAILED, USAGE).text
     assert rig.table_status()["hold"]["code"] == "unreadable"
+
+
+def test_retried_records_keep_their_headers_and_their_place_in_the_order(rig):
+    """There are so many, for the memory, that a retry has to merge the runs that it writes."""
+    rig.set("state", "memory", "64K")
+    orders = rig.table(columns=ORDER_COLUMNS | {"note": TEXT})
+    orders.topic.framing = framing.id_header
+    rig.registry.hidden.add(rig.registry.register(orders.value_schema()).content_id)
+    orders.on(0, "12:00:05").fill(range(110), status="a", note="x" * 9000)
+    orders.alter(orders.columns | {"more": TEXT})
+    orders.on(0, "12:00:00").put(id=1, status="began earlier, and committed later")
+    rig.publish(0, expect=HELD)
+    rig.start("resolve", "--table", "orders", "retry").finish(DONE, HELD)
+    assert rig.table_status()["rejects"] == 110
+
+    rig.registry.hidden.clear()
+    rig.resolve("retry")
+    rig.publish(0)
+    rig.out().assert_mirrors(orders, through=0)
+
+
+def test_a_change_from_decades_ago_holds_a_new_table_and_wait_says_so(rig):
+    orders = rig.table()
+    orders.on(-8000).put(id=1, status="a")
+    orders.on(1).put(id=2, status="a")
+    rig.publish(1, expect=HELD)
+    printed = rig.call("wait", "--date", date(1), "--timeout", "0s", expect=HELD).text
+    assert f"orders is held (settings): its earliest change is dated {date(-8000)}" in printed
+    assert "`first_date = DATE` in [table orders]" in printed
+    rig.set("table orders", "first_date", date(0))
+    rig.publish(1)
+    rig.out().assert_mirrors(orders, through=1)

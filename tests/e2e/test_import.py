@@ -312,3 +312,38 @@ def test_many_new_dates_are_reported_in_one_line(rig):
     text = f"id,status,start_date,end_date\n1,a,{date(0)},{date(44)}\n1,b,{date(44)},\n"
     printed = load(rig, None, text, "--chain").stdout
     assert f"orders {date(0)} to {date(44)}: 45 new dates; 1 closed, 2 opened" in printed
+
+
+def test_a_chain_with_doubtful_dates_is_refused_at_its_line(rig):
+    rig.table().on(9).put(id=1)
+    for start, end, named in [
+        ("03/03/2025", "", 'line 2, column start_date: "03/03/2025" is not a date'),
+        (date(0), f"{date(2)} 08:00:00", "line 2, column end_date"),
+        (date(3), date(1), f"line 2 (id 1) ends before its start, {date(3)}"),
+    ]:
+        text = f"id,status,start_date,end_date\n1,a,{start},{end}\n2,a,{date(0)},\n"
+        assert named in load(rig, None, text, "--chain", expect=FAILED).text
+    assert "set start_column" in load(rig, None, "id,status\n1,a\n", "--chain", expect=FAILED).text
+    assert rig.out().days() == []
+
+
+def test_a_chain_goes_ahead_of_published_dates_as_its_message_says(rig):
+    rig.table().on(4).put(id=1, status="b")
+    rig.publish(4)
+    text = (
+        f"id,status,start_date,end_date\n1,a,{date(0)},\n2,a,{date(0)},{date(1)}\n3,a,{date(4)},\n"
+    )
+    options = "--chain", "--interval", "closed"
+    assert f"add --date {date(3)}" in load(rig, None, text, *options, expect=USAGE).text
+    load(rig, 3, text, *options)
+    assert statuses(rig) == {1: [(0, 4, "a"), (4, None, "b")], 2: [(0, 2, "a")]}
+
+
+def test_a_column_that_the_file_predates_is_reported(rig):
+    orders = rig.table()
+    orders.on(0).put(id=1, status="a")
+    orders.alter(ORDER_COLUMNS | {"note": TEXT})
+    orders.on(2).put(id=2, status="a", note="n")
+    rig.publish(2)
+    assert "their default in these rows: note" in load(rig, 1, "id,status\n1,b\n").text
+    assert statuses(rig)[1] == [(0, 1, "a"), (1, None, "b")]

@@ -356,3 +356,58 @@ def test_a_publication_that_was_cut_short_is_no_fault(rig):
     service = rig.serve()
     assert rig.call("verify").stdout.startswith("orders: sound")
     service.stop()
+
+
+def test_a_chain_with_closed_intervals_and_text_dates_is_read_back(rig):
+    rig.settings["chain"] = {"interval": "closed", "date_type": "string", "open_end": "9999-12-31"}
+    table = rig.table()
+    table.on(0).fill(range(2), status="a")
+    table.on(2).put(id=1, status="b")
+    table.on(3).delete(0)
+    rig.publish(3)
+    assert [(step["start"], step["end"]) for step in history(rig, "1")] == [
+        (date(0), date(1)),
+        (date(2), "9999-12-31"),
+    ]
+    assert rows_as_of(rig, 3) == [{"id": 1, "status": "b"}]
+    rig.call("verify")
+
+
+def test_history_finds_the_record_of_a_key_far_into_a_large_date(rig):
+    table = rig.table(columns={"id": "string"})
+    table.topic.partition = 0
+    keys = [f"{number:03}" * 300 for number in range(250)]
+    table.on(0).fill(keys)
+    rig.publish(0)
+    assert [step["source"]["offset"] for step in history(rig, keys[200])] == [200]
+
+
+def test_an_edited_manifest_is_found_and_mended(rig):
+    table = rig.table()
+    edits = [
+        {"opened": 7},
+        {"date": date(0)},
+        {"files": [{"path": "../elsewhere"}]},
+        {"columns": [{"name": "id", "type": "decimal("}]},
+    ]
+    for day in range(len(edits)):
+        table.on(day).put(id=day, status="a")
+    last = len(edits) - 1
+    rig.publish(last)
+    out = rig.out()
+    for day, edit in enumerate(edits):
+        (out.folder(day) / "_manifest.json").write_text(json.dumps(out.manifest(day) | edit))
+    assert "manifest" in snapshot(rig, last, expect=FAILED).text
+    findings = faults(rig)
+    assert all(f"{out.folder(day)}/_manifest.json" in findings for day in out.days()), findings
+    assert rig.call(*mend(0).split()[1:]).stdout.count("mends it") == len(edits)
+    out.assert_mirrors(table, through=last)
+
+
+def test_verify_does_not_blame_the_files_for_a_changed_setting(rig):
+    rig.table().on(0).put(id=1)
+    rig.publish(0)
+    rig.set("calendar", "timezone", "UTC")
+    printed = rig.call("verify").stdout
+    assert "the state is not compared, because of a hold: timezone changed" in printed
+    assert "orders: sound" in printed

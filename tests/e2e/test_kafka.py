@@ -2,10 +2,10 @@
 
 import pytest
 
-from broker import PARTITIONS
+from broker import FETCH, PARTITIONS, TOPIC_FORBIDDEN
 from connect import record
 from days import date, instant
-from program import FAILED, eventually
+from program import FAILED, USAGE, eventually
 from traffic import trade
 
 
@@ -137,3 +137,27 @@ def test_the_service_sits_out_a_broker_that_is_down(rig):
     eventually(lambda: rig.status()["outage"] is None)
     service.stop()
     rig.out().assert_mirrors(orders, through=1)
+
+
+def test_no_topic_feeds_two_tables_and_no_two_share_a_name_by_chance(rig):
+    for name in ("a.b", "a_b"):
+        rig.table(name, into=None).on(0).put(id=1)
+    rig.set("source", "topics", "^shop.*")
+    printed = rig.publish(0, expect=USAGE).text
+    assert "both give this name" in printed
+    assert all(table.topic.name in printed for table in rig.tables)
+    for table in ("one", "two"):
+        rig.set(f"table {table}", "topics", "^shop.*")
+    assert "is in both [table one] and [table two]" in rig.publish(0, expect=USAGE).text
+    assert not list(rig.folder.glob("out/*/dt=*"))
+
+
+def test_a_partition_that_fails_is_read_again_from_where_it_stopped(rig):
+    orders = rig.table()
+    trade(orders, range(2), statements=40, keys=30)
+    rig.publish(0)
+    trade(orders, range(2, 3), statements=40, keys=30)
+    rig.broker.flush()
+    rig.broker.refuse(FETCH, TOPIC_FORBIDDEN, 1)
+    assert f"cannot read {orders.topic.name} partition" in rig.publish(2).text
+    rig.out().assert_mirrors(orders, through=2)

@@ -2,7 +2,8 @@
 
 import random
 
-from days import instant
+from days import date, instant
+from program import HELD
 from traffic import trade
 
 
@@ -94,3 +95,17 @@ def test_an_old_change_that_is_superseded_is_counted_and_skipped(rig):
     rig.publish(6)
     rig.out().assert_mirrors(orders, through=6)
     assert rig.table_status()["skipped_late"] == 2
+
+
+def test_an_old_change_is_superseded_by_a_truncate_of_its_own_origin_only(rig):
+    rig.set("calendar", "restate", "1d")
+    east, west = (rig.table(name, into="orders") for name in ("east", "west"))
+    east.on(0).put(id=1, status="a")
+    west.put(id=2, status="a")
+    with rig.broker.withholding() as late:
+        east.on(1).put(id=3, status="truncated anyway")
+        west.put(id=4, status="would be lost")
+    east.on(2).truncate()
+    rig.publish(5)
+    rig.broker.send(*late, at=instant(6))
+    assert f"1 change(s) arrived for {date(1)}," in rig.publish(6, expect=HELD).text

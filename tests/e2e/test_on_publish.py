@@ -85,3 +85,11 @@ def test_it_runs_again_after_a_crash_in_the_middle_of_it(rig, calls):
     hook.write_text(RECORD)
     rig.publish(0)
     assert [call[1:3] for call in calls()] == [[date(0), "1"]]
+
+
+def test_a_program_that_is_missing_counts_as_a_failure(rig, calls):
+    rig.set("source", "timeout", "0s")
+    rig.table().on(0).put(id=1)
+    (rig.folder / "hook").unlink()
+    assert f"cannot start {rig.folder}/hook: No such file" in rig.publish(0, expect=FAILED).text
+    rig.call("wait", "--date", date(0), "--timeout", "0s", expect=NOT_YET)

@@ -118,3 +118,20 @@ def test_text_that_merely_resembles_the_placeholder_is_kept(rig, pages):
         pages.on(day).put(id=1, body=body)
     rig.publish(3)
     rig.out().assert_mirrors(pages, through=3)
+
+
+def test_no_value_is_taken_from_a_row_that_was_deleted_or_truncated_that_day(rig):
+    orders = rig.table(
+        columns=ORDER_COLUMNS | {"body": TEXT}, server=Server(connector="postgresql")
+    )
+    orders.on(0).fill(range(2), body="of the former row")
+    orders.on(1).delete(0)
+    orders.put(id=0, body=Unchanged())
+    orders.on(2).put(id=1, body="of the former row, edited")
+    orders.truncate()
+    orders.put(id=1, body=Unchanged())
+    rig.publish(2)
+    assert rig.out().history("body") == {
+        0: [(0, 1, "of the former row"), (1, 2, None)],
+        1: [(0, 2, "of the former row"), (2, None, None)],
+    }

@@ -229,3 +229,9 @@ def test_a_registry_folder_that_does_not_exist_is_bad_settings(rig):
     write_two_days(rig.table())
     rig.set("source", "registry", "no-such-folder")
     assert "source.registry" in rig.publish(1, expect=USAGE).text
+
+
+def test_a_schema_that_is_not_avro_is_named(rig):
+    rig.table().on(0).put(id=1)
+    rig.registry.failure = 200, {"schemaType": "PROTOBUF", "schema": 'syntax = "proto3";'}
+    assert "it is a PROTOBUF schema, not Avro" in rig.publish(0, expect=HELD).text

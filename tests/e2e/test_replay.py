@@ -8,7 +8,7 @@ from broker import FETCH, TOPIC_FORBIDDEN
 from connect import TEXT
 from database import ORDER_COLUMNS
 from days import date, instant
-from program import FAILED, HELD, NOT_YET
+from program import FAILED, HELD, NOT_YET, USAGE
 from published import Published
 from traffic import trade
 
@@ -171,3 +171,30 @@ def test_it_works_beside_the_service_and_runs_on_publish(rig):
     rig.await_day(2)
     service.stop()
     rig.out().assert_mirrors(orders, through=2)
+
+
+def test_it_changes_nothing_without_kafka_or_with_out_at_the_output(rig):
+    rig.table().on(0).put(id=1)
+    rig.publish(0)
+    damage(rig, 0)
+    before = rig.out().parts()
+    replay = "replay", "--date", date(0)
+    (rig.folder / "link").symlink_to(rig.folder / "out")
+    assert "--out is output.dir" in rig.call(*replay, "--out", "link", expect=USAGE).text
+    rig.broker.set_up(False)
+    rig.set("source", "timeout", "0s")
+    assert "gave up after 0 s (source.timeout)" in rig.call(*replay, expect=FAILED).text
+    assert rig.out().parts() == before
+
+
+def test_a_table_that_fails_keeps_no_other_from_being_mended(rig):
+    expired, orders = rig.table("expired"), rig.table()
+    for table in (expired, orders):
+        table.on(0).put(id=1)
+    rig.publish(0)
+    damage(rig, 0)
+    rig.broker.expire(expired.topic.name)
+    printed = rig.call("replay", "--date", date(0), expect=FAILED).text
+    assert expired.topic.name in printed
+    assert "1 of 2 tables fell short" in printed
+    rig.out().assert_mirrors(orders, through=0)

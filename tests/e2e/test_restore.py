@@ -7,7 +7,7 @@ import pytest
 from connect import TEXT, debezium, decimal, optional, unscaled
 from database import ORDER_COLUMNS, Server, Unchanged
 from days import date, instant
-from program import FAILED, HELD, USAGE
+from program import DONE, FAILED, HELD, USAGE
 from test_recovery import undisturbed_parts
 from traffic import trade
 
@@ -225,3 +225,26 @@ def test_a_row_that_moved_from_an_erased_key_keeps_its_values(rig):
     assert rig.out().history("body") == {2: [(1, None, "long")]}
     assert "seven" in rig.call("erase", "--table", "orders", "seven", expect=USAGE).text
     rig.call("erase", "--table", "ordres", "1", expect=USAGE)
+
+
+def test_erasure_takes_binary_and_null_keys_and_reaches_what_is_not_published(rig):
+    orders = rig.table(
+        columns={"id": "bytes", "shop": TEXT, "body": TEXT}, server=Server(connector="postgresql")
+    )
+    orders.key, orders.header_form = ("id", "shop"), "avro"
+    secret = b"Zq7-private"
+    orders.on(0).put(id=secret, shop=None, body="a")
+    orders.put(id=b"\1", shop=None, body="b")
+    orders.on(1).change_key((secret, None), id=b"\2", body=Unchanged())
+    orders.topic.send(orders.key_of({"id": b"\1"}), b"of another key", instant(2))
+    orders.topic.send(b"no key", b"of no key", instant(2))
+    rig.start("run", "--until", date(0), "--assume-complete").finish(DONE, HELD)
+    assert files_with(rig.folder / "state", secret)
+
+    printed = rig.call("erase", "--table", "orders", f"0x{secret.hex()}", r"\N").stdout
+    assert "1 unreadable record(s) stay" in printed
+    assert rig.table_status()["rejects"] == 2
+    assert files_with(rig.folder / "state", secret) == []
+    rig.resolve("skip")
+    rig.publish(1)
+    assert rig.out().history() == {"01": [(0, None)], "02": [(1, None)]}

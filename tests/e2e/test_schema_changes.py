@@ -2,7 +2,7 @@
 
 import pytest
 
-from connect import TEXT, Default, debezium, decimal, optional, unscaled
+from connect import TEXT, Default, array, debezium, decimal, mapping, optional, record, unscaled
 from database import ORDER_COLUMNS
 from days import instant
 from program import HELD
@@ -179,3 +179,41 @@ def test_a_late_change_brings_a_column_to_earlier_dates(rig, orders):
     rig.publish(3)
     rig.out().assert_mirrors(orders, through=3)
     assert column_names(rig.out(), 2) == ["id", "status", "note"]
+
+
+def test_a_default_may_be_a_symbol_or_nested(rig, orders):
+    size = {"type": "enum", "name": "Size", "symbols": ["S", "M"]}
+    point = record("Point", {"x": "int", "label": TEXT})
+    defaults = {
+        "size": (size, "M", "M"),
+        "tags": (array(["null", "string"]), [None], "[null]"),
+        "counts": (mapping(["int", "string"]), {"a": 1, "b": 2}, '{"a":1,"b":2}'),
+        "point": (point, {"x": 3, "label": None}, '{"x":3,"label":null}'),
+    }
+    orders.alter(ORDER_COLUMNS | {name: Default(*case[:2]) for name, case in defaults.items()})
+    values = {name: case[1] for name, case in defaults.items()}
+    orders.on(1).put(id=0, **values)
+    orders.put(id=1, status="b", **values)
+    rig.publish(1)
+    [row] = rig.out().closed(1)
+    assert [row[name] for name in ("id", *defaults)] == [1, *(c[2] for c in defaults.values())]
+
+
+def test_a_default_that_does_not_fit_its_column_is_a_hold(rig, orders):
+    rig.set("table orders", "type.rank", "tinyint")
+    orders.alter(ORDER_COLUMNS | {"rank": Default("int", 1000)})
+    orders.on(1).put(id=0, rank=1)
+    assert "Set `default.rank = VALUE`" in rig.publish(1, expect=HELD).text
+    rig.set("table orders", "default.rank", "high")
+    assert "default.rank is not a value of the column's type" in rig.publish(1, expect=HELD).text
+    rig.set("table orders", "default.rank", "9")
+    rig.publish(1)
+    assert [(row["id"], row["rank"]) for row in rig.out().closed(1)] == [(0, 9)]
+
+
+def test_a_column_can_be_excluded_before_it_is_added(rig, orders):
+    rig.set("table orders", "exclude", "pin")
+    orders.alter(ORDER_COLUMNS | {"pin": TEXT})
+    orders.on(1).put(id=0, status="b", pin="1234")
+    rig.publish(1)
+    assert column_names(rig.out(), 1) == ["id", "status"]

@@ -72,6 +72,7 @@ def test_variables_are_expanded_and_overrides_win(rig, orders):
         ("table orders", "ignored", "status", "ignore"),
         ("output", "compresion", "zstd", "compression"),
         ("output", "format", "parket", "parquet"),
+        ("output", "timezone", "UTC", "belongs in [calendar]"),
         ("calendar", "timezone", "Mars/Olympus", "Mars/Olympus"),
         ("calendar", "day_start", "25:00", "25:00"),
         ("calendar", "grace", "soon", "soon"),
@@ -109,6 +110,7 @@ def test_a_mistake_is_shown_with_its_name_its_line_and_a_hint(rig, section, name
         ("[output\n", "saved.ini:"),
         ("just words\n", "saved.ini:"),
         ("[table ../escape]\ntopics = t\n", "../escape"),
+        ("[chain]\nopen_end = 2020-01-01\n", "open_end must lie in the future"),
         ("[chain]\nstart_column = day\nend_column = day\n", "end_column"),
     ],
 )
@@ -185,3 +187,10 @@ def test_the_shipped_file_shows_the_real_defaults():
     }
     assert ("calendar", "restate") in shown
     assert shown.items() <= defaults.items()
+
+
+def test_a_variable_has_a_default_and_its_sign_an_escape(rig, orders):
+    rig.variables |= {"EMPTY": "", "GIVEN": "c"}
+    rig.set("output", "dir", "${NOT_EXPORTED:-a}${EMPTY:-b}${GIVEN:-x}$${GIVEN}")
+    rig.publish(0)
+    assert (rig.folder / "abc${GIVEN}/orders" / f"dt={date(0)}/_SUCCESS").exists()

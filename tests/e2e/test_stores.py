@@ -1,5 +1,6 @@
 """Output to simulated S3 and HDFS servers, and all that can go wrong with them."""
 
+import re
 import shutil
 import signal
 import threading
@@ -9,7 +10,7 @@ import pytest
 
 import store_checks
 from days import date, instant
-from hdfs_server import Hdfs, exception
+from hdfs_server import ABSENT, Hdfs, exception
 from program import DONE, FAILED, NOT_YET, PATIENCE_S, USAGE, eventually
 from s3_server import S3, error
 from store_checks import download, local_parts, write_large_import
@@ -254,3 +255,43 @@ def test_mistakes_in_the_settings_are_named(rig, s3):
     assert "the bucket is in ap-east-1; set s3.region" in rig.call("doctor", expect=FAILED).text
     aside = "--table", "orders", "--date", date(0), "--out", s3.url
     assert "on this machine" in rig.call("snapshot", *aside, expect=USAGE).text
+
+
+def test_a_listing_that_cannot_go_on_is_not_taken_for_the_whole(rig, store):
+    def endless(carry_out):
+        reply = carry_out()
+        reply.body = reply.body.replace(b'"remainingEntries": 0', b'"remainingEntries": 1')
+        reply.body = re.sub(rb"<NextContinuationToken>.*</NextContinuationToken>", b"", reply.body)
+        return reply
+
+    rig.table().on(0).put(id=1, status="a")
+    rig.publish(4)
+    store.always = "list-type|LISTSTATUS", endless
+    assert "listing" in rig.call("sql", "create", expect=FAILED).text
+
+
+def test_s3_may_answer_a_range_with_the_whole_object(rig, s3):
+    def whole(carry_out):
+        reply = carry_out()
+        return Reply(200, reply.body, {"ETag": reply.headers["ETag"]})
+
+    rig.table().on(0).put(id=1, status="found")
+    rig.publish(0)
+    s3.always = "GET[^?]*(part-|_manifest)", whole
+    assert "found" in rig.call("history", "--table", "orders", "1").stdout
+
+
+def test_hdfs_publishes_nothing_that_it_refuses(rig, hdfs):
+    rig.set("source", "timeout", "0s")
+    rig.table().on(0).put(id=1, status="a")
+    for rule, named in [
+        (("", answer(Reply(401))), "`auth = kerberos` in [hdfs]"),
+        (("op=CREATE", answer(Reply(307))), "a redirect that leads nowhere"),
+        (("-new.op=RENAME", answer(ABSENT)), "did not rename"),
+    ]:
+        hdfs.always = rule
+        assert named in rig.publish(0, expect=FAILED).text
+    hdfs.always = None
+    rig.unset("source", "timeout")
+    rig.publish(0)
+    assert download(rig, hdfs).history("status") == {1: [(0, None, "a")]}

@@ -168,6 +168,11 @@ SPANS = {
     "iso_time": (debezium("time.IsoTime", "string"), "string", same("10:15:30Z")),
     "interval": (debezium("time.Interval", "string"), "string", same("P1Y2M3DT4H5M6.78S")),
     "micro_span": (debezium("time.MicroDuration", "long"), "string", [(90_250_000, "PT90.25S")]),
+    "period": (
+        {"type": "fixed", "name": "Period", "size": 12, "logicalType": "duration"},
+        "string",
+        [(struct.pack("<III", 14, 3, 90_050), "P14M3DT90.050S")],
+    ),
     "nano_span": (debezium("time.NanoDuration", "long"), "string", [(0, "PT0S")]),
 }
 TEXTS = {
@@ -182,6 +187,11 @@ TEXTS = {
     ),
     "binary": ("bytes", "binary", [(b"", ""), (bytes(range(256)), bytes(range(256)).hex())]),
     "fixed": ({"type": "fixed", "name": "Pair", "size": 2}, "binary", [(b"\xab\0", "ab00")]),
+    "fixed_uuid": (
+        {"type": "fixed", "name": "Uuid", "size": 16, "logicalType": "uuid"},
+        "string",
+        [(bytes(range(16)), "00010203-0405-0607-0809-0a0b0c0d0e0f")],
+    ),
     "bits": (
         debezium("data.Bits", "bytes", length="10"),
         "string",
