@@ -4,7 +4,6 @@
 
 #include "base/arena.h"
 #include "schema/type.h"
-#include "schema/value.h"
 
 /* Zero it, then set `local_instants`. Confined to one thread. */
 typedef struct {
@@ -16,32 +15,16 @@ typedef struct {
 /* Whether the value is of the type's kind, and within its range. */
 static inline bool schema_fits(const schema_value *value, schema_type type)
 {
-    static const struct {
-        schema_kind kind;
-        int spare_bits; /* of the 64, that a narrow integer leaves unused */
-    } forms[] = {
-        [SCHEMA_TYPE_BOOLEAN] = {SCHEMA_BOOLEAN},
-        [SCHEMA_TYPE_TINYINT] = {SCHEMA_INTEGER, 56},
-        [SCHEMA_TYPE_SMALLINT] = {SCHEMA_INTEGER, 48},
-        [SCHEMA_TYPE_INT] = {SCHEMA_INTEGER, 32},
-        [SCHEMA_TYPE_BIGINT] = {SCHEMA_INTEGER},
-        [SCHEMA_TYPE_FLOAT] = {SCHEMA_FLOAT},
-        [SCHEMA_TYPE_DOUBLE] = {SCHEMA_DOUBLE},
-        [SCHEMA_TYPE_DECIMAL] = {SCHEMA_DECIMAL},
-        [SCHEMA_TYPE_DATE] = {SCHEMA_DATE},
-        [SCHEMA_TYPE_TIMESTAMP] = {SCHEMA_TIMESTAMP},
-        [SCHEMA_TYPE_STRING] = {SCHEMA_TEXT},
-        [SCHEMA_TYPE_BINARY] = {SCHEMA_BYTES},
-    };
-    int spare = forms[type.id].spare_bits;
-    if (value->kind != forms[type.id].kind) {
+    const schema_traits *traits = &schema_types[type.id];
+    if (value->kind != traits->kind) {
         return false;
     }
-    if (type.id == SCHEMA_TYPE_DECIMAL) {
+    if (traits->kind == SCHEMA_DECIMAL) {
         return value->scale == type.scale &&
                (value->unscaled < 0 ? -value->unscaled : value->unscaled) <
                    schema_power_of_ten(type.precision);
     }
+    int spare = traits->kind == SCHEMA_INTEGER ? 64 - traits->bits : 0;
     return !spare || (int64_t)((uint64_t)value->integer << spare) >> spare == value->integer;
 }
 

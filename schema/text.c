@@ -327,7 +327,7 @@ bool schema_parse(base_bytes text, schema_type type, schema_value *value)
     case SCHEMA_TYPE_SMALLINT:
     case SCHEMA_TYPE_INT:
     case SCHEMA_TYPE_BIGINT:
-        return parse_integer(text, 8 << (type.id - SCHEMA_TYPE_TINYINT), value);
+        return parse_integer(text, schema_types[type.id].bits, value);
     case SCHEMA_TYPE_FLOAT:
         return parse_real(text, SCHEMA_FLOAT, value);
     case SCHEMA_TYPE_DOUBLE:

@@ -1,9 +1,10 @@
-/* The column types of the output, which are Hive's. Pure. */
+/* The column types of the output, which are Hive's, and the one table of their traits. Pure. */
 #ifndef SCHEMA_TYPE_H
 #define SCHEMA_TYPE_H
 
-#include "base/buffer.h"
+#include "schema/value.h"
 
+/* A type widens only to a later one, and those whose values are bytes come last. */
 typedef enum {
     SCHEMA_TYPE_BOOLEAN,
     SCHEMA_TYPE_TINYINT,
@@ -18,6 +19,17 @@ typedef enum {
     SCHEMA_TYPE_STRING,
     SCHEMA_TYPE_BINARY,
 } schema_type_id;
+
+typedef struct {
+    schema_kind kind;          /* of its values, which decides how each layer treats them */
+    int bits;                  /* of a binary number; else zero */
+    int digits;                /* that an integer may have; else zero */
+    const char *name;          /* Hive's */
+    const char *standard_name; /* standard SQL's, where that differs */
+} schema_traits;
+
+/* By schema_type_id. */
+extern const schema_traits schema_types[];
 
 enum {
     SCHEMA_PRECISION_MAX = 38,
@@ -46,7 +58,7 @@ bool schema_type_equal(schema_type a, schema_type b);
 
 static inline bool schema_type_is_integer(schema_type type)
 {
-    return type.id >= SCHEMA_TYPE_TINYINT && type.id <= SCHEMA_TYPE_BIGINT;
+    return schema_types[type.id].kind == SCHEMA_INTEGER;
 }
 
 /* What a key's text is parsed as, given its column's first type: an integer may have widened. */

@@ -111,23 +111,6 @@ enum {
     FILE_ORDERS
 };
 
-static const struct {
-    int physical, converted;
-} types[] = {
-    [SCHEMA_TYPE_BOOLEAN] = {BOOLEAN, UNCONVERTED},
-    [SCHEMA_TYPE_TINYINT] = {INT32, INT_8},
-    [SCHEMA_TYPE_SMALLINT] = {INT32, INT_16},
-    [SCHEMA_TYPE_INT] = {INT32, UNCONVERTED},
-    [SCHEMA_TYPE_BIGINT] = {INT64, UNCONVERTED},
-    [SCHEMA_TYPE_FLOAT] = {FLOAT, UNCONVERTED},
-    [SCHEMA_TYPE_DOUBLE] = {DOUBLE, UNCONVERTED},
-    [SCHEMA_TYPE_DECIMAL] = {FIXED_LEN_BYTE_ARRAY, DECIMAL},
-    [SCHEMA_TYPE_DATE] = {INT32, DATE},
-    [SCHEMA_TYPE_TIMESTAMP] = {INT96, UNCONVERTED},
-    [SCHEMA_TYPE_STRING] = {BYTE_ARRAY, UTF8},
-    [SCHEMA_TYPE_BINARY] = {BYTE_ARRAY, UNCONVERTED},
-};
-
 static const int codecs[] = {[SINK_NONE] = 0, [SINK_SNAPPY] = 1, [SINK_GZIP] = 2, [SINK_ZSTD] = 6};
 
 /* Without these, Hive shifts timestamps to its own zone and reads old dates as Julian. */
@@ -135,6 +118,36 @@ static const char *const pairs[][2] = {
     {"writer.time.zone", "UTC"},
     {"writer.date.proleptic", "true"},
 };
+
+typedef struct {
+    int physical, converted;
+} stored_type;
+
+static stored_type stored_type_of(schema_type type)
+{
+    int bits = schema_types[type.id].bits;
+    switch (schema_types[type.id].kind) {
+    case SCHEMA_BOOLEAN:
+        return (stored_type){BOOLEAN, UNCONVERTED};
+    case SCHEMA_INTEGER:
+        return bits < 32 ? (stored_type){INT32, bits == 8 ? INT_8 : INT_16}
+                         : (stored_type){bits == 32 ? INT32 : INT64, UNCONVERTED};
+    case SCHEMA_FLOAT:
+        return (stored_type){FLOAT, UNCONVERTED};
+    case SCHEMA_DOUBLE:
+        return (stored_type){DOUBLE, UNCONVERTED};
+    case SCHEMA_DECIMAL:
+        return (stored_type){FIXED_LEN_BYTE_ARRAY, DECIMAL};
+    case SCHEMA_DATE:
+        return (stored_type){INT32, DATE};
+    case SCHEMA_TIMESTAMP:
+        return (stored_type){INT96, UNCONVERTED};
+    case SCHEMA_TEXT:
+        return (stored_type){BYTE_ARRAY, UTF8};
+    default:
+        return (stored_type){BYTE_ARRAY, UNCONVERTED};
+    }
+}
 
 uint32_t sink_page_checksum(base_bytes packed)
 {
@@ -201,7 +214,7 @@ static void write_chunk(const schema_column *column, const sink_chunk *chunk, ba
     sink_thrift outer = {.out = out};
     sink_thrift_i64(&outer, CHUNK_OFFSET, (int64_t)chunk->offset);
     sink_thrift meta = sink_thrift_struct(&outer, CHUNK_META);
-    sink_thrift_i32(&meta, META_TYPE, types[column->type.id].physical);
+    sink_thrift_i32(&meta, META_TYPE, stored_type_of(column->type).physical);
     sink_thrift_list(&meta, META_ENCODINGS, SINK_THRIFT_I32, 2);
     base_buffer_varint(out, base_zigzag(dictionary ? PLAIN_DICTIONARY : PLAIN));
     base_buffer_varint(out, base_zigzag(RLE));
@@ -277,17 +290,18 @@ static void write_schema(const schema_column *columns, size_t column_count, base
     sink_thrift_end(&root);
     for (size_t i = 0; i < column_count; i++) {
         schema_type type = columns[i].type;
+        stored_type stored = stored_type_of(type);
         sink_thrift element = {.out = out};
-        sink_thrift_i32(&element, ELEMENT_TYPE, types[type.id].physical);
-        if (type.id == SCHEMA_TYPE_DECIMAL) {
+        sink_thrift_i32(&element, ELEMENT_TYPE, stored.physical);
+        if (stored.physical == FIXED_LEN_BYTE_ARRAY) {
             sink_thrift_i32(&element, ELEMENT_WIDTH, (int64_t)sink_plain_width(type));
         }
         sink_thrift_i32(&element, ELEMENT_REPETITION, OPTIONAL);
         sink_thrift_binary(&element, ELEMENT_NAME, base_bytes_of(columns[i].name));
-        if (types[type.id].converted != UNCONVERTED) {
-            sink_thrift_i32(&element, ELEMENT_CONVERTED, types[type.id].converted);
+        if (stored.converted != UNCONVERTED) {
+            sink_thrift_i32(&element, ELEMENT_CONVERTED, stored.converted);
         }
-        if (type.id == SCHEMA_TYPE_DECIMAL) {
+        if (stored.converted == DECIMAL) {
             sink_thrift_i32(&element, ELEMENT_SCALE, type.scale);
             sink_thrift_i32(&element, ELEMENT_PRECISION, type.precision);
         }

@@ -1,4 +1,4 @@
-/* The structures of parquet.thrift that zipchain uses, to bytes and back. A file is:
+/* The structures of parquet.thrift that zipchain uses, to bytes and back. Pure. A file is:
  *
  *   "PAR1"  row groups  footer  size of the footer (4)  "PAR1"
  *

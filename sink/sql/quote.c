@@ -64,20 +64,20 @@ void sink_sql_quote_text(sink_sql_dialect dialect, base_bytes text, base_buffer 
 void sink_sql_quote_value(sink_sql_dialect dialect, schema_type type, base_bytes text,
                           base_buffer *out)
 {
-    switch (type.id) {
-    case SCHEMA_TYPE_BOOLEAN:
+    switch (schema_types[type.id].kind) {
+    case SCHEMA_BOOLEAN:
         /* To Hive 2, any text but the empty one casts to true. */
         base_buffer_printf(out, "%s", base_bytes_is(text, "true") ? "TRUE" : "FALSE");
         break;
-    case SCHEMA_TYPE_STRING:
+    case SCHEMA_TEXT:
         sink_sql_quote_text(dialect, text, out);
         break;
-    case SCHEMA_TYPE_BINARY:
+    case SCHEMA_BYTES:
         base_buffer_printf(out, "%s(", sink_sql_hive_like(dialect) ? "unhex" : "from_hex");
         sink_sql_quote_text(dialect, text, out);
         base_buffer_put(out, ')');
         break;
-    case SCHEMA_TYPE_DATE:
+    case SCHEMA_DATE:
         base_buffer_printf(out, "DATE ");
         sink_sql_quote_text(dialect, text, out);
         break;
@@ -90,14 +90,10 @@ void sink_sql_quote_value(sink_sql_dialect dialect, schema_type type, base_bytes
 
 schema_type_text sink_sql_type(sink_sql_dialect dialect, schema_type type)
 {
-    static const char *const standard[] = {
-        [SCHEMA_TYPE_FLOAT] = "real",
-        [SCHEMA_TYPE_STRING] = "varchar",
-        [SCHEMA_TYPE_BINARY] = "varbinary",
-    };
+    const char *standard = schema_types[type.id].standard_name;
     schema_type_text result = schema_type_format(type);
-    if (!sink_sql_hive_like(dialect) && standard[type.id]) {
-        snprintf(result.text, sizeof result.text, "%s", standard[type.id]);
+    if (!sink_sql_hive_like(dialect) && standard) {
+        snprintf(result.text, sizeof result.text, "%s", standard);
     }
     for (char *at = result.text; *at; at++) {
         *at = (char)toupper(*at);

@@ -65,9 +65,9 @@ bool sink_field_read(uint8_t **at, const uint8_t *end, schema_type type, schema_
         *value = (schema_value){.kind = SCHEMA_NULL};
         return size == 1;
     }
-    return (type.id != SCHEMA_TYPE_BINARY || decode_base64(start, &size)) &&
-           schema_parse((base_bytes){start, size}, type, value) && value->kind != SCHEMA_INSTANT &&
-           (type.id != SCHEMA_TYPE_STRING || value->kind == SCHEMA_TEXT);
+    schema_kind kind = schema_types[type.id].kind;
+    return (kind != SCHEMA_BYTES || decode_base64(start, &size)) &&
+           schema_parse((base_bytes){start, size}, type, value) && value->kind == kind;
 }
 
 void sink_field_skip(uint8_t **at, const uint8_t *end)
