@@ -13,38 +13,9 @@
 #include "base/log.h"
 #include "consumer/cluster/takeover.h"
 #include "consumer/loan.h"
+#include "consumer/site.h"
 
 static const char socket_name[] = "control.sock";
-
-static bool check_owner(const consumer_options *options, base_error *err)
-{
-    char *path = base_format("%s/tables", options->state_folder);
-    struct stat found;
-    bool foreign = geteuid() == 0 && stat(path, &found) == 0 && found.st_uid != 0;
-    free(path);
-    return !foreign ||
-           BASE_FAIL(err, BASE_FAILED, "%s belongs to user %u; run this as that user, not as root",
-                     options->state_folder, found.st_uid);
-}
-
-static bool make_private(const consumer_options *options, const char *name, base_error *err)
-{
-    char *path = base_format("%s/%s", options->state_folder, name);
-    /* A folder that is another user's, as on a volume shared by a group, keeps its mode. */
-    bool ok =
-        base_make_folder(path, 0700, err) && (chmod(path, 0700) == 0 || errno == EPERM ||
-                                              BASE_FAIL_ERRNO(err, "cannot protect %s", path));
-    free(path);
-    return ok;
-}
-
-bool cli_prepare_state(const consumer_options *options, base_error *err)
-{
-    /* A folder that was there before may serve others too, so only its insides are closed. */
-    return (check_owner(options, err) && base_make_folder(options->state_folder, 0700, err) &&
-            make_private(options, "tables", err) && make_private(options, "schemas", err)) ||
-           BASE_FAIL_AT(err, "state.dir");
-}
 
 /* A socket's path has room for 107 bytes, so the folder is reached through a descriptor. Returns
  * the socket, or -1 with errno set. */
@@ -161,7 +132,7 @@ static bool ask_service(const consumer_options *options, const char *table, base
 bool cli_borrow(const consumer_options *options, const char *table, int *fd, base_error *err)
 {
     *fd = -1;
-    if (!check_proc(err) || !cli_prepare_state(options, err) ||
+    if (!check_proc(err) || !consumer_prepare_state(options, err) ||
         !consumer_loan_take(options, table, fd, err)) {
         return false;
     }

@@ -18,10 +18,6 @@ typedef struct {
     BASE_ARRAY(cli_borrower) borrowers;
 } cli_control;
 
-/* Makes the state's folders, and keeps other users out of those with rows. Refuses root if the
- * state is another user's, who could not write to the files that root left there. */
-BASE_MUST_USE bool cli_prepare_state(const consumer_options *options, base_error *err);
-
 /* The caller holds the state's lock. Close the control also after a failure, and only when no
  * table is open. */
 BASE_MUST_USE bool cli_control_open(cli_control *control, const consumer_options *options,

@@ -112,11 +112,10 @@ bool cli_one_table(const cli_call *call, char **table, base_error *err)
 
 bool cli_published_tables(const cli_call *call, base_strings *tables, base_error *err)
 {
-    const char *output = call->options->output_folder;
     base_strings names = {0};
-    bool ok = sink_store_list(output, &names, err);
+    bool ok = sink_store_list(call->options->output_folder, &names, err);
     BASE_EACH (name, &names) {
-        char *folder = base_format("%s/%s", output, *name);
+        char *folder = consumer_output_path(call->options, *name);
         json_t *facts = NULL;
         /* The output folder may be a warehouse, with other tables in it. */
         if (**name != '.' && (!consumer_facts_read(folder, &facts, &(base_error){0}) || facts)) {

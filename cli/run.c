@@ -51,7 +51,7 @@ bool cli_serve(const consumer_options *options, base_date until, bool assume_com
     int locks[] = {-1, -1};
     surroundings around = {{-1}};
     const consumer_errand errand = {until, assume_complete, go_on, &around};
-    bool ok = cli_prepare_state(options, err) && consumer_lock_state(options, &locks[0], err) &&
+    bool ok = consumer_lock_state(options, &locks[0], err) &&
               consumer_lock_output(options, &locks[1], err) &&
               (!options->metrics_listen || cli_metrics_start(options, &around.metrics, err)) &&
               cli_control_open(&around.control, options, err) &&

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/settings/parse.h"
+#include "consumer/site.h"
 #include "sink/folder.h"
 #include "sink/manifest.h"
 #include "sink/sql/generate.h"
@@ -72,7 +73,7 @@ static bool read_manifests(const cli_call *call, const char *table, json_t *mani
                            base_error *err)
 {
     sink_dates dates = {0};
-    char *folder = base_format("%s/%s", call->options->output_folder, table);
+    char *folder = consumer_output_path(call->options, table);
     bool ok = sink_list_dates(folder, &dates, err);
     for (size_t i = 0; ok && i < dates.count; i++) {
         json_t *manifest;

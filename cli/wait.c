@@ -16,7 +16,7 @@ enum {
 static bool has_success(const consumer_options *options, const char *table, base_date date,
                         bool *found, base_error *err)
 {
-    char *folder = base_format("%s/%s", options->output_folder, table);
+    char *folder = consumer_output_path(options, table);
     bool ok = (!sink_store_is_down() || sink_store_probe(err)) &&
               sink_has_success(folder, date, found, err);
     free(folder);

@@ -118,8 +118,7 @@ bool consumer_digests_load(const consumer_options *options, const char *table,
     char *cache_path = consumer_table_path(options, table, "digests");
     base_buffer cache = {0};
     sink_dates dates = {0};
-    survey self = {base_format("%s/%s", options->output_folder, table),
-                   .cached = read_cache(cache_path, &cache)};
+    survey self = {consumer_output_path(options, table), .cached = read_cache(cache_path, &cache)};
     bool ok = sink_list_dates(self.folder, &dates, err) &&
               sink_store_editions(self.folder, &self.editions, err);
     BASE_EACH (date, &dates) {

@@ -1,9 +1,8 @@
 #include "consumer/site.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -26,47 +25,69 @@ void consumer_site_free(consumer_site *site)
     state_engine_free(site->engine);
 }
 
-static bool lock_together(const char *path, int *fd, base_error *err)
+static bool check_owner(const consumer_options *options, base_error *err)
 {
-    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*fd >= 0 && flock(*fd, LOCK_SH | LOCK_NB) == 0) {
-        return true;
-    }
-    if (errno == EWOULDBLOCK) {
-        base_error_set(err, BASE_UNAVAILABLE, "a zipchain without cluster.name holds %s", path);
-    } else {
-        base_error_set_errno(err, "cannot lock %s", path);
-    }
-    if (*fd >= 0) {
-        close(*fd);
-        *fd = -1;
-    }
-    return false;
+    char *path = base_format("%s/tables", options->state_folder);
+    struct stat found;
+    bool foreign = geteuid() == 0 && stat(path, &found) == 0 && found.st_uid != 0;
+    free(path);
+    return !foreign ||
+           BASE_FAIL(err, BASE_FAILED, "%s belongs to user %u; run this as that user, not as root",
+                     options->state_folder, found.st_uid);
 }
 
-static bool lock_folder(const char *folder, mode_t mode, const char *name, bool shared, int *fd,
-                        base_error *err)
+static bool make_private(const consumer_options *options, const char *name, base_error *err)
+{
+    char *path = base_format("%s/%s", options->state_folder, name);
+    /* A folder that is another user's, as on a volume shared by a group, keeps its mode. */
+    bool ok =
+        base_make_folder(path, 0700, err) && (chmod(path, 0700) == 0 || errno == EPERM ||
+                                              BASE_FAIL_ERRNO(err, "cannot protect %s", path));
+    free(path);
+    return ok;
+}
+
+bool consumer_prepare_state(const consumer_options *options, base_error *err)
+{
+    /* A folder that was there before may serve others too, so only its insides are closed. */
+    return (check_owner(options, err) && base_make_folder(options->state_folder, 0700, err) &&
+            make_private(options, "tables", err) && make_private(options, "schemas", err)) ||
+           BASE_FAIL_AT(err, "state.dir");
+}
+
+static bool lock_in(const char *folder, const char *name, base_lock_mode mode, int *fd,
+                    base_error *err)
 {
     char *path = base_format("%s/%s", folder, name);
-    *fd = -1;
-    bool ok = base_make_folder(folder, mode, err) &&
-              (shared ? lock_together(path, fd, err) : base_lock(path, fd, err));
+    bool ok = base_lock(path, mode, fd, err);
     free(path);
     return ok;
 }
 
 bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err)
 {
-    return lock_folder(options->state_folder, 0700, "lock", false, fd, err) ||
-           BASE_FAIL_AT(err, "state.dir");
+    *fd = -1;
+    return consumer_prepare_state(options, err) &&
+           (lock_in(options->state_folder, "lock", BASE_LOCK_ALONE, fd, err) ||
+            BASE_FAIL_AT(err, "state.dir"));
 }
 
 bool consumer_lock_output(const consumer_options *options, int *fd, base_error *err)
 {
+    const char *folder = options->output_folder;
+    base_lock_mode mode = options->cluster ? BASE_LOCK_SHARED : BASE_LOCK_ALONE;
     *fd = -1;
-    return sink_is_url(options->output_folder) ||
-           lock_folder(options->output_folder, 0777, ".zipchain.lock", options->cluster, fd, err) ||
-           BASE_FAIL_AT(err, "output.dir");
+    if (sink_is_url(folder) ||
+        (base_make_folder(folder, 0777, err) && lock_in(folder, ".zipchain.lock", mode, fd, err))) {
+        return true;
+    }
+    bool single = options->cluster && err->kind == BASE_UNAVAILABLE;
+    return BASE_FAIL_AT(err, "output.dir%s", single ? " is in use without cluster.name" : "");
+}
+
+char *consumer_output_path(const consumer_options *options, const char *table)
+{
+    return base_format("%s/%s", options->output_folder, table);
 }
 
 char *consumer_table_path(const consumer_options *options, const char *table, const char *entry)

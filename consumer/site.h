@@ -1,4 +1,5 @@
-/* What the tables of one process share. Confined to one thread.
+/* What the tables of one process share, and where their files are. A site is confined to one
+ * thread; any thread may call the functions that take only the options.
  *
  *     STATE/lock, STATE/control.sock, STATE/outage.json
  *     STATE/schemas/              the registry's cache
@@ -25,12 +26,17 @@ typedef struct {
 void consumer_site_init(consumer_site *site, const consumer_options *options, bool refresh);
 void consumer_site_free(consumer_site *site);
 
+/* Makes the state's folders, and keeps other users out of those with rows. Refuses root if the
+ * state is another user's, who could not write to the files that root left there. */
+BASE_MUST_USE bool consumer_prepare_state(const consumer_options *options, base_error *err);
+
 /* Each makes its folder, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. A
  * remote store has no locks, so there *fd is -1. A cluster's instances share the output's. */
 BASE_MUST_USE bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err);
 BASE_MUST_USE bool consumer_lock_output(const consumer_options *options, int *fd, base_error *err);
 
-/* The caller owns the path. */
+/* A table's folder in the output, and an entry of its folder in the state. The caller owns each. */
+char *consumer_output_path(const consumer_options *options, const char *table);
 char *consumer_table_path(const consumer_options *options, const char *table, const char *entry);
 /* Removes a table's database, and puts the one in `entry` in its place unless that is NULL. */
 BASE_MUST_USE bool consumer_replace_state(const consumer_options *options, const char *table,

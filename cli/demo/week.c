@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "cli/demo/chain.h"
 #include "cli/run.h"
+#include "consumer/site.h"
 
 enum {
     REDELIVERY_DAY = 2,
@@ -58,7 +59,7 @@ static bool print_news(week *self, int day, base_error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < BASE_COUNT(tables); i++) {
         json_t *manifest = NULL;
-        char *folder = base_format("%s/%s", self->options->output_folder, tables[i]);
+        char *folder = consumer_output_path(self->options, tables[i]);
         ok = cli_demo_manifest(folder, self->first + day, &manifest, err);
         int64_t revision = base_json_integer(manifest, "revision");
         if (ok && revision != self->revisions[day][i]) {

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "cli/doctor/findings.h"
+#include "consumer/site.h"
 #include "consumer/table/report.h"
 #include "sink/folder.h"
 
@@ -139,7 +140,7 @@ static void check_start(exam *self)
 
 static void check_output(exam *self)
 {
-    char *folder = base_format("%s/%s", self->options->output_folder, self->trial->name);
+    char *folder = consumer_output_path(self->options, self->trial->name);
     sink_dates dates = {0};
     base_error err;
     if (!sink_list_dates(folder, &dates, &err)) {

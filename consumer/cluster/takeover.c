@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "consumer/cluster/topic.h"
 #include "consumer/repair/restore.h"
+#include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
 #include "consumer/table/report.h"
 #include "sink/folder.h"
@@ -55,7 +56,7 @@ static bool fetch(const char *folder, const sink_claim *claim, const atomic_bool
 bool consumer_take_over(const consumer_options *options, const char *table,
                         const atomic_bool *cancelled, sink_claim *claim, base_error *err)
 {
-    char *folder = base_format("%s/%s", options->output_folder, table);
+    char *folder = consumer_output_path(options, table);
     char *local = consumer_table_path(options, table, ""),
          *instance = consumer_instance_name(options);
     bool found = false;
@@ -87,7 +88,7 @@ static bool take_if_free(const consumer_options *options, const char *table, con
 
 bool consumer_check_owner(const consumer_options *options, const char *table, base_error *err)
 {
-    char *folder = base_format("%s/%s", options->output_folder, table);
+    char *folder = consumer_output_path(options, table);
     sink_claim own = sink_claim_adopted(folder), last;
     bool ok = sink_claim_find_last(folder, &last, err) &&
               ((*own.text && strcmp(own.text, last.text) == 0) ||
@@ -99,7 +100,7 @@ bool consumer_check_owner(const consumer_options *options, const char *table, ba
 bool consumer_yield(const consumer_options *options, const char *table, const json_t *report,
                     base_error *err)
 {
-    char *folder = base_format("%s/%s", options->output_folder, table);
+    char *folder = consumer_output_path(options, table);
     char *local = consumer_table_path(options, table, "");
     sink_claim own = sink_claim_adopted(folder);
     bool outdated = *own.text && strcmp(own.text, base_json_text(report, "claim")) < 0;

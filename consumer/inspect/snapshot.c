@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "consumer/inspect/destination.h"
 #include "consumer/inspect/findings.h"
+#include "consumer/site.h"
 #include "sink/chain/steady.h"
 #include "sink/chain/walk.h"
 
@@ -88,7 +89,7 @@ static bool attempt(void *context, base_date first, base_date last, base_error *
 bool consumer_snapshot(const consumer_options *options, const char *table, base_date date,
                        const char *path, uint64_t *rows, base_error *err)
 {
-    snapshot self = {options, table, date, base_format("%s/%s", options->output_folder, table)};
+    snapshot self = {options, table, date, consumer_output_path(options, table)};
     bool ok = consumer_destination_open(&self.destination, path, self.folder, err) &&
               sink_read_steadily(self.folder, date, attempt, &self, err) &&
               consumer_destination_commit(&self.destination, self.summary, err);

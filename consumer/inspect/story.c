@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "consumer/inspect/findings.h"
 #include "consumer/routes.h"
+#include "consumer/site.h"
 #include "schema/key_words.h"
 #include "sink/chain/merge.h"
 #include "sink/chain/steady.h"
@@ -187,7 +188,7 @@ bool consumer_story_read(consumer_story *story, const consumer_options *options,
     reader self = {.story = story,
                    .table = table,
                    .origin_column = consumer_table_section(options, table)->state.origin_column,
-                   .folder = base_format("%s/%s", options->output_folder, table),
+                   .folder = consumer_output_path(options, table),
                    .words = words,
                    .word_count = word_count};
     bool ok = sink_read_steadily(self.folder, BASE_DATE_NEVER, attempt, &self, err);

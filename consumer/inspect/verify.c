@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "consumer/inspect/audit.h"
+#include "consumer/site.h"
 #include "consumer/table/table.h"
 #include "sink/folder.h"
 
@@ -235,7 +236,7 @@ bool consumer_verify(consumer_site *site, const char *table, consumer_findings *
     verifier self = {.site = site,
                      .name = table,
                      .findings = findings,
-                     .folder = base_format("%s/%s", options->output_folder, table),
+                     .folder = consumer_output_path(options, table),
                      .scratch = consumer_verify_scratch(options, table),
                      .interrupted = BASE_DATE_NEVER};
     bool ok = sink_list_dates(self.folder, &self.dates, err) && verify(&self, err);

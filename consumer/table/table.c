@@ -60,8 +60,8 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
     *table = (consumer_table){site, *consumer_table_section(options, name)};
     table->options.state.table = name;
     table->options.state.renames = &table->options.schema.renames;
-    table->output = (sink_options){name, base_format("%s/%s", options->output_folder, name),
-                                   options->encoding, table->options.chain};
+    table->output = (sink_options){name, consumer_output_path(options, name), options->encoding,
+                                   table->options.chain};
     table->job = (consumer_job){&table->ledger,    &table->options.state,   &table->output,
                                 &table->cancelled, options->hook.count > 0, BASE_DATE_NEVER};
     char *folder = consumer_table_path(options, name, entry);

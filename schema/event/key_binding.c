@@ -48,29 +48,31 @@ static bool define_key(const binder *self, const base_strings *names, base_error
     return true;
 }
 
+bool schema_define_key(schema_key *key, const schema_options *options, const schema_plan *row,
+                       const schema_plan *kafka_key, base_error *err)
+{
+    const binder self = {key, options, row};
+    if (!kafka_key) {
+        return define_key(&self, &options->key, err);
+    }
+    base_strings names = {0};
+    BASE_EACH (column, &kafka_key->layout) {
+        BASE_PUSH(&names, base_strdup(column->name));
+    }
+    bool ok = define_key(&self, &names, err);
+    base_strings_free(&names);
+    return ok;
+}
+
 bool schema_bind_row_key(schema_key_binding *binding, schema_key *key,
                          const schema_options *options, const schema_plan *row, base_error *err)
 {
     const binder self = {key, options, row};
-    bool ok = key->names.count || define_key(&self, &options->key, err);
+    bool ok = key->names.count || schema_define_key(key, options, row, NULL, err);
     for (size_t i = 0; ok && i < key->names.count; i++) {
         ok = find_in_row(&self, key->names.items[i], &binding->slots[i], err);
     }
     binding->plan = ok ? row : NULL;
-    return ok;
-}
-
-static bool define_from_kafka_key(const binder *self, base_error *err)
-{
-    if (!self->row) {
-        return BASE_FAIL(err, BASE_INVALID, "no row came before it");
-    }
-    base_strings names = {0};
-    BASE_EACH (column, &self->kafka_key->layout) {
-        BASE_PUSH(&names, base_strdup(column->name));
-    }
-    bool ok = define_key(self, &names, err);
-    base_strings_free(&names);
     return ok;
 }
 
@@ -112,7 +114,10 @@ bool schema_bind_kafka_key(schema_key_binding *binding, schema_key *key,
     const binder self = {key, options, row, plan};
     const base_strings *names = &key->names;
     bool nameless = plan->names.count == 0 && plan->slot_count == 2;
-    if (names->count == 0 && !define_from_kafka_key(&self, err)) {
+    if (names->count == 0 && !row) {
+        return BASE_FAIL(err, BASE_INVALID, "no row came before it");
+    }
+    if (names->count == 0 && !schema_define_key(key, options, row, plan, err)) {
         return false;
     }
     if (!is_configured(&self) && plan->names.count != names->count) {

@@ -11,7 +11,13 @@ typedef struct {
     schema_slot slots[SCHEMA_KEY_COLUMNS_MAX];
 } schema_key_binding;
 
-/* Each fills in the key if it is empty. A failure is BASE_INVALID. */
+/* Fills an empty key with the row's columns that a Kafka key has or, if that is NULL, that the
+ * `key` setting names. Here and below, a failure is BASE_INVALID. */
+BASE_MUST_USE bool schema_define_key(schema_key *key, const schema_options *options,
+                                     const schema_plan *row, const schema_plan *kafka_key,
+                                     base_error *err);
+
+/* Each of these defines the key if it is empty. */
 
 /* To a row, for a table that has the `key` setting. */
 BASE_MUST_USE bool schema_bind_row_key(schema_key_binding *binding, schema_key *key,
