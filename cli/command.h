@@ -1,4 +1,5 @@
-/* What every command is given, and the table of commands. Each command has a file of its own. */
+/* What every command is given, and the table of commands. Each command has a file of its own,
+ * runs on the main thread, and borrows its call. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -45,14 +46,11 @@ BASE_MUST_USE bool cli_require(const cli_call *call, const char *name, const cha
 BASE_MUST_USE bool cli_date(const cli_call *call, const char *name, base_date *date,
                             base_error *err);
 
-/* Adds the tables of the state and of the settings, and keeps those that --table names: a name, a
- * pattern that starts with ^, or one with * and ?. Without the option, all of them. */
-BASE_MUST_USE bool cli_tables(const cli_call *call, base_strings *tables, base_error *err);
-/* Like cli_tables, but fails with BASE_USAGE if --table names none. */
-BASE_MUST_USE bool cli_known_tables(const cli_call *call, base_strings *tables, base_error *err);
+/* Fails with BASE_USAGE for today and any later date. */
+BASE_MUST_USE bool cli_check_ended(const consumer_options *options, base_date date,
+                                   base_error *err);
 
-/* By its report. Borrowing a table interrupts it, so commands about holds leave the others alone.
- */
-bool cli_may_be_held(const consumer_options *options, const char *table);
+/* Whether standard output took it is checked once, when the command has ended. */
+void cli_print_json(const json_t *json);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/repair.h"
+#include "cli/tables.h"
 
 static bool erase(void *context, consumer_repair *repair, consumer_site *site, const char *table,
                   base_error *err)

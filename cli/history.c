@@ -1,25 +1,20 @@
 #include <stdio.h>
 
-#include "cli/repair.h"
+#include "cli/tables.h"
 #include "consumer/inspect/tell.h"
 
-static bool print_story(const cli_call *call, const consumer_story *story, base_error *err)
+static void print_story(const cli_call *call, const consumer_story *story)
 {
-    base_buffer text = {0};
     if (cli_value(call, "json")) {
         json_t *steps = consumer_tell_json(story);
-        char *dumped = json_dumps(steps, JSON_INDENT(2));
-        BASE_ASSERT(dumped);
-        base_buffer_printf(&text, "%s\n", dumped);
-        free(dumped);
+        cli_print_json(steps);
         json_decref(steps);
     } else {
+        base_buffer text = {0};
         consumer_tell_table(story, &text);
+        fputs(base_buffer_text(&text), stdout);
+        base_buffer_free(&text);
     }
-    bool ok = fputs(base_buffer_text(&text), stdout) != EOF ||
-              BASE_FAIL_ERRNO(err, "cannot write the output");
-    base_buffer_free(&text);
-    return ok;
 }
 
 static bool run(const cli_call *call, base_error *err)
@@ -32,8 +27,10 @@ static bool run(const cli_call *call, base_error *err)
         (story.steps.count ||
          BASE_FAIL(err, BASE_FAILED, "%s has no row with that key on any date from %s to %s", table,
                    base_date_format(story.first).text,
-                   base_date_format(story.shape.edition.date).text)) &&
-        print_story(call, &story, err);
+                   base_date_format(story.shape.edition.date).text));
+    if (ok) {
+        print_story(call, &story);
+    }
     consumer_story_free(&story);
     free(table);
     return ok;

@@ -5,6 +5,7 @@
 
 #include "cli/repair.h"
 #include "cli/settings/parse.h"
+#include "cli/tables.h"
 
 static void print_outcome(const consumer_repair *repair, const consumer_import_options *options,
                           const consumer_import_outcome *outcome)

@@ -167,7 +167,8 @@ int main(int count, char **arguments)
     base_error err;
     prepare_process();
     if (dispatch(count - 1, arguments + 1, &err) &&
-        (fflush(stdout) == 0 || BASE_FAIL_ERRNO(&err, "cannot write the output"))) {
+        ((fflush(stdout) == 0 && !ferror(stdout)) ||
+         BASE_FAIL_ERRNO(&err, "cannot write the output"))) {
         return 0;
     }
     fflush(stdout);

@@ -4,14 +4,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/control.h"
+#include "cli/tables.h"
 #include "consumer/table/table.h"
 
 static void print_reject(void *table, const consumer_reject *reject)
 {
     printf("%s\t%.*s\t%d\t%" PRId64 "\t", (const char *)table, (int)reject->topic.size,
-           reject->topic.data, reject->partition, reject->offset);
+           reject->topic.data, reject->place.partition, reject->place.offset);
     for (size_t i = 0; i < reject->cause.size; i++) {
         putchar(reject->cause.data[i] < ' ' ? ' ' : reject->cause.data[i]);
     }

@@ -6,8 +6,6 @@
 
 #include "base/log.h"
 #include "cli/control.h"
-#include "consumer/table/facts.h"
-#include "sink/folder.h"
 
 bool cli_repair(const consumer_options *options, const char *table, cli_repair_step *step,
                 void *context, base_error *err)
@@ -95,35 +93,4 @@ void cli_print_effects(const consumer_repair *repair)
     if (repair->effects.count == 0) {
         printf("%s: no published date changes\n", repair->name);
     }
-}
-
-bool cli_one_table(const cli_call *call, char **table, base_error *err)
-{
-    const char *given;
-    *table = NULL;
-    if (!cli_require(call, "table", &given, err)) {
-        return false;
-    }
-    *table = schema_name_lower(given);
-    return (**table && !strpbrk(*table, "^*?[/.\n")) ||
-           BASE_FAIL(err, BASE_USAGE, "%s takes the name of one table, not %s", call->command->name,
-                     given);
-}
-
-bool cli_published_tables(const cli_call *call, base_strings *tables, base_error *err)
-{
-    base_strings names = {0};
-    bool ok = sink_store_list(call->options->output_folder, &names, err);
-    BASE_EACH (name, &names) {
-        char *folder = consumer_output_path(call->options, *name);
-        json_t *facts = NULL;
-        /* The output folder may be a warehouse, with other tables in it. */
-        if (**name != '.' && (!consumer_facts_read(folder, &facts, &(base_error){0}) || facts)) {
-            BASE_PUSH(tables, base_strdup(*name));
-        }
-        json_decref(facts);
-        free(folder);
-    }
-    base_strings_free(&names);
-    return ok && cli_tables(call, tables, err);
 }

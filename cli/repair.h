@@ -19,10 +19,4 @@ BASE_MUST_USE bool cli_repair_each(const consumer_options *options, const base_s
 /* Prints a line for each date that changed, or would have. */
 void cli_print_effects(const consumer_repair *repair);
 
-/* The one table that --table names, which need not be known yet. The caller owns it. */
-BASE_MUST_USE bool cli_one_table(const cli_call *call, char **table, base_error *err);
-/* Like cli_known_tables, with the tables that only the output folder has. */
-BASE_MUST_USE bool cli_published_tables(const cli_call *call, base_strings *tables,
-                                        base_error *err);
-
 #endif

@@ -4,7 +4,8 @@
 
 #include "base/file.h"
 #include "cli/repair.h"
-#include "consumer/repair/scan.h"
+#include "cli/tables.h"
+#include "consumer/kafka/scan.h"
 #include "sink/store/store.h"
 
 typedef struct {
@@ -32,10 +33,8 @@ static bool replay(void *context, consumer_repair *repair, consumer_site *site, 
 
 static bool check_aside(const consumer_options *options, const request *self, base_error *err)
 {
-    base_calendar calendar = {options->day_start_seconds};
-    if (self->options.date >= base_calendar_date(&calendar, base_wall_ms())) {
-        return BASE_FAIL(err, BASE_USAGE, "%s has not ended yet",
-                         base_date_format(self->options.date).text);
+    if (!cli_check_ended(options, self->options.date, err)) {
+        return false;
     }
     if (sink_is_url(self->options.aside)) {
         return BASE_FAIL(err, BASE_USAGE, "--out must be a folder on this machine, not a URL");

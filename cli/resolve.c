@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/control.h"
+#include "cli/tables.h"
 
 typedef struct {
     size_t ended, still_held, unanswered;

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/calendar.h"
 #include "cli/command.h"
 #include "cli/control.h"
 #include "cli/metrics/server.h"
@@ -66,7 +65,6 @@ bool cli_serve(const consumer_options *options, base_date until, bool assume_com
 
 static bool run(const cli_call *call, base_error *err)
 {
-    base_calendar calendar = {call->options->day_start_seconds};
     bool assume_complete = cli_value(call, "assume-complete");
     base_date until = BASE_DATE_NEVER;
     if (cli_value(call, "until") || assume_complete) {
@@ -79,8 +77,8 @@ static bool run(const cli_call *call, base_error *err)
                              "tells when they have published it",
                              base_date_format(until).text);
         }
-        if (until >= base_calendar_date(&calendar, base_wall_ms())) {
-            return BASE_FAIL(err, BASE_USAGE, "%s has not ended yet", base_date_format(until).text);
+        if (!cli_check_ended(call->options, until, err)) {
+            return false;
         }
     }
     base_log_from(call->options->log_level);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cli/repair.h"
+#include "cli/tables.h"
 
 static bool run(const cli_call *call, base_error *err)
 {

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
 #include "cli/settings/parse.h"
+#include "cli/tables.h"
 #include "consumer/site.h"
 #include "sink/folder.h"
 #include "sink/manifest.h"
@@ -93,12 +93,11 @@ static bool read_manifests(const cli_call *call, const char *table, json_t *mani
 static bool generate(const cli_call *call, const sink_sql_options *options, base_buffer *out,
                      base_error *err)
 {
-    const char *given = cli_value(call, "table");
-    bool named = given && !strpbrk(given, "^*?[/");
+    char *named = cli_named_table(call);
     base_strings tables = {0};
     bool ok = named || cli_known_tables(call, &tables, err);
     if (named) {
-        BASE_PUSH(&tables, schema_name_lower(given));
+        BASE_PUSH(&tables, named);
     }
     for (size_t i = 0; ok && i < tables.count; i++) {
         json_t *manifests = json_array();
@@ -124,9 +123,10 @@ static bool run(const cli_call *call, base_error *err)
     char *location = locate(call, options.dialect);
     options.location = location;
     /* All or nothing, because an engine may be reading from a pipe. */
-    bool ok =
-        generate(call, &options, &sql, err) && (fputs(base_buffer_text(&sql), stdout) != EOF ||
-                                                BASE_FAIL_ERRNO(err, "cannot write the output"));
+    bool ok = generate(call, &options, &sql, err);
+    if (ok) {
+        fputs(base_buffer_text(&sql), stdout);
+    }
     base_buffer_free(&sql);
     free(location);
     return ok;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/control.h"
-#include "cli/repair.h"
+#include "cli/tables.h"
 
 static void print_finding(const char *table, const consumer_finding *finding)
 {

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "cli/command.h"
 #include "cli/control.h"
 #include "cli/settings/parse.h"
 #include "cli/status/cluster.h"
+#include "cli/tables.h"
 #include "consumer/site.h"
 #include "sink/folder.h"
 
@@ -64,17 +64,16 @@ static bool check_table(const consumer_options *options, const consumer_board *b
 static bool check_tables(const cli_call *call, consumer_board *board, base_date date,
                          base_error *err)
 {
-    const char *given = cli_value(call, "table");
-    bool named = given && !strpbrk(given, "^*?[/"), published = false;
     base_strings tables = {0};
     if (!cli_read_board(board, &tables, err)) {
         err->kind = BASE_NOT_YET;
         return false;
     }
-    bool ok = named || cli_tables(call, &tables, err);
+    char *named = cli_named_table(call);
+    bool ok = named || cli_tables(call, &tables, err), published = false;
     if (named) {
         base_strings_free(&tables);
-        BASE_PUSH(&tables, schema_name_lower(given));
+        BASE_PUSH(&tables, named);
     }
     BASE_EACH (table, &tables) {
         ok = ok && check_table(call->options, board, *table, date, !named, &published, err);

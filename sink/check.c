@@ -1,23 +1,10 @@
-/* Checks a published date against its manifest. sink/folder.h declares this. */
+#include "sink/check.h"
+
 #include "base/json.h"
-#include "base/map.h"
 #include "sink/folder.h"
 #include "sink/input.h"
 #include "sink/manifest.h"
 #include "sink/trail.h"
-
-uint64_t sink_content_of(json_t *manifest)
-{
-    json_t *timeless = json_copy(manifest);
-    json_object_del(timeless, "revision");
-    json_object_del(timeless, "published_at");
-    json_object_del(timeless, "resume");
-    char *text = json_dumps(timeless, JSON_COMPACT | JSON_SORT_KEYS);
-    uint64_t content = text ? base_hash(base_bytes_of(text), 0) : 0;
-    free(text);
-    json_decref(timeless);
-    return content;
-}
 
 /* `expected` is NULL for a file that only has to be there. */
 static bool check_file(const char *folder, const char *name, const uint64_t *expected,

@@ -131,8 +131,3 @@ bool sink_publish_trail(const char *folder, base_date date, uint32_t revision, b
     free(path);
     return ok;
 }
-
-bool sink_discard_staged(const char *folder, base_error *err)
-{
-    return sink_store_tidy(folder, err);
-}

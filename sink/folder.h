@@ -1,5 +1,6 @@
 /* A table's folder: its published dates, and the step that adds or replaces one. It may be in any
- * store, and only BASE_FAILED means that something there is absent or damaged. */
+ * store, and only BASE_FAILED means that something there is absent or damaged. Any thread may call,
+ * but only one at a time writes to a folder. */
 #ifndef SINK_FOLDER_H
 #define SINK_FOLDER_H
 
@@ -17,13 +18,6 @@ char *sink_stage_path(const char *folder, base_date date, uint32_t revision);
 /* Appends the dates that have a folder, in order, without any at the end that are still
  * arriving. */
 BASE_MUST_USE bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err);
-
-/* A digest of a manifest, and so of its files, apart from when and how often it was written. */
-uint64_t sink_content_of(json_t *manifest);
-/* Checks that a date is whole, and that each of its files is as it was written. Damage is
- * BASE_FAILED. The caller owns *manifest, which may be set also after a failure. */
-BASE_MUST_USE bool sink_check_date(const char *folder, base_date date, json_t **manifest,
-                                   base_error *err);
 
 /* A document beside the dates, which is replaced in one step. The caller owns *out, which is NULL
  * if there is none, or on failure. */
@@ -48,8 +42,5 @@ BASE_MUST_USE bool sink_publish(const char *folder, base_date date, uint32_t rev
 /* Like sink_publish, for a revision that differs from the published one only in its trail. */
 BASE_MUST_USE bool sink_publish_trail(const char *folder, base_date date, uint32_t revision,
                                       base_error *err);
-
-/* Removes what is still staged. Publish what was committed first. */
-BASE_MUST_USE bool sink_discard_staged(const char *folder, base_error *err);
 
 #endif

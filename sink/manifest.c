@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "base/map.h"
 #include "sink/store/file.h"
 #include "sink/store/store.h"
 
@@ -93,6 +94,19 @@ bool sink_manifest_key(const json_t *manifest, schema_key *key)
         ok = type && schema_type_parse(type, &key->types[i]);
     }
     return ok;
+}
+
+uint64_t sink_content_of(json_t *manifest)
+{
+    json_t *timeless = json_copy(manifest);
+    json_object_del(timeless, "revision");
+    json_object_del(timeless, "published_at");
+    json_object_del(timeless, "resume");
+    char *text = json_dumps(timeless, JSON_COMPACT | JSON_SORT_KEYS);
+    uint64_t content = text ? base_hash(base_bytes_of(text), 0) : 0;
+    free(text);
+    json_decref(timeless);
+    return content;
 }
 
 char *sink_half_path(const char *folder, bool closed)

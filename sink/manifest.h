@@ -43,6 +43,9 @@ BASE_MUST_USE bool sink_manifest_files(const json_t *manifest, bool closed, sink
  * failure. */
 BASE_MUST_USE bool sink_manifest_key(const json_t *manifest, schema_key *key);
 
+/* A digest of a manifest, and so of its files, apart from when and how often it was written. */
+uint64_t sink_content_of(json_t *manifest);
+
 /* The folder of the closed or the opened files in a dt= folder. The caller owns it. */
 char *sink_half_path(const char *folder, bool closed);
 

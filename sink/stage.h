@@ -44,7 +44,7 @@ BASE_MUST_USE bool sink_stage_finish(sink_stage *stage, uint64_t shape, base_err
 /* Writes the manifest and _SUCCESS, and syncs. */
 BASE_MUST_USE bool sink_stage_seal(sink_stage *stage, base_error *err);
 
-/* Leaves the files for sink_publish or sink_discard_staged. Accepts a zeroed stage. */
+/* Leaves the files for sink_publish or sink_store_tidy. Accepts a zeroed stage. */
 void sink_stage_free(sink_stage *stage);
 
 #endif

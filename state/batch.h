@@ -7,10 +7,11 @@
 #include "base/date.h"
 #include "state/chain/change.h"
 
-/* Two shelves of the journal are filed under dates that no change has. */
+/* Three shelves of the journal are filed under dates that no change has. */
 enum {
-    STATE_REJECTS = BASE_DATE_ALWAYS - 2,  /* unreadable records */
-    STATE_TOO_LATE = BASE_DATE_ALWAYS - 1, /* changes from before the horizon */
+    STATE_REJECT_CONTENTS = BASE_DATE_ALWAYS - 3, /* unreadable records, whole */
+    STATE_REJECTS = BASE_DATE_ALWAYS - 2,         /* their places and causes */
+    STATE_TOO_LATE = BASE_DATE_ALWAYS - 1,        /* changes from before the horizon */
 };
 
 typedef struct {

@@ -55,7 +55,7 @@ static bool write_merged(appender *self, state_merge *merge, base_date date, bas
 {
     bool ok = true;
     for (base_bytes key; ok && (ok = state_merge_next(merge, &key, err)) && merge->hits.count;) {
-        if (date == STATE_REJECTS) {
+        if (date <= STATE_REJECTS) {
             ok = state_run_put(&self->writer, key, state_merge_first_hit(merge), err);
             continue;
         }

@@ -1,5 +1,4 @@
 #include <libgen.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -204,8 +203,7 @@ static void check_tables(visit *self)
 static bool conclude(const visit *self, base_error *err)
 {
     if (cli_value(self->call, "json")) {
-        json_dumpf(self->report, stdout, JSON_INDENT(2));
-        putchar('\n');
+        cli_print_json(self->report);
     } else {
         cli_findings_print(self->report);
     }

@@ -2,9 +2,8 @@
 
 #include "base/json.h"
 #include "cli/doctor/findings.h"
-#include "consumer/site.h"
+#include "consumer/table/history.h"
 #include "consumer/table/report.h"
-#include "sink/folder.h"
 
 enum {
     /* A stop from Friday evening to Monday should lose nothing. */
@@ -140,19 +139,15 @@ static void check_start(exam *self)
 
 static void check_output(exam *self)
 {
-    char *folder = consumer_output_path(self->options, self->trial->name);
-    sink_dates dates = {0};
     base_error err;
-    if (!sink_list_dates(folder, &dates, &err)) {
-        cli_find(self->table, CLI_FINDING_ERROR, "%s", err.message);
-    } else if (dates.count) {
-        cli_find(self->table, CLI_FINDING_HOLD,
-                 "unknown-output: %s has dates that this state did not publish. Correct state.dir, "
-                 "or run `zipchain restore --table %s`",
-                 folder, self->trial->name);
+    if (consumer_history_check_stateless(self->options, self->trial->name, &err)) {
+        return;
     }
-    free(dates.items);
-    free(folder);
+    if (err.kind == BASE_HELD) {
+        cli_find(self->table, CLI_FINDING_HOLD, "%s: %s", state_hold_names[err.code], err.message);
+    } else {
+        cli_find(self->table, CLI_FINDING_ERROR, "%s", err.message);
+    }
 }
 
 static void list_nullable_defaults(const exam *self, const schema_plan *plan, base_strings *names)

@@ -83,8 +83,7 @@ bool cli_list_revised(const cli_call *call, const base_strings *tables, base_err
         ok = ok && add_table(call->options, *table, since_seconds, revised, err);
     }
     if (ok && cli_value(call, "json")) {
-        json_dumpf(answer, stdout, JSON_INDENT(2));
-        putchar('\n');
+        cli_print_json(answer);
     } else if (ok) {
         print_lines(revised);
     }

@@ -6,9 +6,12 @@
 #include "cli/status/cluster.h"
 #include "cli/status/revised.h"
 #include "cli/status/size.h"
+#include "cli/tables.h"
 #include "consumer/loan.h"
 #include "consumer/service/lag.h"
 #include "consumer/service/outage.h"
+#include "consumer/table/history.h"
+#include "consumer/table/report.h"
 #include "sink/store/store.h"
 
 #define ROW_FORMAT "%-*s  %-10s  %9s  %9s  %12s  "
@@ -79,10 +82,21 @@ static void print_text(const json_t *status)
     }
 }
 
+/* A table's report is lost with its state. This is the hold that `run` would then find. */
+static void note_lost_state(const consumer_options *options, const char *table, json_t *report)
+{
+    base_error err;
+    if (!consumer_history_check_stateless(options, table, &err) && err.kind == BASE_HELD) {
+        consumer_hold hold = consumer_hold_of(&err, BASE_DATE_ALWAYS);
+        json_object_set_new(report, "hold", consumer_report_hold(&hold));
+    }
+}
+
 static json_t *describe_table(const consumer_options *options, const consumer_board *board,
                               const char *table, const json_t *lags)
 {
     json_t *report = cli_report(options, board, table);
+    note_lost_state(options, table, report);
     json_object_update_missing_new(report,
                                    json_pack("{sO? sb}", "lag", json_object_get(lags, table),
                                              "lent", consumer_is_on_loan(options, table)));
@@ -106,7 +120,6 @@ static json_t *describe_service(const consumer_options *options, const char *unh
 static bool show_tables(const cli_call *call, const consumer_board *board, const char *unheard,
                         const base_strings *tables, base_error *err)
 {
-    sink_store_hurry(); /* only the sizes come from there */
     json_t *status = describe_service(call->options, unheard);
     json_t *lags = base_json_flag(status, "running") ? consumer_lag_load(call->options) : NULL;
     bool held = false;
@@ -120,8 +133,7 @@ static bool show_tables(const cli_call *call, const consumer_board *board, const
         base_json_append(status, "tables", report);
     }
     if (cli_value(call, "json")) {
-        json_dumpf(status, stdout, JSON_INDENT(2));
-        putchar('\n');
+        cli_print_json(status);
     } else {
         print_text(status);
         if (held && base_json_flag(status, "running")) {
@@ -134,6 +146,17 @@ static bool show_tables(const cli_call *call, const consumer_board *board, const
     return !held || BASE_FAIL(err, BASE_HELD, "%s", "");
 }
 
+/* With a state that has no tables, the output tells which there were. */
+static void add_lost_tables(const consumer_options *options, base_strings *tables)
+{
+    base_error unknown; /* then `status` shows what it knows without */
+    base_strings kept = {0};
+    if (!options->cluster && consumer_list_tables(options, &kept, &unknown) && kept.count == 0) {
+        (void)!cli_list_published(options, tables, &unknown);
+    }
+    base_strings_free(&kept);
+}
+
 static bool run(const cli_call *call, base_error *err)
 {
     base_strings tables = {0};
@@ -142,11 +165,15 @@ static bool run(const cli_call *call, base_error *err)
     bool ok = cli_open_board(call->options, &board, err);
     /* While Kafka is out, the state still has what this instance last heard. */
     bool heard = ok && cli_read_board(board, &tables, &unheard);
+    bool revised = cli_value(call, "revised-since");
+    if (!revised) {
+        sink_store_hurry(); /* the reports do not come from there */
+    }
+    add_lost_tables(call->options, &tables);
     ok = ok && cli_known_tables(call, &tables, err) &&
-         (cli_value(call, "revised-since")
-              ? cli_list_revised(call, &tables, err)
-              : show_tables(call, heard ? board : NULL, heard ? NULL : unheard.message, &tables,
-                            err));
+         (revised ? cli_list_revised(call, &tables, err)
+                  : show_tables(call, heard ? board : NULL, heard ? NULL : unheard.message, &tables,
+                                err));
     consumer_board_close(board);
     base_strings_free(&tables);
     return ok;

@@ -1,6 +1,6 @@
 #include "consumer/import/shapes.h"
 
-#include "consumer/repair/scan.h"
+#include "consumer/kafka/scan.h"
 #include "schema/event/topic.h"
 
 enum {

@@ -7,6 +7,7 @@
 #include "consumer/inspect/audit.h"
 #include "consumer/site.h"
 #include "consumer/table/table.h"
+#include "sink/check.h"
 #include "sink/folder.h"
 
 typedef struct {
@@ -30,18 +31,15 @@ static void distrust_state(verifier *self, base_date date, const char *text)
 
 static bool note_interruption(verifier *self, base_error *err)
 {
-    size_t index;
-    const json_t *mark;
-    json_array_foreach (consumer_pending(self->ledger), index, mark) {
-        base_date date = (base_date)base_json_integer(mark, "date");
-        uint32_t revision = (uint32_t)base_json_integer(mark, "revision");
-        bool in_place = base_json_flag(mark, "in_place");
-        if (!in_place && !sink_has_revision(self->folder, date, revision, &in_place, err)) {
+    consumer_publication next;
+    for (size_t i = 0; consumer_pending_at(self->ledger, i, &next); i++) {
+        if (!next.in_place &&
+            !sink_has_revision(self->folder, next.date, next.revision, &next.in_place, err)) {
             return false;
         }
-        if (!in_place) {
-            self->interrupted = BASE_MIN(self->interrupted, date);
-            consumer_find(self->findings, date, CONSUMER_NO_REMEDY,
+        if (!next.in_place) {
+            self->interrupted = BASE_MIN(self->interrupted, next.date);
+            consumer_find(self->findings, next.date, CONSUMER_NO_REMEDY,
                           "its publication was cut short; the next run finishes it");
         }
     }

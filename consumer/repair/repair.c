@@ -159,12 +159,10 @@ bool consumer_repair_publish(consumer_repair *repair, base_date until, base_erro
 
 void consumer_repair_list_staged(consumer_repair *repair)
 {
-    const json_t *marks = consumer_pending(&repair->table.ledger);
-    for (size_t i = repair->old_marks; i < json_array_size(marks); i++) {
-        const json_t *mark = json_array_get(marks, i);
-        if (!base_json_flag(mark, "only_trail")) {
-            BASE_PUSH(&repair->effects, {(base_date)base_json_integer(mark, "date"),
-                                         (uint32_t)base_json_integer(mark, "revision")});
+    consumer_publication next;
+    for (size_t i = repair->old_marks; consumer_pending_at(&repair->table.ledger, i, &next); i++) {
+        if (!next.only_trail) {
+            BASE_PUSH(&repair->effects, {next.date, next.revision});
         }
     }
 }
@@ -186,16 +184,13 @@ static void announce(consumer_table *table)
         PAUSE_US = 5000
     };
     const consumer_options *options = table->site->options;
-    json_t *marks = consumer_pending(&table->ledger);
     consumer_hook hook = {0};
-    for (const json_t *mark; !hook.error && (mark = json_array_get(marks, 0));) {
+    for (consumer_publication next; !hook.error && consumer_pending_at(&table->ledger, 0, &next);) {
         if (!hook.process) {
-            consumer_hook_start(&hook, options, &table->output,
-                                (base_date)base_json_integer(mark, "date"),
-                                (uint32_t)base_json_integer(mark, "revision"));
+            consumer_hook_start(&hook, options, &table->output, next.date, next.revision);
         }
         if (consumer_hook_succeeded(&hook, options, table->output.table)) {
-            json_array_remove(marks, 0);
+            json_array_remove(consumer_pending(&table->ledger), 0);
         }
         usleep(PAUSE_US);
     }
@@ -232,7 +227,7 @@ void consumer_repair_end(consumer_repair *repair)
     consumer_table *table = &repair->table;
     base_error harmless; /* what is left over goes with the next publication */
     if (table->ledger.rehearsing && table->job.only == BASE_DATE_NEVER) {
-        (void)!sink_discard_staged(table->output.folder, &harmless);
+        (void)!sink_store_tidy(table->output.folder, &harmless);
     }
     consumer_table_close(table);
     if (!repair->performed && (repair->anew || repair->unknown)) {

@@ -59,7 +59,7 @@ static bool publish_aside(consumer_repair *repair, const consumer_replay_options
     BASE_EACH (effect, &repair->effects) {
         ok = ok && sink_publish(folder, effect->date, effect->revision, err);
     }
-    return ok && sink_discard_staged(folder, err) &&
+    return ok && sink_store_tidy(folder, err) &&
            ((options->date >= table->ledger.first && options->date <= table->ledger.last) ||
             BASE_FAIL(err, BASE_NOT_YET, "it has no changes up to %s",
                       base_date_format(options->date).text));

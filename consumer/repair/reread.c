@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "consumer/repair/scan.h"
+#include "consumer/kafka/scan.h"
 #include "consumer/repair/thaw.h"
 #include "state/journal.h"
 

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "schema/row.h"
 #include "sink/chain/shape.h"
+#include "sink/check.h"
 #include "sink/folder.h"
 #include "sink/half.h"
 

@@ -2,6 +2,7 @@
 
 #include "consumer/repair/recall.h"
 #include "consumer/table/facts.h"
+#include "sink/check.h"
 #include "sink/folder.h"
 #include "state/journal.h"
 

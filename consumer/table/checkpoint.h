@@ -4,9 +4,9 @@
  *     OUTPUT/TABLE/.cluster/files/ID           the others, each sent once
  *     STATE/tables/TABLE/checkpoint.json       the checkpoint that this state continues
  *
- * It has the database and the dates that are committed but not in place, and is stored before the
- * output changes. So a takeover finds what a restart after a crash would find. Each function takes
- * the table's output folder, and is for the thread that has the table. */
+ * It has the database and the dates that are committed but not in place, so a takeover finds what a
+ * restart after a crash would find. Each function takes the table's output folder, and is for the
+ * thread that has the table. */
 #ifndef CONSUMER_TABLE_CHECKPOINT_H
 #define CONSUMER_TABLE_CHECKPOINT_H
 
@@ -14,8 +14,15 @@
 
 #include "state/ledger.h"
 
+typedef struct {
+    bool wanted;          /* only a cluster has checkpoints */
+    bool has_exclusions;  /* so the contents of unreadable records must stay out of the output */
+    state_engine *engine; /* borrowed */
+} consumer_checkpoint_options;
+
 /* Stores the last commit, and removes what only earlier checkpoints had. */
 BASE_MUST_USE bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger,
+                                             const consumer_checkpoint_options *options,
                                              base_error *err);
 
 /* Replaces the closed table's state with the checkpoint, if there is one and the state does not

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "consumer/table/partition.h"
+#include "sink/check.h"
 #include "sink/folder.h"
 
 /* A damaged trail may be written over, but not one of a later format. */

@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/seal.h"
-#include "consumer/table/checkpoint.h"
 #include "sink/folder.h"
 #include "sink/trail.h"
 
@@ -54,16 +53,8 @@ bool consumer_facts_adopt(const char *folder, state_ledger *ledger, base_error *
     return ok;
 }
 
-bool consumer_facts_store(const char *folder, state_ledger *ledger, base_error *err)
+static json_t *facts_of(const state_ledger *ledger)
 {
-    json_t *stored;
-    if (ledger->last == BASE_DATE_ALWAYS && ledger->erased.hashes.count == 0) {
-        return true;
-    }
-    /* Damaged facts are written anew. */
-    if (!consumer_facts_read(folder, &stored, err) && err->kind != BASE_FAILED) {
-        return false;
-    }
     json_t *facts = state_ledger_save_facts(ledger);
     json_object_set_new(facts, "format", json_integer(FACTS_FORMAT));
     json_object_set_new(facts, "first", base_json_of_date(ledger->first));
@@ -72,19 +63,29 @@ bool consumer_facts_store(const char *folder, state_ledger *ledger, base_error *
                         json_integer(BASE_DATE_ALWAYS));
     copy_notes(ledger->notes, facts);
     base_seal(facts);
-    bool same = json_equal(facts, stored);
-    if (!same) {
-        json_object_set_new(ledger->notes, "serial",
-                            json_integer(base_json_integer(ledger->notes, "serial") + 1));
-        copy_notes(ledger->notes, facts);
-        base_seal(facts);
+    return facts;
+}
+
+bool consumer_facts_revise(const char *folder, state_ledger *ledger, json_t **out, base_error *err)
+{
+    json_t *stored;
+    *out = NULL;
+    if (ledger->last == BASE_DATE_ALWAYS && ledger->erased.hashes.count == 0) {
+        return true;
     }
-    bool output_changes = !same || json_array_size(json_object_get(ledger->notes, "pending"));
-    bool ok = (same || state_ledger_commit(ledger, err)) &&
-              (!output_changes || !sink_store_is_shared(folder) ||
-               consumer_checkpoint_store(folder, ledger, err)) &&
-              (same || sink_write_document(folder, SINK_FACTS_NAME, facts, err));
-    json_decref(facts);
+    /* Damaged facts are written anew. */
+    if (!consumer_facts_read(folder, &stored, err) && err->kind != BASE_FAILED) {
+        return false;
+    }
+    json_t *current = facts_of(ledger);
+    bool same = json_equal(current, stored);
+    json_decref(current);
     json_decref(stored);
-    return ok;
+    if (same) {
+        return true;
+    }
+    json_object_set_new(ledger->notes, "serial",
+                        json_integer(base_json_integer(ledger->notes, "serial") + 1));
+    *out = facts_of(ledger);
+    return state_ledger_commit(ledger, err);
 }

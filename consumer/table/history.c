@@ -1,9 +1,11 @@
 #include "consumer/table/history.h"
 
+#include "base/file.h"
 #include "base/json.h"
+#include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
 #include "consumer/table/facts.h"
-#include "consumer/table/publisher.h"
+#include "consumer/table/notes.h"
 #include "sink/folder.h"
 #include "sink/store/claim.h"
 
@@ -73,20 +75,36 @@ static bool may_change(const review *self, const char *setting)
            (self->hold == STATE_HOLD_OVERLAP && is_new && strcmp(setting, "origin_column") == 0);
 }
 
+/* The history has each name in a list as a setting of its own. The caller owns the result. */
+static char *describe_change(const char *setting, const char *old, const char *new)
+{
+    int kind_length = (int)strcspn(setting, ".");
+    if (column_of(setting, "exclude") || column_of(setting, "ignore")) {
+        return base_format("column %s was %s `%.*s`", setting + kind_length + 1,
+                           new ? "added to" : "taken out of", kind_length, setting);
+    }
+    if (old && new) {
+        return base_format("%s changed from %s to %s", setting, old, new);
+    }
+    return base_format("`%s = %s` was %s", setting, new ? new : old, new ? "added" : "removed");
+}
+
 static bool refuse(const review *self, const char *setting, const char *old, const char *new,
                    base_error *err)
 {
     const char *table = self->table->state.table;
-    if (self->ledger->last == BASE_DATE_ALWAYS) {
-        return STATE_HOLD(err, STATE_HOLD_SETTINGS,
-                          "%s changed from %s to %s after changes were read with it. Change it "
-                          "back, or read the topics anew with `zipchain resolve --table %s retry`",
-                          setting, old ? old : "unset", new ? new : "unset", table);
-    }
-    return STATE_HOLD(err, STATE_HOLD_SETTINGS,
-                      "%s changed from %s to %s, which would change published history. Change it "
-                      "back, or give [table %s] a new name to build a new chain",
-                      setting, old ? old : "unset", new ? new : "unset", table);
+    char *change = describe_change(setting, old, new);
+    bool ok = self->ledger->last == BASE_DATE_ALWAYS
+                  ? STATE_HOLD(err, STATE_HOLD_SETTINGS,
+                               "%s after changes were read. Change it back, or read the topics "
+                               "anew with `zipchain resolve --table %s retry`",
+                               change, table)
+                  : STATE_HOLD(err, STATE_HOLD_SETTINGS,
+                               "%s, which would change published history. Change it back, or give "
+                               "[table %s] a new name to build a new chain",
+                               change, table);
+    free(change);
+    return ok;
 }
 
 static bool check_settings(const review *self, json_t *names, base_error *err)
@@ -189,5 +207,21 @@ bool consumer_history_check_output(const state_ledger *ledger, const sink_option
           unknown_output(output, "later decisions or repairs", err));
     json_decref(facts);
     free(dates.items);
+    return ok;
+}
+
+bool consumer_history_check_stateless(const consumer_options *options, const char *table,
+                                      base_error *err)
+{
+    char *db = consumer_table_path(options, table, "db");
+    sink_options output = {table, consumer_output_path(options, table)};
+    state_ledger empty;
+    state_ledger_init(&empty);
+    /* A service may open the table and publish it between the two looks. */
+    bool ok = options->cluster || base_exists(db) ||
+              consumer_history_check_output(&empty, &output, err) || base_exists(db);
+    state_ledger_close(&empty);
+    free(output.folder);
+    free(db);
     return ok;
 }

@@ -9,14 +9,9 @@
 #include "base/log.h"
 #include "sink/folder.h"
 
-enum {
-    BACKOFF_FIRST_MS = 1000,
-    BACKOFF_MAX_MS = 60000,
-};
-
 bool consumer_hook_may_start(const consumer_hook *hook)
 {
-    return !hook->process && base_steady_ms() >= hook->retry_ms;
+    return !hook->process && base_backoff_is_due(&hook->retry);
 }
 
 static void note_failure(consumer_hook *hook, const char *table, char *error)
@@ -28,8 +23,7 @@ static void note_failure(consumer_hook *hook, const char *table, char *error)
     free(hook->error);
     hook->error = error;
     hook->process = 0;
-    hook->backoff_ms = BASE_MIN(BASE_MAX(2 * hook->backoff_ms, BACKOFF_FIRST_MS), BACKOFF_MAX_MS);
-    hook->retry_ms = base_steady_ms() + hook->backoff_ms;
+    base_backoff_fail(&hook->retry);
 }
 
 static void describe(const sink_options *output, base_date date, uint32_t revision,

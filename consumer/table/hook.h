@@ -1,16 +1,19 @@
-/* Runs on_publish for one table, one publication at a time, without waiting for it. */
+/* Runs on_publish for one table, one publication at a time, without waiting for it. Confined to
+ * one thread. */
 #ifndef CONSUMER_TABLE_HOOK_H
 #define CONSUMER_TABLE_HOOK_H
 
 #include <sys/types.h>
 
+#include "base/backoff.h"
 #include "consumer/options.h"
 
 /* Idle when zeroed. */
 typedef struct {
     pid_t process;
-    int64_t deadline_ms, retry_ms, backoff_ms, failing_since_ms; /* on the steady clock */
-    char *error;                                                 /* of the last run, or NULL */
+    int64_t deadline_ms, failing_since_ms; /* on the steady clock */
+    base_backoff retry;
+    char *error; /* of the last run, or NULL */
 } consumer_hook;
 
 bool consumer_hook_may_start(const consumer_hook *hook);

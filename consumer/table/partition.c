@@ -117,11 +117,12 @@ void consumer_partition_forget(consumer_partition *partition, base_date horizon)
 json_t *consumer_partition_save(const consumer_partition *partition)
 {
     /* The steps are copied, because another thread reads what is saved. */
-    return json_pack("{ss si sI so si si so sI}", "topic", partition->topic, "partition",
+    return json_pack("{ss si sI so si si so sI sI}", "topic", partition->topic, "partition",
                      partition->place.partition, "begin", (json_int_t)partition->begin, "point",
                      save_point(partition, partition->place.offset), "newest", partition->newest,
                      "forgotten", partition->forgotten, "steps", json_deep_copy(partition->steps),
-                     "streak", (json_int_t)partition->streak);
+                     "streak", (json_int_t)partition->streak, "open_gap",
+                     (json_int_t)partition->open_gap);
 }
 
 bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
@@ -134,6 +135,7 @@ bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
     partition->newest = (base_date)base_json_integer(saved, "newest");
     partition->forgotten = (base_date)base_json_integer(saved, "forgotten");
     partition->streak = base_json_integer(saved, "streak");
+    partition->open_gap = (size_t)base_json_integer(saved, "open_gap");
     json_decref(partition->steps);
     partition->steps = json_deep_copy(json_object_get(saved, "steps"));
     return topic && json_is_array(partition->steps) &&

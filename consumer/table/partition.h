@@ -1,4 +1,5 @@
-/* How far a table has read one partition. It commits together with the changes that were read. */
+/* How far a table has read one partition. It commits together with the changes that were read.
+ * Confined to the intake's thread. */
 #ifndef CONSUMER_TABLE_PARTITION_H
 #define CONSUMER_TABLE_PARTITION_H
 
@@ -40,7 +41,7 @@ typedef struct {
     uint32_t lane;       /* of the last change */
     bool flat;           /* its format deletes by tombstone */
     int64_t streak;      /* the first offset of the unreadable records that came last, or -1 */
-    size_t open_gap;     /* the number, from 1, of a gap that its next change bounds; not saved */
+    size_t open_gap;     /* the number, from 1, of a gap that its next change bounds; or zero */
 } consumer_partition;
 
 void consumer_partition_init(consumer_partition *partition, const char *topic, int32_t number);

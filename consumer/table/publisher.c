@@ -1,9 +1,7 @@
 #include "consumer/table/publisher.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-#include "base/json.h"
 #include "base/log.h"
 #include "consumer/table/edition.h"
 #include "consumer/table/facts.h"
@@ -23,66 +21,72 @@ typedef struct {
     base_date hold_date;
 } publisher;
 
-json_t *consumer_pending(const state_ledger *ledger)
+static bool store_checkpoint(consumer_job *job, base_error *err)
 {
-    if (!json_object_get(ledger->notes, "pending")) {
-        json_object_set_new(ledger->notes, "pending", json_array());
+    job->checkpoint_is_behind = false;
+    return !job->checkpoints.wanted ||
+           consumer_checkpoint_store(job->output->folder, job->ledger, &job->checkpoints, err);
+}
+
+static bool place(const sink_options *output, const consumer_publication *next, base_error *err)
+{
+    if (next->only_trail) {
+        return sink_publish_trail(output->folder, next->date, next->revision, err);
     }
-    return json_object_get(ledger->notes, "pending");
-}
-
-void consumer_hold_load(const state_ledger *ledger, consumer_hold *hold)
-{
-    const json_t *saved = json_object_get(ledger->notes, "hold");
-    const char *message = base_json_text(saved, "message");
-    hold->code = (state_hold_code)base_json_integer(saved, "code");
-    hold->date = (base_date)base_json_integer(saved, "date");
-    snprintf(hold->message, sizeof hold->message, "%s", message ? message : "");
-}
-
-void consumer_hold_clear(state_ledger *ledger)
-{
-    json_object_del(ledger->notes, "hold");
-}
-
-static bool place_mark(const consumer_job *job, const json_t *mark, base_error *err)
-{
-    base_date date = (base_date)base_json_integer(mark, "date");
-    uint32_t revision = (uint32_t)base_json_integer(mark, "revision");
-    if (base_json_flag(mark, "only_trail")) {
-        return sink_publish_trail(job->output->folder, date, revision, err);
-    }
-    if (!sink_publish(job->output->folder, date, revision, err)) {
+    if (!sink_publish(output->folder, next->date, next->revision, err)) {
         return false;
     }
     base_log(BASE_LOG_INFO, "%s: published %s, revision %u: %" PRId64 " closed, %" PRId64 " opened",
-             job->output->table, base_date_format(date).text, revision,
-             base_json_integer(mark, "closed"), base_json_integer(mark, "opened"));
+             output->table, base_date_format(next->date).text, next->revision, next->closed,
+             next->opened);
     return true;
 }
 
 /* Step 3, and step 5 where no hook is to run. A mark that is cleared goes with the next commit. */
-static bool put_in_place(consumer_job *job, bool *any, base_error *err)
+static bool place_all(consumer_job *job, base_error *err)
 {
     json_t *pending = consumer_pending(job->ledger);
-    *any = false;
-    for (size_t i = 0; !job->ledger->rehearsing && i < json_array_size(pending);) {
-        json_t *mark = json_array_get(pending, i);
-        if (!base_json_flag(mark, "in_place")) {
-            if ((!*any && !consumer_facts_store(job->output->folder, job->ledger, err)) ||
-                !place_mark(job, mark, err)) {
-                return false;
-            }
-            *any = true;
+    consumer_publication next;
+    for (size_t i = 0; consumer_pending_at(job->ledger, i, &next);) {
+        if (!next.in_place && !place(job->output, &next, err)) {
+            return false;
         }
-        json_object_set_new(mark, "in_place", json_true());
-        if (job->keeps_pending && !base_json_flag(mark, "only_trail")) {
-            i++;
+        if (job->keeps_pending && !next.only_trail) {
+            json_object_set_new(json_array_get(pending, i++), "in_place", json_true());
         } else {
             json_array_remove(pending, i);
+            job->checkpoint_is_behind = true;
         }
     }
     return true;
+}
+
+static bool has_unplaced(const state_ledger *ledger)
+{
+    consumer_publication next = {.in_place = true};
+    for (size_t i = 0; next.in_place && consumer_pending_at(ledger, i, &next); i++) {
+    }
+    return !next.in_place;
+}
+
+/* Brings the output up to the last commit. Nothing else changes what is published, and the
+ * checkpoint comes first, so the output never has what the next owner does not know. */
+static bool release(consumer_job *job, base_error *err)
+{
+    const char *folder = job->output->folder;
+    json_t *facts;
+    bool ok = consumer_facts_revise(folder, job->ledger, &facts, err) &&
+              ((!facts && !has_unplaced(job->ledger)) || store_checkpoint(job, err)) &&
+              (!facts || sink_write_document(folder, SINK_FACTS_NAME, facts, err)) &&
+              place_all(job, err);
+    json_decref(facts);
+    return ok;
+}
+
+/* Without a date to publish, the facts wait until the job has shown that the dates agree. */
+static bool release_dates(consumer_job *job, base_error *err)
+{
+    return job->ledger->rehearsing || !has_unplaced(job->ledger) || release(job, err);
 }
 
 static bool publish(publisher *self, bool restating, base_error *err)
@@ -97,7 +101,7 @@ static bool publish(publisher *self, bool restating, base_error *err)
         json_object_set(ledger->notes, "columns", edition.columns);
         json_array_extend(consumer_pending(ledger), edition.marks);
         ledger->restatements += restating ? edition.revised : 0;
-        ok = state_draft_commit(&draft, err) && put_in_place(self->job, &(bool){false}, err);
+        ok = state_draft_commit(&draft, err) && release_dates(self->job, err);
     }
     self->hold_date = draft.date;
     state_draft_free(&draft);
@@ -141,7 +145,7 @@ static bool close_dates(publisher *self, base_error *err)
     while ((ok = publish(self, false, &stop)) && is_due(self, deadline_ms)) {
     }
     if ((ok || stop.kind != BASE_FAILED) &&
-        (!state_ledger_perform(ledger, err) || !put_in_place(self->job, &(bool){false}, err))) {
+        (!state_ledger_perform(ledger, err) || !release_dates(self->job, err))) {
         return false;
     }
     if (!ok) {
@@ -170,47 +174,53 @@ static bool advance(publisher *self, base_error *err)
 }
 
 /* Neither an outage nor a stop before the held date shows that a hold has ended. */
-static bool was_cut_short(const consumer_job *job, const json_t *hold, const base_error *failure)
+static bool was_cut_short(const consumer_job *job, base_date held, const base_error *failure)
 {
-    return failure
-               ? failure->kind == BASE_UNAVAILABLE || failure->kind == BASE_NOT_YET
-               : atomic_load(job->cancelled) && base_json_integer(hold, "date") > job->ledger->last;
+    return failure ? failure->kind == BASE_UNAVAILABLE || failure->kind == BASE_NOT_YET
+                   : atomic_load(job->cancelled) && held > job->ledger->last;
+}
+
+static void note_hold(consumer_job *job, const consumer_hold *hold)
+{
+    consumer_hold_store(job->ledger, hold);
+    job->checkpoint_is_behind = true;
 }
 
 static bool run_publication(consumer_job *job, base_error *err)
 {
     state_ledger *ledger = job->ledger;
-    const char *folder = job->output->folder;
     state_timeline timeline;
     publisher self = {job, &timeline};
-    json_t *hold = json_incref(json_object_get(ledger->notes, "hold"));
+    consumer_hold hold;
+    consumer_hold_load(ledger, &hold);
     consumer_hold_clear(ledger);
     state_timeline_init(&timeline, &ledger->roster, job->chain_options);
     bool ok = advance(&self, err);
     state_timeline_free(&timeline);
-    if (hold && was_cut_short(job, hold, ok ? NULL : err)) {
-        json_object_set(ledger->notes, "hold", hold);
+    if (hold.code && was_cut_short(job, hold.date, ok ? NULL : err)) {
+        note_hold(job, &hold);
     }
-    json_decref(hold);
     if (ledger->rehearsing) {
         return ok;
     }
-    ok = ok && consumer_facts_store(folder, ledger, err);
+    ok = ok && release(job, err);
     if (!ok && err->kind == BASE_HELD) {
-        json_object_set_new(ledger->notes, "hold",
-                            json_pack("{si si so}", "code", err->code, "date", self.hold_date,
-                                      "message", base_json_of_text(err->message)));
+        hold = consumer_hold_of(err, self.hold_date);
+        note_hold(job, &hold);
     }
     /* After any other failure a commit may have happened, so what is staged must stay. */
     return (ok || err->kind == BASE_HELD || err->kind == BASE_NOT_YET) &&
-           sink_discard_staged(folder, err) && state_ledger_commit(ledger, err);
+           sink_store_tidy(job->output->folder, err) && state_ledger_commit(ledger, err);
 }
 
 /* The marks that were left must be gone for good before their hidden names are used again. */
 static bool recover(consumer_job *job, base_error *err)
 {
-    bool any;
-    return put_in_place(job, &any, err) && (!any || state_ledger_commit(job->ledger, err));
+    if (job->ledger->rehearsing) {
+        return true;
+    }
+    return has_unplaced(job->ledger) ? release(job, err) && state_ledger_commit(job->ledger, err)
+                                     : place_all(job, err);
 }
 
 static bool check_output(consumer_job *job, base_error *err)
@@ -220,18 +230,30 @@ static bool check_output(consumer_job *job, base_error *err)
     return !job->unchecked;
 }
 
+static void note_outcome(consumer_job *job, bool ok)
+{
+    job->put_off = !ok && job->bears_outages && job->err.kind == BASE_UNAVAILABLE;
+    job->ok = ok || job->put_off;
+}
+
 void consumer_job_run(void *context)
 {
     consumer_job *job = context;
     base_error *err = &job->err;
     bool saved = state_journal_append(job->ledger, &job->batch, err) &&
                  state_ledger_commit(job->ledger, err);
+    job->checkpoint_is_behind = true;
     if (!saved || (job->put_off && !job->publishes)) {
         job->ok = saved;
         return;
     }
-    bool ok = check_output(job, err) && recover(job, err) &&
-              (!job->publishes || run_publication(job, err));
-    job->put_off = !ok && job->bears_outages && err->kind == BASE_UNAVAILABLE;
-    job->ok = ok || job->put_off;
+    note_outcome(job, check_output(job, err) && recover(job, err) &&
+                          (!job->publishes || run_publication(job, err)));
+}
+
+void consumer_job_leave_checkpoint(consumer_job *job)
+{
+    if (job->ok && !job->put_off && job->checkpoint_is_behind && !job->ledger->rehearsing) {
+        note_outcome(job, store_checkpoint(job, &job->err));
+    }
 }

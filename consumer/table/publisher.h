@@ -8,17 +8,20 @@
  *   5. clear the mark.
  * Every job starts by repeating step 3 for the marks that are left, so a crash anywhere is safe.
  * While the ledger rehearses, dates get only as far as their marks. That is also how several dates
- * come to share step 2. */
+ * come to share step 2.
+ *
+ * In a cluster the checkpoint follows the two commits, of step 2 and of step 5. */
 #ifndef CONSUMER_TABLE_PUBLISHER_H
 #define CONSUMER_TABLE_PUBLISHER_H
 
 #include <stdatomic.h>
 
 #include "base/progress.h"
+#include "consumer/table/checkpoint.h"
+#include "consumer/table/notes.h"
 #include "sink/stage.h"
 #include "state/batch.h"
 #include "state/chain/timeline.h"
-#include "state/ledger.h"
 
 enum {
     /* A start further back comes from a bad time, and would publish thousands of empty dates. */
@@ -35,6 +38,8 @@ typedef struct {
     base_progress *progress; /* counts the rows that are written; or NULL */
     bool bears_outages;      /* of the output store */
     bool unchecked;          /* the store was out, so it may have dates that the ledger lacks */
+    consumer_checkpoint_options checkpoints;
+    bool checkpoint_is_behind; /* it lacks changes, a hold, or that a mark was cleared */
 
     /* The job: commit the batch and the ledger; if `publishes`, restate, then close dates up to
      * `until`. It may stop early to let the owner look. */
@@ -52,22 +57,11 @@ typedef struct {
 
 /* Its argument is the job. It frees the batch. */
 void consumer_job_run(void *context);
+/* After a job: stores a checkpoint, unless one that the job stored will do. */
+void consumer_job_leave_checkpoint(consumer_job *job);
 
 /* Closes the next date by the rules of any timeline, outside a job. A hold is a failure. */
 BASE_MUST_USE bool consumer_job_close(consumer_job *job, const state_timeline *timeline,
                                       base_error *err);
-
-/* The pending marks, oldest first: objects with a `date` and a `revision`. */
-json_t *consumer_pending(const state_ledger *ledger);
-
-typedef struct {
-    state_hold_code code;
-    base_date date; /* the first in doubt */
-    char message[sizeof((base_error){0}).message];
-} consumer_hold;
-
-/* The hold that the last job ran into, if any. */
-void consumer_hold_load(const state_ledger *ledger, consumer_hold *hold);
-void consumer_hold_clear(state_ledger *ledger);
 
 #endif

@@ -10,13 +10,16 @@ typedef struct __attribute__((packed)) {
     uint8_t kind;
 } entry_key;
 
-static void add_entry(consumer_intake *intake, const consumer_partition *partition, int64_t offset,
-                      consumer_entry_kind kind, base_bytes value)
+static entry_key key_of(state_place place, consumer_entry_kind kind)
 {
-    entry_key key = {htobe32(partition->place.topic), htobe32((uint32_t)partition->place.partition),
-                     htobe64((uint64_t)offset), kind};
-    state_batch_add_bytes(&intake->batch, STATE_REJECTS,
-                          (base_bytes){(const uint8_t *)&key, sizeof key}, value);
+    return (entry_key){htobe32(place.topic), htobe32((uint32_t)place.partition),
+                       htobe64((uint64_t)place.offset), kind};
+}
+
+static void add_entry(consumer_intake *intake, base_date shelf, entry_key key, base_bytes value)
+{
+    state_batch_add_bytes(&intake->batch, shelf, (base_bytes){(const uint8_t *)&key, sizeof key},
+                          value);
 }
 
 void consumer_entry_add_marks(consumer_intake *intake, const consumer_partition *partition,
@@ -27,7 +30,8 @@ void consumer_entry_add_marks(consumer_intake *intake, const consumer_partition 
                               (json_int_t)partition->lane, "flat", partition->flat);
     char *text = json_dumps(saved, JSON_COMPACT);
     BASE_ASSERT(text);
-    add_entry(intake, partition, partition->streak, kind, base_bytes_of(text));
+    state_place place = {partition->place.topic, partition->place.partition, partition->streak};
+    add_entry(intake, STATE_REJECTS, key_of(place, kind), base_bytes_of(text));
     free(text);
     json_decref(saved);
 }
@@ -45,18 +49,37 @@ static base_bytes read_nullable(base_reader *in)
     return present ? bytes : (base_bytes){0};
 }
 
-void consumer_entry_add_record(consumer_intake *intake, const consumer_partition *partition,
-                               const consumer_record *record, const char *cause)
+static base_buffer *encode_reject(consumer_intake *intake, const consumer_reject *reject)
 {
     base_buffer *value = &intake->scratch;
     value->size = 0;
-    base_buffer_sized(value, base_bytes_of(partition->topic));
-    base_buffer_sized(value, base_bytes_of(cause));
-    base_buffer_varint(value, base_zigzag(record->content.timestamp_ms));
+    base_buffer_sized(value, reject->topic);
+    base_buffer_sized(value, reject->cause);
+    base_buffer_varint(value, base_zigzag(reject->timestamp_ms));
+    return value;
+}
+
+void consumer_entry_add_reject(consumer_intake *intake, const consumer_reject *reject)
+{
+    add_entry(intake, STATE_REJECTS, key_of(reject->place, CONSUMER_ENTRY_RECORD),
+              base_buffer_bytes(encode_reject(intake, reject)));
+}
+
+void consumer_entry_add_content(consumer_intake *intake, const consumer_reject *reject,
+                                const consumer_record *record)
+{
+    base_buffer *value = encode_reject(intake, reject);
     append_nullable(value, record->content.key);
     append_nullable(value, record->content.value);
     record->list_headers(record->content.headers.context, value);
-    add_entry(intake, partition, record->offset, CONSUMER_ENTRY_RECORD, base_buffer_bytes(value));
+    add_entry(intake, STATE_REJECT_CONTENTS, key_of(reject->place, CONSUMER_ENTRY_RECORD),
+              base_buffer_bytes(value));
+}
+
+bool consumer_entries_spill(consumer_intake *intake, state_ledger *ledger, base_error *err)
+{
+    return state_batch_bytes(&intake->batch) < intake->options->memory_bytes / 8 ||
+           state_journal_append(ledger, &intake->batch, err);
 }
 
 static bool find_header(void *stored, const char *name, base_bytes *value)
@@ -77,43 +100,63 @@ static void list_headers(void *stored, base_buffer *out)
     base_buffer_append(out, headers->at, base_reader_left(headers));
 }
 
-void consumer_entry_read(base_bytes key, base_bytes value, consumer_entry *out)
+static void read_entry(base_bytes key, const state_merge *merge, consumer_entry *out)
 {
     entry_key parts;
     base_reader in = base_reader_of(key);
     base_read_into(&in, &parts, sizeof parts);
-    *out = (consumer_entry){parts.kind,
-                            key,
-                            value,
-                            {.topic_hash = be32toh(parts.topic),
-                             .partition = (int32_t)be32toh(parts.partition),
-                             .offset = (int64_t)be64toh(parts.offset)}};
+    state_place place = {be32toh(parts.topic), (int32_t)be32toh(parts.partition),
+                         (int64_t)be64toh(parts.offset)};
+    *out = (consumer_entry){
+        merge->hits.count ? parts.kind : 0, key, state_merge_first_hit(merge), {.place = place}};
     if (out->kind != CONSUMER_ENTRY_RECORD) {
         return;
     }
-    in = base_reader_of(value);
+    in = base_reader_of(out->value);
     out->reject.topic = base_read_sized(&in);
     out->reject.cause = base_read_sized(&in);
     out->reject.timestamp_ms = base_read_zigzag(&in);
+    out->is_whole = base_reader_left(&in) > 0;
     out->record = (consumer_record){
         {.timestamp_ms = out->reject.timestamp_ms, .headers = {find_header, &out->headers}},
-        out->reject.offset,
+        place.offset,
         list_headers};
     out->record.content.key = read_nullable(&in);
     out->record.content.value = read_nullable(&in);
-    out->reject.bytes = out->record.content.value.size;
     out->headers = in;
+}
+
+/* The contents come first, so a key's first hit is the whole record if there is one. */
+bool consumer_entries_read(const state_ledger *ledger, state_merge *merge, base_error *err)
+{
+    return state_journal_read(ledger, STATE_REJECT_CONTENTS, merge, err) &&
+           state_journal_read(ledger, STATE_REJECTS, merge, err);
+}
+
+void consumer_entries_drop(state_ledger *ledger)
+{
+    state_ledger_drop(ledger, STATE_REJECT_CONTENTS);
+    state_ledger_drop(ledger, STATE_REJECTS);
+}
+
+bool consumer_entry_find(state_merge *merge, state_place place, consumer_entry *out,
+                         base_error *err)
+{
+    entry_key parts = key_of(place, CONSUMER_ENTRY_RECORD);
+    base_bytes key = {(const uint8_t *)&parts, sizeof parts};
+    if (!state_merge_jump(merge, key, err)) {
+        return false;
+    }
+    read_entry(merge->hits.count ? *state_merge_peek(merge) : (base_bytes){0}, merge, out);
+    return true;
 }
 
 bool consumer_entry_next(state_merge *merge, consumer_entry *out, base_error *err)
 {
-    base_bytes key;
-    out->kind = 0;
+    base_bytes key = {0};
     if (!state_merge_next(merge, &key, err)) {
         return false;
     }
-    if (merge->hits.count) {
-        consumer_entry_read(key, state_merge_first_hit(merge), out);
-    }
+    read_entry(key, merge, out);
     return true;
 }

@@ -5,24 +5,21 @@
 #include "base/json.h"
 #include "state/journal.h"
 
-static void count_reject(consumer_intake *intake, const consumer_reject *reject)
+/* `record` is NULL if its content is not at hand. */
+static void keep(consumer_intake *intake, const consumer_reject *reject,
+                 const consumer_record *record)
 {
+    consumer_entry_add_reject(intake, reject);
+    if (record) {
+        consumer_entry_add_content(intake, reject, record);
+    }
     if (intake->rejects.count++ == 0) {
         free(intake->rejects.first);
         intake->rejects.first =
             base_format("%.*s partition %d offset %" PRId64 ": %.*s", (int)reject->topic.size,
-                        reject->topic.data, reject->partition, reject->offset,
+                        reject->topic.data, reject->place.partition, reject->place.offset,
                         (int)reject->cause.size, reject->cause.data);
     }
-}
-
-static void add_record(consumer_intake *intake, const consumer_partition *partition,
-                       const consumer_record *record, const char *cause)
-{
-    consumer_entry_add_record(intake, partition, record, cause);
-    count_reject(intake, &(consumer_reject){base_bytes_of(partition->topic), base_bytes_of(cause),
-                                            .partition = partition->place.partition,
-                                            .offset = record->offset});
 }
 
 /* Sets *erased, if the record's key can be read without its value. */
@@ -37,14 +34,19 @@ static bool read_key(consumer_intake *intake, const consumer_record *record, boo
     return ok;
 }
 
+static bool is_erased(consumer_intake *intake, const consumer_record *record)
+{
+    bool erased;
+    return intake->erased->hashes.count && read_key(intake, record, &erased) && erased;
+}
+
 void consumer_rejects_add(consumer_intake *intake, consumer_partition *partition,
                           const consumer_record *record, const char *cause)
 {
     state_place place = {partition->place.topic, partition->place.partition, record->offset};
-    bool erased = false;
     if ((record->offset < partition->waived_until &&
          state_is_waived(&intake->roster, place, BASE_DATE_NEVER)) ||
-        (intake->erased->hashes.count && read_key(intake, record, &erased) && erased)) {
+        is_erased(intake, record)) {
         return;
     }
     /* If the connector was behind, the change is as old as the one before it. */
@@ -58,7 +60,10 @@ void consumer_rejects_add(consumer_intake *intake, consumer_partition *partition
         partition->streak = record->offset;
         consumer_entry_add_marks(intake, partition, CONSUMER_ENTRY_MARKS_BEFORE);
     }
-    add_record(intake, partition, record, cause);
+    keep(
+        intake,
+        &(consumer_reject){base_bytes_of(partition->topic), base_bytes_of(cause), place, record_ms},
+        record);
 }
 
 void consumer_rejects_end_streak(consumer_intake *intake, consumer_partition *partition)
@@ -83,9 +88,33 @@ bool consumer_rejects_list(const state_ledger *ledger,
     return ok;
 }
 
+/* Decides about a record, and keeps it if it is to stay; or looks at marks, which always stay. */
+typedef bool reviewer(void *context, const consumer_entry *entry, base_error *err);
+
+/* Writes the rejects anew. Once none is left, their marks go too. */
+static bool review(consumer_intake *intake, state_ledger *ledger, reviewer *look, void *context,
+                   base_error *err)
+{
+    state_merge merge = {0};
+    consumer_entry next;
+    bool ok = consumer_entries_read(ledger, &merge, err);
+    consumer_entries_drop(ledger);
+    intake->rejects.count = 0;
+    while (ok && (ok = consumer_entry_next(&merge, &next, err)) && next.kind) {
+        if (next.kind != CONSUMER_ENTRY_RECORD) {
+            state_batch_add_bytes(&intake->batch, STATE_REJECTS, next.key, next.value);
+        }
+        ok = look(context, &next, err) && consumer_entries_spill(intake, ledger, err);
+    }
+    state_merge_free(&merge);
+    return ok && state_journal_append(ledger, &intake->batch, err) &&
+           (intake->rejects.count || consumer_rejects_skip(intake, ledger, err));
+}
+
 /* A streak is read into a stand-in for its partition, as the partition was at the time. */
 typedef struct {
     consumer_intake *intake;
+    const state_db *db;
     consumer_partition *real, stand_in;
     consumer_marks after;
     bool ended;
@@ -131,64 +160,60 @@ static bool retry_marks(retry *self, const consumer_entry *marks)
     json_t *saved = json_loadb((const char *)marks->value.data, marks->value.size, 0, NULL);
     const char *topic = base_json_text(saved, "topic");
     if (topic && marks->kind == CONSUMER_ENTRY_MARKS_BEFORE) {
-        begin_retried_streak(self, topic, marks->reject.partition, saved);
+        begin_retried_streak(self, topic, marks->reject.place.partition, saved);
     }
     self->ended = marks->kind == CONSUMER_ENTRY_MARKS_AFTER;
     bool ok = topic && self->real &&
               consumer_marks_load(json_object_get(saved, "marks"), self->intake->clock,
                                   self->ended ? &self->after : &self->stand_in.marks);
-    state_batch_add_bytes(&self->intake->batch, STATE_REJECTS, marks->key, marks->value);
     json_decref(saved);
     return ok;
 }
 
-static bool spill(consumer_intake *intake, state_ledger *ledger, base_error *err)
-{
-    return state_journal_append(ledger, &intake->batch, err);
-}
-
-static bool retry_entry(retry *self, state_ledger *ledger, const consumer_entry *next,
-                        base_error *err)
+static bool retry_record(retry *self, const consumer_entry *entry, base_error *err)
 {
     consumer_intake *intake = self->intake;
-    if (next->kind != CONSUMER_ENTRY_RECORD ? !retry_marks(self, next) : !self->real) {
-        return state_db_damaged(ledger->db, "its rejects are malformed", err);
+    consumer_reject reject = entry->reject;
+    if (!entry->is_whole) {
+        reject.cause = base_bytes_of("Kafka no longer has it, and only an earlier owner of the "
+                                     "table had a copy");
+    } else if (consumer_intake_add(intake, &self->stand_in, &entry->record,
+                                   self->ended ? &self->after : NULL, err)) {
+        return true;
+    } else if (err->kind == BASE_INVALID) {
+        reject.cause = base_bytes_of(err->message);
+    } else {
+        return false;
     }
-    if (next->kind == CONSUMER_ENTRY_RECORD &&
-        !consumer_intake_add(intake, &self->stand_in, &next->record,
-                             self->ended ? &self->after : NULL, err)) {
-        if (err->kind != BASE_INVALID) {
-            return false;
-        }
-        self->stand_in.streak = next->reject.offset;
-        add_record(intake, &self->stand_in, &next->record, err->message);
+    self->stand_in.streak = reject.place.offset;
+    if (!entry->is_whole || !is_erased(intake, &entry->record)) {
+        keep(intake, &reject, entry->is_whole ? &entry->record : NULL);
     }
-    return state_batch_bytes(&intake->batch) < intake->options->memory_bytes / 8 ||
-           spill(intake, ledger, err);
+    return true;
+}
+
+static bool retry_entry(void *context, const consumer_entry *entry, base_error *err)
+{
+    retry *self = context;
+    bool is_record = entry->kind == CONSUMER_ENTRY_RECORD;
+    if (is_record ? !self->real : !retry_marks(self, entry)) {
+        return state_db_damaged(self->db, "its rejects are malformed", err);
+    }
+    return !is_record || retry_record(self, entry, err);
 }
 
 bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger, base_error *err)
 {
-    state_merge merge = {0};
-    retry self = {intake};
-    consumer_entry next;
-    bool ok = state_journal_read(ledger, STATE_REJECTS, &merge, err);
-    state_ledger_drop(ledger, STATE_REJECTS);
-    intake->rejects.count = 0;
-    while (ok && (ok = consumer_entry_next(&merge, &next, err)) && next.kind) {
-        ok = retry_entry(&self, ledger, &next, err);
-    }
+    retry self = {intake, ledger->db};
+    bool ok = review(intake, ledger, retry_entry, &self, err);
     end_retried_streak(&self);
     free(self.after.items);
-    state_merge_free(&merge);
-    return ok && spill(intake, ledger, err) &&
-           (intake->rejects.count || consumer_rejects_skip(intake, ledger, err));
+    return ok;
 }
 
 static void waive(void *roster, const consumer_reject *reject)
 {
-    state_roster_waive(roster, (state_place){reject->topic_hash, reject->partition, reject->offset},
-                       BASE_DATE_ALWAYS);
+    state_roster_waive(roster, reject->place, BASE_DATE_ALWAYS);
 }
 
 bool consumer_rejects_skip(consumer_intake *intake, state_ledger *ledger, base_error *err)
@@ -196,7 +221,7 @@ bool consumer_rejects_skip(consumer_intake *intake, state_ledger *ledger, base_e
     if (!consumer_rejects_list(ledger, waive, &intake->roster, err)) {
         return false;
     }
-    state_ledger_drop(ledger, STATE_REJECTS);
+    consumer_entries_drop(ledger);
     intake->rejects.count = 0;
     BASE_EACH (partition, &intake->partitions) {
         (*partition)->streak = -1;
@@ -209,20 +234,14 @@ typedef struct {
     uint64_t keyless;
 } erasure;
 
-static bool drop_erased(void *context, base_bytes key, base_bytes *value, base_error *err)
+static bool keep_unless_erased(void *context, const consumer_entry *entry, base_error *err)
 {
     (void)err;
     erasure *self = context;
-    consumer_entry found;
-    bool erased;
-    consumer_entry_read(key, *value, &found);
-    if (found.kind == CONSUMER_ENTRY_RECORD) {
-        self->keyless += !read_key(self->intake, &found.record, &erased);
-        if (erased) {
-            value->size = 0;
-        } else {
-            count_reject(self->intake, &found.reject);
-        }
+    bool erased = false;
+    self->keyless += entry->is_whole && !read_key(self->intake, &entry->record, &erased);
+    if (entry->kind == CONSUMER_ENTRY_RECORD && !erased) {
+        keep(self->intake, &entry->reject, entry->is_whole ? &entry->record : NULL);
     }
     return true;
 }
@@ -231,9 +250,7 @@ bool consumer_rejects_erase(consumer_intake *intake, state_ledger *ledger, uint6
                             base_error *err)
 {
     erasure self = {intake};
-    intake->rejects.count = 0;
-    bool ok = state_journal_sift(ledger, STATE_REJECTS, STATE_REJECTS, drop_erased, &self, err) &&
-              (intake->rejects.count || consumer_rejects_skip(intake, ledger, err));
+    bool ok = review(intake, ledger, keep_unless_erased, &self, err);
     *keyless = self.keyless;
     return ok;
 }

@@ -13,7 +13,7 @@ void consumer_rejects_add(consumer_intake *intake, consumer_partition *partition
                           const consumer_record *record, const char *cause);
 void consumer_rejects_end_streak(consumer_intake *intake, consumer_partition *partition);
 
-/* Each reject lasts for its visit. */
+/* Reads no contents. Each reject lasts for its visit. */
 BASE_MUST_USE bool consumer_rejects_list(const state_ledger *ledger,
                                          void (*visit)(void *context,
                                                        const consumer_reject *reject),

@@ -11,49 +11,46 @@ json_t *consumer_report_blank(const char *table)
                      "error");
 }
 
-/* The last date up to which on_publish has nothing left to do. */
-static base_date announced(const state_ledger *ledger)
-{
-    base_date date = ledger->last;
-    size_t index;
-    const json_t *mark;
-    json_array_foreach (consumer_pending(ledger), index, mark) {
-        date = BASE_MIN(date, (base_date)base_json_integer(mark, "date") - 1);
-    }
-    return date < ledger->first ? BASE_DATE_ALWAYS : date;
-}
+typedef struct {
+    base_date published; /* a new date counts once it is in place, which an outage can put off */
+    base_date announced; /* on_publish has nothing left to do up to here */
+} last_dates;
 
-/* A new date counts once it is in place, which an outage of the store can put off. */
-static base_date published(const state_ledger *ledger)
+static last_dates find_last_dates(const state_ledger *ledger)
 {
-    base_date date = ledger->last;
-    size_t index;
-    const json_t *mark;
-    json_array_foreach (consumer_pending(ledger), index, mark) {
-        if (base_json_integer(mark, "revision") == 1 && !base_json_flag(mark, "in_place")) {
-            date = BASE_MIN(date, (base_date)base_json_integer(mark, "date") - 1);
+    base_date published = ledger->last, announced = ledger->last;
+    consumer_publication next;
+    for (size_t i = 0; consumer_pending_at(ledger, i, &next); i++) {
+        announced = BASE_MIN(announced, next.date - 1);
+        if (next.revision == 1 && !next.in_place) {
+            published = BASE_MIN(published, next.date - 1);
         }
     }
-    return date < ledger->first ? BASE_DATE_ALWAYS : date;
+    return (last_dates){published < ledger->first ? BASE_DATE_ALWAYS : published,
+                        announced < ledger->first ? BASE_DATE_ALWAYS : announced};
+}
+
+json_t *consumer_report_hold(const consumer_hold *hold)
+{
+    return hold->code ? json_pack("{ss so so}", "code", state_hold_names[hold->code], "from",
+                                  base_json_of_date(hold->date), "message",
+                                  base_json_of_text(hold->message))
+                      : json_null();
 }
 
 json_t *consumer_report_of(const consumer_table *table, const consumer_hold *hold)
 {
     const state_ledger *ledger = &table->ledger;
+    last_dates last = find_last_dates(ledger);
     json_t *report = consumer_report_blank(table->output.table);
     json_object_update_new(report, json_pack("{so so so sI sI sI}", "first",
                                              base_json_of_date(ledger->first), "published",
-                                             base_json_of_date(published(ledger)), "announced",
-                                             base_json_of_date(announced(ledger)), "rejects",
+                                             base_json_of_date(last.published), "announced",
+                                             base_json_of_date(last.announced), "rejects",
                                              (json_int_t)table->intake.rejects.count,
                                              "skipped_late", (json_int_t)ledger->skipped_late,
                                              "restatements", (json_int_t)ledger->restatements));
-    if (hold->code) {
-        json_object_set_new(report, "hold",
-                            json_pack("{ss so so}", "code", state_hold_names[hold->code], "from",
-                                      base_json_of_date(hold->date), "message",
-                                      base_json_of_text(hold->message)));
-    }
+    json_object_set_new(report, "hold", consumer_report_hold(hold));
     return report;
 }
 

@@ -1,5 +1,5 @@
 /* status.json: where a table stands, for commands that take no lock. docs/commands.md describes it.
- */
+ * Any thread may call. */
 #ifndef CONSUMER_TABLE_REPORT_H
 #define CONSUMER_TABLE_REPORT_H
 
@@ -7,6 +7,9 @@
 
 /* The caller owns the report. The table must not be busy. */
 json_t *consumer_report_of(const consumer_table *table, const consumer_hold *hold);
+
+/* Its member `hold`. The caller owns it. */
+json_t *consumer_report_hold(const consumer_hold *hold);
 
 /* One that has only the table's name. The caller owns it. */
 json_t *consumer_report_blank(const char *table);

@@ -1,5 +1,6 @@
 #include "consumer/table/resolve.h"
 
+#include "consumer/table/refetch.h"
 #include "consumer/table/rejects.h"
 #include "consumer/table/report.h"
 #include "state/late.h"
@@ -29,7 +30,8 @@ static bool retry(consumer_table *table, const consumer_hold *hold, base_error *
         return start_over(table, err);
     }
     return hold->code != STATE_HOLD_UNREADABLE ||
-           consumer_rejects_retry(&table->intake, &table->ledger, err);
+           (consumer_refetch_rejects(&table->intake, &table->ledger, err) &&
+            consumer_rejects_retry(&table->intake, &table->ledger, err));
 }
 
 static bool apply(consumer_table *table, const consumer_hold *hold, state_choice choice,

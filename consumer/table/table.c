@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "consumer/routes.h"
-#include "consumer/table/checkpoint.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
 #include "consumer/table/paths.h"
@@ -48,8 +47,7 @@ static void follow_ledger(consumer_table *table)
 /* Any other failure stands. */
 static bool raise_barrier(consumer_table *table, const base_error *err)
 {
-    table->barrier = (consumer_hold){err->code, BASE_DATE_ALWAYS};
-    snprintf(table->barrier.message, sizeof table->barrier.message, "%s", err->message);
+    table->barrier = consumer_hold_of(err, BASE_DATE_ALWAYS);
     return err->kind == BASE_HELD;
 }
 
@@ -62,8 +60,16 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
     table->options.state.renames = &table->options.schema.renames;
     table->output = (sink_options){name, consumer_output_path(options, name), options->encoding,
                                    table->options.chain};
-    table->job = (consumer_job){&table->ledger,    &table->options.state,   &table->output,
-                                &table->cancelled, options->hook.count > 0, BASE_DATE_NEVER};
+    table->job = (consumer_job){
+        .ledger = &table->ledger,
+        .chain_options = &table->options.state,
+        .output = &table->output,
+        .cancelled = &table->cancelled,
+        .keeps_pending = options->hook.count > 0,
+        .only = BASE_DATE_NEVER,
+        .checkpoints = {options->cluster != NULL, table->options.schema.exclude.count > 0,
+                        site->engine},
+    };
     char *folder = consumer_table_path(options, name, entry);
     bool ok = state_ledger_open(&table->ledger, site->engine, folder, err);
     free(folder);
@@ -76,6 +82,11 @@ static bool open_intake(consumer_table *table, base_error *err)
     if (!consumer_intake_open(&table->intake, site->options, &table->options, &site->clock,
                               site->registry, &table->ledger, err)) {
         return false;
+    }
+    BASE_EACH (partition, &table->intake.partitions) {
+        if ((*partition)->open_gap > table->intake.roster.gaps.count) {
+            return state_db_damaged(table->ledger.db, "a partition's gap is missing", err);
+        }
     }
     table->intake.watching = table->barrier.code != STATE_HOLD_NONE;
     follow_ledger(table);
@@ -160,12 +171,8 @@ void consumer_table_begin_job(consumer_table *table, bool publishes, base_date u
 
 void consumer_table_run_job(consumer_table *table)
 {
-    consumer_job *job = &table->job;
-    consumer_job_run(job);
-    if (job->ok && !job->put_off && table->site->options->cluster && !table->ledger.rehearsing &&
-        !consumer_checkpoint_store(table->output.folder, &table->ledger, &job->err)) {
-        job->ok = job->put_off = job->bears_outages && job->err.kind == BASE_UNAVAILABLE;
-    }
+    consumer_job_run(&table->job);
+    consumer_job_leave_checkpoint(&table->job);
 }
 
 bool consumer_table_end_job(consumer_table *table, base_error *err)

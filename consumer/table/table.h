@@ -35,7 +35,7 @@ void consumer_table_close(consumer_table *table);
 
 /* Hands the batch to a job, for a worker to run. Without `publishes` it only saves. */
 void consumer_table_begin_job(consumer_table *table, bool publishes, base_date until);
-/* For the worker. In a cluster it ends with a checkpoint. */
+/* For the worker. In a cluster it leaves the checkpoint up to date. */
 void consumer_table_run_job(consumer_table *table);
 /* After a failure, close the table. */
 BASE_MUST_USE bool consumer_table_end_job(consumer_table *table, base_error *err);

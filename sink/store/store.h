@@ -60,7 +60,8 @@ BASE_MUST_USE bool sink_store_put_file(const char *staged, const char *path, bas
 BASE_MUST_USE bool sink_store_put_folder(const char *staged, const char *path, base_error *err);
 /* Removes a file. No claim guards this, so it is only for a name that is never used again. */
 BASE_MUST_USE bool sink_store_remove(const char *path, base_error *err);
-/* Removes what is staged for a folder, and what unfinished puts have left in it. */
+/* Removes what is staged for a folder, and what unfinished puts have left in it. Publish
+ * what was committed first. */
 BASE_MUST_USE bool sink_store_tidy(const char *folder, base_error *err);
 
 /* Appends the paths of all the files under a local folder, relative to it. */

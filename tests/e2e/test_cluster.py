@@ -7,10 +7,12 @@ import threading
 
 import pytest
 
+from connect import TEXT
+from database import ORDER_COLUMNS
 from days import date, instant
 from hdfs_server import Hdfs
 from instances import SHARES, Instances, topic_of
-from program import DONE, FAILED, PATIENCE, PATIENCE_S, USAGE, eventually
+from program import DONE, FAILED, HELD, PATIENCE, PATIENCE_S, USAGE, eventually
 from s3_server import S3, xml
 from store_checks import torn_folders
 from store_server import Reply, answer
@@ -28,7 +30,9 @@ def await_all(rig, day):
 
 
 def holds(folder, text):
-    return any(text in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    """A checkpoint has its small files as hex."""
+    files = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    return any(text in data or text.hex().encode() in data for data in files)
 
 
 def test_tables_are_shared_and_taken_over(rig, fleet):
@@ -52,7 +56,6 @@ def test_tables_are_shared_and_taken_over(rig, fleet):
     assert holds(rig.out(quiet).path / ".cluster", b"forget me")
     rig.call(*erase, *fleet.at("b"))
     assert not holds(rig.out(quiet).path, b"forget me")
-    assert not holds(rig.out(quiet).path, b"forget me".hex().encode())
     (rig.folder / "rows.csv").write_text("id,status\n500,imported\n")
     rig.call("import", *fleet.at("b"), "--table", quiet, "--date", date(2), "rows.csv")
 
@@ -104,6 +107,36 @@ def test_a_cluster_starts_from_the_files_of_a_single_instance(rig):
     rig.call("restore")
     rig.publish(3)
     rig.out().assert_mirrors(orders, through=3)
+
+
+def test_unreadable_records_with_excluded_columns_stay_out_of_the_checkpoint(rig, fleet):
+    tables = {name: rig.table(name) for name in ("orders", "expired", "plain")}
+    for name, table in tables.items():
+        table.on(0).put(id=1, status="a")
+        table.alter(ORDER_COLUMNS | {"card": TEXT})
+        rig.registry.hidden.add(rig.registry.register(table.value_schema()).content_id)
+        table.on(1).fill(range(8), status="b", card="card number")
+        if name != "plain":
+            rig.set(f"table {name}", "exclude", "card")
+    service = fleet.start("a")
+    eventually(lambda: [table["rejects"] for table in fleet.status()["tables"]] == [8, 8, 8])
+    service.stop()
+    assert holds(rig.folder / "a/tables/orders", b"card number")
+    assert [name for name in tables if holds(rig.out(name).path, b"card number")] == ["plain"]
+
+    shutil.rmtree(rig.folder / "a")
+    rig.registry.hidden.clear()
+    for name in ("expired", "plain"):
+        rig.broker.expire(tables[name].topic.name)
+    retry = "resolve", "retry", *fleet.at("a"), "--table"
+    assert "is lifted" in rig.call(*retry, "plain").text
+    assert "Kafka no longer has it" in rig.call(*retry, "expired", expect=HELD).text
+    assert len(rig.call("rejects", *fleet.at("a")).stdout.splitlines()) == 8
+    assert "is lifted" in rig.call(*retry, "orders").text
+    tables["orders"].on(2).put(id=1, status="c")
+    fleet.start("a")
+    rig.await_day(1)
+    assert [row["status"] for row in rig.out().opened(1)] == ["b"] * 8
 
 
 # Where the first owner of each table is caught, on its way to restating a date.
@@ -191,6 +224,20 @@ def test_requests_of_a_former_owner_that_arrive_late_change_nothing(rig, fleet, 
     assert settled_files() == before
     assert torn_folders(before) == []
     assert len(set(re.findall(r"(t\d): .*instance b owns the table", former.text))) == len(tables)
+
+
+@pytest.mark.parametrize("store", [S3], indirect=True)
+def test_one_checkpoint_comes_before_a_publication_and_one_after_its_hook(rig, fleet, store):
+    rig.set("output", "on_publish", "true")
+    rig.table().on(0).put(id=1, status="a")
+    rig.call("run", *fleet.at("a"), "-X", "cluster.name=", "--until", date(0), "--assume-complete")
+    rig.call("verify", *fleet.at("a"))
+    (rig.folder / "rows.csv").write_text("id,status\n1,corrected\n")
+    store.requests.clear()
+    rig.call("import", *fleet.at("a"), "--table", "orders", "--date", date(0), "rows.csv")
+    written = re.findall(r"POST .*/(checkpoint|_manifest).json\?uploadId", "\n".join(store.requests))
+    # The first is of the save that every repair begins with.
+    assert written == ["checkpoint", "checkpoint", "_manifest", "checkpoint"]
 
 
 @pytest.mark.parametrize("store", [S3], indirect=True)

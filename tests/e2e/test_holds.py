@@ -111,6 +111,19 @@ def test_gap_ends_with_skip(rig, operator, orders):
     assert rig.out().manifest(1)["incomplete"] is True
 
 
+def test_a_record_after_a_restart_still_shows_where_a_gap_ends(rig):
+    orders = rig.table()
+    orders.on(0).fill(range(8), status="a")
+    rig.publish(0)
+    orders.on(1).put(id=0, status="lost")
+    rig.broker.expire(orders.topic.name)
+    assert "gap" in rig.publish(1, expect=HELD).text
+    survive(orders.on(2))
+    rig.resolve("skip")
+    rig.publish(3)
+    assert [bool(rig.out().manifest(day).get("incomplete")) for day in range(4)] == [0, 1, 1, 0]
+
+
 def test_gap_ends_with_a_snapshot(rig, operator, orders):
     lose_changes(rig, operator, orders)
     orders.on(3).put(id=1, status="back")
@@ -323,7 +336,7 @@ def test_settings_ends_when_the_setting_is_changed_back(rig, section, name, valu
 def test_settings_ends_with_a_new_table_name(rig, operator, orders):
     rig.set("table orders", "exclude", "status")
     orders.on(1).put(id=1, status="b")
-    operator.hold(1, "settings")
+    assert "column status was added to `exclude`" in operator.hold(1, "settings")
     rig.settings["table orders_v2"] = rig.settings.pop("table orders")
     operator.publish(1, "orders_v2")
     assert rig.out("orders_v2").history("status") == {key: [(0, None, None)] for key in range(8)}
@@ -364,6 +377,9 @@ def test_files_that_the_state_does_not_know_are_left_alone(rig):
     rig.publish(0)
     published = rig.out().parts()
     shutil.rmtree(rig.folder / "state")
+    del rig.settings["table orders"]  # now only the output knows of the table
+    assert "zipchain restore --table orders" in rig.call("status", expect=HELD).stdout
+    rig.set("table orders", "topics", orders.topic.name)
     orders.on(0, "13:00").put(id=1, status="b")
     assert "unknown-output" in rig.publish(1, expect=HELD).text
     assert rig.out().parts() == published

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "consumer/table/partition.h"
 #include "sink/chain/shape.h"
+#include "sink/check.h"
 #include "sink/folder.h"
 #include "sink/half.h"
 #include "sink/trail.h"

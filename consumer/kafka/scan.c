@@ -1,4 +1,4 @@
-#include "consumer/repair/scan.h"
+#include "consumer/kafka/scan.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Finds a table's partitions and reads a stretch of each, with a client of its own, through
  * outages. Confined to one thread. */
-#ifndef CONSUMER_REPAIR_SCAN_H
-#define CONSUMER_REPAIR_SCAN_H
+#ifndef CONSUMER_KAFKA_SCAN_H
+#define CONSUMER_KAFKA_SCAN_H
 
 #include "consumer/kafka/stretch.h"
 

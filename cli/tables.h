@@ -1,0 +1,28 @@
+/* Which tables a command is about. The caller owns each name and list, also after a failure. */
+#ifndef CLI_TABLES_H
+#define CLI_TABLES_H
+
+#include "cli/command.h"
+
+/* The name that --table gives, which need not be known. NULL if it is absent or a pattern. */
+char *cli_named_table(const cli_call *call);
+/* The same, but anything else is BASE_USAGE. */
+BASE_MUST_USE bool cli_one_table(const cli_call *call, char **table, base_error *err);
+
+/* Adds the tables of the state and of the settings, and keeps those that --table names: a name, a
+ * pattern that starts with ^, or one with * and ?. Without the option, all of them. */
+BASE_MUST_USE bool cli_tables(const cli_call *call, base_strings *tables, base_error *err);
+/* Like cli_tables, but fails with BASE_USAGE if --table names none. */
+BASE_MUST_USE bool cli_known_tables(const cli_call *call, base_strings *tables, base_error *err);
+/* Like cli_tables, with those that only the output folder has. */
+BASE_MUST_USE bool cli_published_tables(const cli_call *call, base_strings *tables,
+                                        base_error *err);
+/* Appends all that the output folder has. */
+BASE_MUST_USE bool cli_list_published(const consumer_options *options, base_strings *tables,
+                                      base_error *err);
+
+/* By its report. Borrowing a table interrupts it, so commands about holds leave the others alone.
+ */
+bool cli_may_be_held(const consumer_options *options, const char *table);
+
+#endif
