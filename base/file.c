@@ -67,6 +67,31 @@ bool base_list_folder(const char *path, base_strings *names, base_error *err)
     return true;
 }
 
+static bool gather(const char *folder, size_t root_size, base_strings *files, base_error *err)
+{
+    base_strings names = {0};
+    bool ok = base_list_folder(folder, &names, err);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        char *path = base_format("%s/%s", folder, names.items[i]);
+        struct stat found;
+        if (lstat(path, &found) != 0) {
+            ok = BASE_FAIL_ERRNO(err, "cannot read %s", path);
+        } else if (S_ISDIR(found.st_mode)) {
+            ok = gather(path, root_size, files, err);
+        } else {
+            BASE_PUSH(files, base_strdup(path + root_size));
+        }
+        free(path);
+    }
+    base_strings_free(&names);
+    return ok;
+}
+
+bool base_list_tree(const char *folder, base_strings *names, base_error *err)
+{
+    return gather(folder, strlen(folder) + 1, names, err);
+}
+
 static bool open_path(const char *path, int flags, int *fd, base_error *err)
 {
     *fd = open(path, flags | O_CLOEXEC, 0666);

@@ -15,6 +15,8 @@ BASE_MUST_USE bool base_make_folder(const char *path, mode_t mode, base_error *e
 BASE_MUST_USE bool base_remove_tree(const char *path, base_error *err);
 /* Appends the sorted names in a folder. An absent folder has none. */
 BASE_MUST_USE bool base_list_folder(const char *path, base_strings *names, base_error *err);
+/* Appends the paths of all the files under a folder, relative to it. */
+BASE_MUST_USE bool base_list_tree(const char *folder, base_strings *names, base_error *err);
 /* Syncs a file or a folder. */
 BASE_MUST_USE bool base_sync(const char *path, base_error *err);
 

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct base_http {
@@ -96,6 +97,16 @@ void base_http_free(base_http *http)
         curl_easy_cleanup(http->curl);
         free(http);
     }
+}
+
+bool base_http_file_body(const char *path, base_http_body *body, base_error *err)
+{
+    struct stat found;
+    if (stat(path, &found) != 0) {
+        return BASE_FAIL_ERRNO(err, "cannot read %s", path);
+    }
+    *body = (base_http_body){.path = path, .size = (uint64_t)found.st_size};
+    return true;
 }
 
 static void describe(const base_http *http, const base_http_request *request)

@@ -25,6 +25,9 @@ typedef struct {
     uint64_t offset, size;
 } base_http_body;
 
+/* Describes a whole local file as a request's body, which borrows the path. */
+BASE_MUST_USE bool base_http_file_body(const char *path, base_http_body *body, base_error *err);
+
 typedef struct {
     const char *method, *url;
     base_strings headers;

@@ -123,7 +123,7 @@ static bool send_file(sender *self, const char *path, const char *name, base_err
 static bool send_folder(sender *self, const char *folder, const char *entry, base_error *err)
 {
     base_strings names = {0};
-    bool ok = sink_local_files(folder, &names, err);
+    bool ok = base_list_tree(folder, &names, err);
     BASE_EACH (each, &names) {
         char *path = base_format("%s/%s", folder, *each),
              *name = base_format("%s/%s", entry, *each);

@@ -76,7 +76,4 @@ BASE_MUST_USE bool sink_sweep(const char *folder,
                               bool (*fits)(const char *name, const char *pattern),
                               const char *pattern, sink_remover *remove, base_error *err);
 
-/* Describes a whole local file as a request's body, which borrows the path. */
-BASE_MUST_USE bool sink_local_body(const char *path, base_http_body *body, base_error *err);
-
 #endif

@@ -2,10 +2,12 @@
  * in a shared folder, and renamed into it. */
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "sink/store/driver.h"
 #include "sink/store/hdfs_client.h"
+#include "sink/store/url.h"
 
 static bool start(const char *url, const sink_store_options *options, sink_link *link, void **self,
                   base_error *err)
@@ -144,7 +146,7 @@ static bool upload(sink_hdfs *hdfs, const char *from, const char *to, const char
                    base_error *err)
 {
     base_http_body body;
-    if (!sink_local_body(from, &body, err)) {
+    if (!base_http_file_body(from, &body, err)) {
         return false;
     }
     sink_hdfs_call call = {"PUT", "CREATE", to, .moves_data = true, .body = &body};
@@ -225,7 +227,7 @@ static bool put_file(void *self, const char *staged, const char *path, const sin
 static bool upload_tree(sink_hdfs *hdfs, const char *from, const char *to, base_error *err)
 {
     base_strings names = {0};
-    bool ok = sink_local_files(from, &names, err);
+    bool ok = base_list_tree(from, &names, err);
     /* In sorted order _SUCCESS would come before the files that it vouches for. */
     for (int last = 0; last < 2; last++) {
         BASE_EACH (name, &names) {

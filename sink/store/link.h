@@ -47,16 +47,4 @@ BASE_MUST_USE bool sink_try_follow(sink_try *try, base_http_request request, bas
 /* Fails with the reply's status, and the server's own code and words unless they are NULL. */
 bool sink_try_fail(sink_try *try, const char *code, const char *words, base_error *err);
 
-/* The part of SCHEME://AUTHORITY/PATH after the authority and its slash. It may be empty. */
-const char *sink_url_path(const char *url);
-/* The caller owns the result. */
-char *sink_url_authority(const char *url);
-/* Appends a path with each of its segments escaped. */
-void sink_url_append_path(base_buffer *url, const char *path);
-/* Appends NAME=VALUE to a query, unless the value is NULL. */
-void sink_query_append(base_buffer *query, const char *name, const char *value);
-
-/* The setting if it is not NULL, else the variable if it is not empty, else NULL. */
-const char *sink_setting_or(const char *setting, const char *variable);
-
 #endif

@@ -206,38 +206,3 @@ const sink_store_driver sink_local_driver = {
     .remove = remove_tree,
     .revoke_desk = revoke_desk,
 };
-
-static bool gather(const char *folder, size_t root_size, base_strings *files, base_error *err)
-{
-    base_strings names = {0};
-    bool ok = base_list_folder(folder, &names, err);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        char *path = base_format("%s/%s", folder, names.items[i]);
-        struct stat found;
-        if (lstat(path, &found) != 0) {
-            ok = BASE_FAIL_ERRNO(err, "cannot read %s", path);
-        } else if (S_ISDIR(found.st_mode)) {
-            ok = gather(path, root_size, files, err);
-        } else {
-            BASE_PUSH(files, base_strdup(path + root_size));
-        }
-        free(path);
-    }
-    base_strings_free(&names);
-    return ok;
-}
-
-bool sink_local_files(const char *folder, base_strings *names, base_error *err)
-{
-    return gather(folder, strlen(folder) + 1, names, err);
-}
-
-bool sink_local_body(const char *path, base_http_body *body, base_error *err)
-{
-    struct stat found;
-    if (stat(path, &found) != 0) {
-        return BASE_FAIL_ERRNO(err, "cannot read %s", path);
-    }
-    *body = (base_http_body){.path = path, .size = (uint64_t)found.st_size};
-    return true;
-}

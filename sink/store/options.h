@@ -31,4 +31,11 @@ typedef struct {
     bool shared; /* with other instances, so that each write is fenced */
 } sink_store_options;
 
+/* The setting if it is not NULL, else the variable if it is not empty, else NULL. */
+static inline const char *sink_setting_or(const char *setting, const char *variable)
+{
+    const char *value = setting ? setting : getenv(variable);
+    return value && *value ? value : NULL;
+}
+
 #endif

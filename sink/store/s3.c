@@ -1,9 +1,11 @@
 /* S3 as a store. It renames nothing, so a folder is replaced file by file, without its _SUCCESS. */
+#include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "sink/store/driver.h"
 #include "sink/store/s3_list.h"
 #include "sink/store/s3_upload.h"
+#include "sink/store/url.h"
 
 static bool start(const char *url, const sink_store_options *options, sink_link *link, void **self,
                   base_error *err)
@@ -177,7 +179,7 @@ static int compare_names(const void *left, const void *right)
 
 static bool prepare(shipment *self, base_error *err)
 {
-    bool ok = sink_local_files(self->staged, &self->names, err);
+    bool ok = base_list_tree(self->staged, &self->names, err);
     BASE_SORT(&self->names, compare_names);
     for (size_t i = 0; ok && i < self->names.count; i++) {
         char *path = base_format("%s/%s", self->staged, self->names.items[i]);

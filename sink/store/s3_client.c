@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sha2.h>
 
+#include "sink/store/url.h"
 #include "sink/store/xml.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."

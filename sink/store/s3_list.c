@@ -1,5 +1,6 @@
 #include "sink/store/s3_list.h"
 
+#include "sink/store/url.h"
 #include "sink/store/xml.h"
 
 /* The request for the page after `last`, or for the first if that is NULL. */

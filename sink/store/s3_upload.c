@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "sink/store/s3_list.h"
+#include "sink/store/url.h"
 #include "sink/store/xml.h"
 
 /* Parts go from the disk to the socket, so their size costs no memory. S3 wants 5 MiB or more. */
@@ -61,7 +62,7 @@ bool sink_upload_prepare(const sink_s3 *s3, sink_upload *upload, const char *pat
                          const sink_fence *fence, base_error *err)
 {
     *upload = (sink_upload){base_strdup(path), base_strdup(key)};
-    if (!sink_local_body(upload->path, &upload->body, err)) {
+    if (!base_http_file_body(upload->path, &upload->body, err)) {
         return false;
     }
     if (upload->body.size <= PART_BYTES && (!fence || fence->arriving)) {

@@ -64,7 +64,4 @@ BASE_MUST_USE bool sink_store_remove(const char *path, base_error *err);
  * what was committed first. */
 BASE_MUST_USE bool sink_store_tidy(const char *folder, base_error *err);
 
-/* Appends the paths of all the files under a local folder, relative to it. */
-BASE_MUST_USE bool sink_local_files(const char *folder, base_strings *names, base_error *err);
-
 #endif
