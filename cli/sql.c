@@ -4,7 +4,6 @@
 #include "cli/tables.h"
 #include "consumer/site.h"
 #include "sink/folder.h"
-#include "sink/manifest.h"
 #include "sink/sql/generate.h"
 
 static bool choose_job(const cli_call *call, sink_sql_options *options, base_error *err)
@@ -77,12 +76,10 @@ static bool read_manifests(const cli_call *call, const char *table, json_t *mani
     bool ok = sink_list_dates(folder, &dates, err);
     for (size_t i = 0; ok && i < dates.count; i++) {
         json_t *manifest;
-        char *path = sink_date_path(folder, dates.items[i]);
-        ok = sink_manifest_read(path, &manifest, err);
+        ok = sink_date_manifest(folder, dates.items[i], &manifest, err);
         if (ok) {
             json_array_append_new(manifests, manifest);
         }
-        free(path);
     }
     free(folder);
     free(dates.items);

@@ -134,6 +134,14 @@ const consumer_table_options *consumer_table_section(const consumer_options *opt
     return &options->defaults;
 }
 
+void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
+                                 const char *table)
+{
+    *own = *consumer_table_section(options, table);
+    own->state.table = table;
+    own->state.renames = &own->schema.renames;
+}
+
 bool consumer_name_matches(const char *name_or_pattern, const char *name, bool *matches,
                            base_error *err)
 {

@@ -19,6 +19,9 @@ BASE_MUST_USE bool consumer_route(const consumer_routes *routes, const char *top
 /* The table's section, or else the defaults. */
 const consumer_table_options *consumer_table_section(const consumer_options *options,
                                                      const char *table);
+/* Copies that, and makes it the table's own. It borrows the rest, and must not move. */
+void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
+                                 const char *table);
 
 /* Whether `name` is the given name or matches the pattern. A malformed pattern is BASE_USAGE. */
 BASE_MUST_USE bool consumer_name_matches(const char *name_or_pattern, const char *name,

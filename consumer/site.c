@@ -95,6 +95,14 @@ char *consumer_table_path(const consumer_options *options, const char *table, co
     return base_format("%s/tables/%s/%s", options->state_folder, table, entry);
 }
 
+bool consumer_has_state(const consumer_options *options, const char *table)
+{
+    char *path = consumer_table_path(options, table, "db");
+    bool exists = base_exists(path);
+    free(path);
+    return exists;
+}
+
 static bool move_entry(const consumer_options *options, const char *table, const char *from,
                        const char *to, base_error *err)
 {

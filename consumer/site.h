@@ -38,6 +38,8 @@ BASE_MUST_USE bool consumer_lock_output(const consumer_options *options, int *fd
 /* A table's folder in the output, and an entry of its folder in the state. The caller owns each. */
 char *consumer_output_path(const consumer_options *options, const char *table);
 char *consumer_table_path(const consumer_options *options, const char *table, const char *entry);
+/* Whether the state has a database for the table. */
+bool consumer_has_state(const consumer_options *options, const char *table);
 /* Removes a table's database, and puts the one in `entry` in its place unless that is NULL. */
 BASE_MUST_USE bool consumer_replace_state(const consumer_options *options, const char *table,
                                           const char *entry, base_error *err);

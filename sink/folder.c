@@ -47,6 +47,14 @@ bool sink_write_document(const char *folder, const char *name, const json_t *doc
     return ok;
 }
 
+bool sink_date_manifest(const char *folder, base_date date, json_t **out, base_error *err)
+{
+    char *path = sink_date_path(folder, date);
+    bool ok = sink_manifest_read(path, out, err);
+    free(path);
+    return ok;
+}
+
 static bool has_file(const char *folder, base_date date, const char *name, bool *found,
                      base_error *err)
 {
@@ -90,12 +98,10 @@ uint64_t sink_edition_number(const json_t *editions, base_date date)
 bool sink_has_revision(const char *folder, base_date date, uint32_t revision, bool *found,
                        base_error *err)
 {
-    char *path = sink_date_path(folder, date);
-    json_t *manifest = NULL;
-    bool ok = sink_manifest_read(path, &manifest, err) || err->kind == BASE_FAILED;
+    json_t *manifest;
+    bool ok = sink_date_manifest(folder, date, &manifest, err) || err->kind == BASE_FAILED;
     int64_t there = base_json_integer(manifest, "revision");
     json_decref(manifest);
-    free(path);
     *found = there >= revision;
     return ok && (there != revision || sink_store_moves_folders(folder) ||
                   sink_has_success(folder, date, found, err));

@@ -19,6 +19,10 @@ char *sink_stage_path(const char *folder, base_date date, uint32_t revision);
  * arriving. */
 BASE_MUST_USE bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err);
 
+/* The caller owns *out, which is NULL on failure. */
+BASE_MUST_USE bool sink_date_manifest(const char *folder, base_date date, json_t **out,
+                                      base_error *err);
+
 /* A document beside the dates, which is replaced in one step. The caller owns *out, which is NULL
  * if there is none, or on failure. */
 BASE_MUST_USE bool sink_read_document(const char *folder, const char *name, json_t **out,

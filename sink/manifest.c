@@ -1,5 +1,6 @@
 #include "sink/manifest.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/json.h"
@@ -12,6 +13,7 @@ const char *const sink_codec_names[] = {"none", "snappy", "gzip", "zstd", NULL};
 const char *const sink_interval_names[] = {"half-open", "closed", NULL};
 const char *const sink_date_type_names[] = {"date", "string", NULL};
 const char *const sink_half_names[] = {"opened", "closed", NULL};
+const char *const sink_half_prefixes[] = {"chain=opened/", "chain=closed/", NULL};
 
 json_t *sink_chain_save(const sink_chain *chain)
 {
@@ -19,6 +21,18 @@ json_t *sink_chain_save(const sink_chain *chain)
                      "open_end", base_json_of_date(chain->open_end), "date_type",
                      sink_date_type_names[chain->string_dates], "start_column", chain->start_column,
                      "end_column", chain->end_column);
+}
+
+json_t *sink_column_save(schema_column column)
+{
+    return json_pack("{ss ss}", "name", column.name, "type", schema_type_format(column.type).text);
+}
+
+json_t *sink_file_save(const sink_file *file, const char *prefix)
+{
+    return json_pack("{ss+ sI sI so}", "path", prefix, file->name, "rows", (json_int_t)file->rows,
+                     "bytes", (json_int_t)file->bytes, "xxh3",
+                     json_sprintf("%016" PRIx64, file->checksum));
 }
 
 bool sink_manifest_read(const char *folder, json_t **out, base_error *err)
@@ -51,17 +65,16 @@ bool sink_manifest_columns(const json_t *manifest, sink_columns *columns, base_e
 
 static bool read_file(json_t *saved, sink_file *file, bool *closed)
 {
-    static const char *const prefixes[] = {"chain=opened/", "chain=closed/"};
     const char *path, *checksum;
     json_int_t rows, bytes;
     if (json_unpack(saved, "{ss sI sI ss}", "path", &path, "rows", &rows, "bytes", &bytes, "xxh3",
                     &checksum) != 0) {
         return false;
     }
-    *closed = strncmp(path, prefixes[true], strlen(prefixes[true])) == 0;
-    size_t skipped = strlen(prefixes[*closed]);
+    *closed = strncmp(path, sink_half_prefixes[true], strlen(sink_half_prefixes[true])) == 0;
+    size_t skipped = strlen(sink_half_prefixes[*closed]);
     *file = (sink_file){"", (uint64_t)rows, (uint64_t)bytes, strtoull(checksum, NULL, 16)};
-    return strncmp(path, prefixes[*closed], skipped) == 0 &&
+    return strncmp(path, sink_half_prefixes[*closed], skipped) == 0 &&
            (size_t)snprintf(file->name, sizeof file->name, "%s", path + skipped) <
                sizeof file->name &&
            !strchr(file->name, '/') && rows >= 0 && bytes >= 0;

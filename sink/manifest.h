@@ -13,6 +13,13 @@ enum {
     SINK_MANIFEST_FORMAT = 1
 };
 
+/* The columns that lead every row. The source's follow. */
+enum {
+    SINK_START_COLUMN,
+    SINK_END_COLUMN,
+    SINK_DATE_COLUMNS,
+};
+
 /* The house style of the two date columns. */
 typedef struct {
     bool closed_interval; /* a closed row ends on its last date, not on the one after */
@@ -24,10 +31,12 @@ typedef struct {
 /* Each ends in NULL. */
 extern const char *const sink_format_names[], *const sink_codec_names[];
 extern const char *const sink_interval_names[], *const sink_date_type_names[];
-extern const char *const sink_half_names[]; /* opened, closed */
+extern const char *const sink_half_names[], *const sink_half_prefixes[]; /* opened, closed */
 
-/* The caller owns the result. */
+/* As a manifest has them. The caller owns each. A file's path is its name after the prefix. */
 json_t *sink_chain_save(const sink_chain *chain);
+json_t *sink_column_save(schema_column column);
+json_t *sink_file_save(const sink_file *file, const char *prefix);
 
 typedef BASE_ARRAY(schema_column) sink_columns;
 

@@ -1,16 +1,11 @@
 #include "sink/stage.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/json.h"
 #include "schema/text.h"
 #include "sink/folder.h"
-
-enum {
-    DATE_COLUMNS = 2
-};
 
 void sink_stage_init(sink_stage *stage, const sink_options *options, base_date date,
                      uint32_t revision)
@@ -30,8 +25,7 @@ void sink_stage_init(sink_stage *stage, const sink_options *options, base_date d
 void sink_stage_column(sink_stage *stage, schema_column column, const schema_value *fallback,
                        base_date since)
 {
-    json_t *saved =
-        json_pack("{ss ss}", "name", column.name, "type", schema_type_format(column.type).text);
+    json_t *saved = sink_column_save(column);
     if (fallback && fallback->kind != SCHEMA_NULL) {
         base_buffer text = {0};
         if (fallback->kind == SCHEMA_BYTES) {
@@ -77,10 +71,11 @@ bool sink_stage_row(sink_stage *stage, bool closed, base_date start, const schem
                     base_error *err)
 {
     const sink_chain *chain = &stage->options->chain;
-    set_date(stage, 0, start);
-    set_date(stage, 1, closed ? stage->date - chain->closed_interval : chain->open_end);
-    memcpy(stage->row + DATE_COLUMNS, values,
-           (stage->columns.count - DATE_COLUMNS) * sizeof *values);
+    set_date(stage, SINK_START_COLUMN, start);
+    set_date(stage, SINK_END_COLUMN,
+             closed ? stage->date - chain->closed_interval : chain->open_end);
+    memcpy(stage->row + SINK_DATE_COLUMNS, values,
+           (stage->columns.count - SINK_DATE_COLUMNS) * sizeof *values);
     return sink_parts_add(stage->parts[closed], stage->row, err);
 }
 
@@ -92,10 +87,7 @@ static bool finish_chain(sink_stage *stage, bool closed, base_error *err)
     BASE_EACH (file, &files) {
         rows += file->rows;
         base_json_append(stage->manifest, "files",
-                         json_pack("{so sI sI so}", "path",
-                                   json_sprintf("chain=%s/%s", sink_half_names[closed], file->name),
-                                   "rows", (json_int_t)file->rows, "bytes", (json_int_t)file->bytes,
-                                   "xxh3", json_sprintf("%016" PRIx64, file->checksum)));
+                         sink_file_save(file, sink_half_prefixes[closed]));
     }
     json_object_set_new(stage->manifest, sink_half_names[closed], json_integer((json_int_t)rows));
     free(files.items);

@@ -1,16 +1,7 @@
 #include "cli/demo/chain.h"
 
-#include "base/json.h"
 #include "sink/folder.h"
-#include "sink/rows.h"
-
-bool cli_demo_manifest(const char *folder, base_date date, json_t **out, base_error *err)
-{
-    char *path = sink_date_path(folder, date);
-    bool ok = sink_manifest_read(path, out, err);
-    free(path);
-    return ok;
-}
+#include "sink/half.h"
 
 /* The columns that the row's file lacks stay NULL. */
 static void keep_row(cli_demo_chain *chain, const schema_value *row, size_t count)
@@ -26,26 +17,20 @@ static void keep_row(cli_demo_chain *chain, const schema_value *row, size_t coun
     BASE_PUSH(&chain->rows, kept);
 }
 
-static bool read_day(cli_demo_chain *chain, const char *folder, int day, base_error *err)
+static bool read_half(cli_demo_chain *chain, const char *folder, int day, bool closed,
+                      base_error *err)
 {
-    const sink_columns *columns = &chain->columns[day];
-    const json_t *files = json_object_get(chain->manifests[day], "files");
-    char *date_path = sink_date_path(folder, chain->first + day);
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(files); i++) {
-        const json_t *file = json_array_get(files, i);
-        char *path = base_format("%s/%s", date_path, base_json_text(file, "path"));
-        sink_rows *rows;
-        const schema_value *row;
-        ok = sink_rows_open(path, columns->items, columns->count, &rows, err);
-        while (ok && (ok = sink_rows_next(rows, &row, err)) && row) {
-            keep_row(chain, row, columns->count);
-        }
-        chain->stored_bytes += (uint64_t)base_json_integer(file, "bytes");
-        sink_rows_free(rows);
-        free(path);
+    char *path = sink_date_path(folder, chain->first + day);
+    sink_half half;
+    bool ok = sink_half_open(&half, path, chain->manifests[day], closed, err);
+    while (ok && (ok = sink_half_next(&half, err)) && half.row) {
+        keep_row(chain, half.row, half.columns.count);
     }
-    free(date_path);
+    BASE_EACH (file, &half.files) {
+        chain->stored_bytes += file->bytes;
+    }
+    sink_half_free(&half);
+    free(path);
     return ok;
 }
 
@@ -83,9 +68,9 @@ bool cli_demo_chain_read(cli_demo_chain *chain, const char *folder, base_date fi
     bool ok = true;
     chain->first = first;
     for (int day = CLI_DEMO_DAYS - 1; ok && day >= 0; day--) {
-        ok = cli_demo_manifest(folder, first + day, &chain->manifests[day], err) &&
+        ok = sink_date_manifest(folder, first + day, &chain->manifests[day], err) &&
              sink_manifest_columns(chain->manifests[day], &chain->columns[day], err) &&
-             read_day(chain, folder, day, err);
+             read_half(chain, folder, day, true, err) && read_half(chain, folder, day, false, err);
     }
     chain->stored_rows = chain->rows.count;
     drop_replaced(chain);

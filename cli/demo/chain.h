@@ -25,10 +25,6 @@ typedef struct {
     base_arena memory;
 } cli_demo_chain;
 
-/* The caller owns *out. */
-BASE_MUST_USE bool cli_demo_manifest(const char *folder, base_date date, json_t **out,
-                                     base_error *err);
-
 /* Reads the week from a table's folder. Free the chain also after a failure. */
 BASE_MUST_USE bool cli_demo_chain_read(cli_demo_chain *chain, const char *folder, base_date first,
                                        base_error *err);

@@ -7,6 +7,7 @@
 #include "cli/demo/chain.h"
 #include "cli/run.h"
 #include "consumer/site.h"
+#include "sink/folder.h"
 
 enum {
     REDELIVERY_DAY = 2,
@@ -60,7 +61,7 @@ static bool print_news(week *self, int day, base_error *err)
     for (size_t i = 0; ok && i < BASE_COUNT(tables); i++) {
         json_t *manifest = NULL;
         char *folder = consumer_output_path(self->options, tables[i]);
-        ok = cli_demo_manifest(folder, self->first + day, &manifest, err);
+        ok = sink_date_manifest(folder, self->first + day, &manifest, err);
         int64_t revision = base_json_integer(manifest, "revision");
         if (ok && revision != self->revisions[day][i]) {
             base_buffer_printf(&line, "   %s: %5" PRId64 " opened, %3" PRId64 " closed", tables[i],

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "consumer/site.h"
 #include "schema/event/topic.h"
 
@@ -11,15 +10,11 @@ consumer_trial *consumer_trial_new(const consumer_options *options, const char *
 {
     consumer_trial *trial = base_alloc(1, sizeof *trial);
     trial->name = name;
-    trial->options = *consumer_table_section(options, name);
-    trial->options.state.table = name;
-    trial->options.state.renames = &trial->options.schema.renames;
+    consumer_table_options_init(&trial->options, options, name);
     trial->unfiltered = trial->options.schema;
     trial->unfiltered.exclude = (base_strings){0};
     trial->values = (schema_datum){SCHEMA_OF_VALUE, registry, &trial->unfiltered};
-    char *database = consumer_table_path(options, name, "db");
-    trial->known = base_exists(database);
-    free(database);
+    trial->known = consumer_has_state(options, name);
     state_ledger blank;
     state_ledger_init(&blank);
     base_error unused; /* only what a ledger has stored can be malformed */

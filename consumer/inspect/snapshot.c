@@ -1,7 +1,5 @@
 #include "consumer/inspect/snapshot.h"
 
-#include <inttypes.h>
-
 #include "base/json.h"
 #include "consumer/inspect/destination.h"
 #include "consumer/inspect/findings.h"
@@ -25,17 +23,12 @@ static json_t *summarize(const snapshot *self, const sink_shape *shape, const si
                                 base_json_of_date(self->date), "rows", 0, "key",
                                 json_object_get(manifest, "key"), "columns", "files");
     for (size_t i = 0; i < shape->count; i++) {
-        base_json_append(summary, "columns",
-                         json_pack("{ss ss}", "name", shape->columns[i].name, "type",
-                                   schema_type_format(shape->columns[i].type).text));
+        base_json_append(summary, "columns", sink_column_save(shape->columns[i]));
     }
     uint64_t rows = 0;
     BASE_EACH (file, files) {
         rows += file->rows;
-        base_json_append(summary, "files",
-                         json_pack("{ss sI sI so}", "path", file->name, "rows",
-                                   (json_int_t)file->rows, "bytes", (json_int_t)file->bytes, "xxh3",
-                                   json_sprintf("%016" PRIx64, file->checksum)));
+        base_json_append(summary, "files", sink_file_save(file, ""));
     }
     json_object_set_new(summary, "rows", json_integer((json_int_t)rows));
     return summary;

@@ -68,10 +68,7 @@ static bool adopt_ledger(verifier *self, base_error *err)
 
 static bool open_state(verifier *self, base_error *err)
 {
-    char *path = consumer_table_path(self->site->options, self->name, "db");
-    bool exists = base_exists(path);
-    free(path);
-    if (!exists) {
+    if (!consumer_has_state(self->site->options, self->name)) {
         if (self->dates.count) {
             distrust_state(self, BASE_DATE_NEVER, "there is no state");
         }

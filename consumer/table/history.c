@@ -1,6 +1,5 @@
 #include "consumer/table/history.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
@@ -213,15 +212,14 @@ bool consumer_history_check_output(const state_ledger *ledger, const sink_option
 bool consumer_history_check_stateless(const consumer_options *options, const char *table,
                                       base_error *err)
 {
-    char *db = consumer_table_path(options, table, "db");
     sink_options output = {table, consumer_output_path(options, table)};
     state_ledger empty;
     state_ledger_init(&empty);
     /* A service may open the table and publish it between the two looks. */
-    bool ok = options->cluster || base_exists(db) ||
-              consumer_history_check_output(&empty, &output, err) || base_exists(db);
+    bool ok = options->cluster || consumer_has_state(options, table) ||
+              consumer_history_check_output(&empty, &output, err) ||
+              consumer_has_state(options, table);
     state_ledger_close(&empty);
     free(output.folder);
-    free(db);
     return ok;
 }

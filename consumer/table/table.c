@@ -55,9 +55,8 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
                         const char *entry, base_error *err)
 {
     const consumer_options *options = site->options;
-    *table = (consumer_table){site, *consumer_table_section(options, name)};
-    table->options.state.table = name;
-    table->options.state.renames = &table->options.schema.renames;
+    *table = (consumer_table){site};
+    consumer_table_options_init(&table->options, options, name);
     table->output = (sink_options){name, consumer_output_path(options, name), options->encoding,
                                    table->options.chain};
     table->job = (consumer_job){

@@ -6,13 +6,9 @@
 #include "sink/manifest.h"
 #include "sink/parts.h"
 
-/* The columns that lead every row. */
+/* In condensed files the end column has the date that a row came from, and the encoded key follows
+ * it. */
 enum {
-    SINK_START_COLUMN,
-    SINK_END_COLUMN,
-    SINK_DATE_COLUMNS,
-    /* In condensed files the end column has the date that a row came from, and the encoded key
-     * follows it. */
     SINK_KEY_COLUMN = SINK_DATE_COLUMNS,
     SINK_CONDENSED_COLUMNS,
 };

@@ -54,7 +54,7 @@ static bool read_layout(sink_sql_history *history, json_t *manifest, base_date d
         merge_column(history, column);
         BASE_PUSH(&layout->columns, column);
     }
-    return layout->columns.count >= SINK_SQL_VALUES;
+    return layout->columns.count >= SINK_DATE_COLUMNS;
 }
 
 static bool read_date(sink_sql_history *history, json_t *manifest)
@@ -94,7 +94,7 @@ static bool read_conventions(sink_sql_history *history, json_t *manifest)
         if (!json_is_string(name) ||
             !base_map_get(&history->column_indexes, base_bytes_of(json_string_value(name)),
                           &index) ||
-            index < SINK_SQL_VALUES) {
+            index < SINK_DATE_COLUMNS) {
             return false;
         }
         history->columns.items[index].key = true;

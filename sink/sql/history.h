@@ -7,7 +7,7 @@
 
 #include "base/date.h"
 #include "base/map.h"
-#include "schema/type.h"
+#include "sink/manifest.h"
 
 typedef struct {
     schema_column column;
@@ -40,12 +40,6 @@ typedef struct {
     BASE_ARRAY(sink_sql_column) columns;
     base_map column_indexes;
 } sink_sql_history;
-
-enum {
-    SINK_SQL_START,
-    SINK_SQL_END,
-    SINK_SQL_VALUES,
-};
 
 /* Free the history even after a failure. */
 BASE_MUST_USE bool sink_sql_history_read(const json_t *manifests, sink_sql_history *history,

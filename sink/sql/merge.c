@@ -11,7 +11,7 @@ static void begin(sink_script *script, const char *suffix)
 
 static void create_table(sink_script *script, const char *columns)
 {
-    sink_script_column(script, script->history->columns.items[SINK_SQL_END].column);
+    sink_script_column(script, script->history->columns.items[SINK_END_COLUMN].column);
     sink_script_put(script, "DROP TABLE IF EXISTS {target};\n\nCREATE TABLE {target} (\n");
     sink_script_put(script, columns);
     sink_script_put(script, script->dialect == SINK_SQL_DUCKDB
@@ -78,7 +78,7 @@ static void merge_last_events(sink_script *script)
                 ") b ON {same_key}\n"
                 "WHEN MATCHED AND b.{kind} = 'closed' THEN DELETE\n");
     /* A table of nothing but its key has nothing to update. */
-    for (size_t i = SINK_SQL_VALUES; i < script->history->columns.count; i++) {
+    for (size_t i = SINK_DATE_COLUMNS; i < script->history->columns.count; i++) {
         if (!script->history->columns.items[i].key) {
             sink_script_list(script, "updates", SINK_SQL_OTHERS, "{name} = b.{name}", ", ");
             sink_script_put(script, "WHEN MATCHED THEN\n  UPDATE SET {updates}\n");

@@ -5,7 +5,7 @@
 static void create_table(sink_script *script)
 {
     sink_script_list(script, "definitions", SINK_SQL_SOURCE, "{name} {type}", ",\n  ");
-    sink_script_column(script, script->history->columns.items[SINK_SQL_END].column);
+    sink_script_column(script, script->history->columns.items[SINK_END_COLUMN].column);
     sink_script_put(script, "DROP TABLE IF EXISTS {target};\n\n");
     sink_script_put(script,
                     script->dialect == SINK_SQL_SPARK

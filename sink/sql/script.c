@@ -55,7 +55,8 @@ void sink_script_partition(sink_script *script, const char *word, base_date date
 
 static void define_date(sink_script *script, const char *word, const char *text)
 {
-    sink_sql_quote_value(script->dialect, script->history->columns.items[SINK_SQL_END].column.type,
+    sink_sql_quote_value(script->dialect,
+                         script->history->columns.items[SINK_END_COLUMN].column.type,
                          base_bytes_of(text), sink_script_define(script, word));
 }
 
@@ -80,7 +81,7 @@ void sink_script_list(sink_script *script, const char *word, sink_sql_selection 
                       const char *template, const char *separator)
 {
     base_buffer list = {0};
-    for (size_t i = SINK_SQL_VALUES; i < script->history->columns.count; i++) {
+    for (size_t i = SINK_DATE_COLUMNS; i < script->history->columns.count; i++) {
         const sink_sql_column *column = &script->history->columns.items[i];
         if (selection & (column->key ? SINK_SQL_KEYS : SINK_SQL_OTHERS)) {
             base_buffer_append(&list, separator, list.size ? strlen(separator) : 0);
@@ -103,8 +104,8 @@ void sink_script_start(sink_script *script, const sink_sql_options *options,
     sink_script_table(script, "chain", "");
     sink_script_table(script, "files", "__files");
     sink_script_table(script, "latest", "__latest");
-    define_name(script, "start", history->columns.items[SINK_SQL_START].column.name);
-    define_name(script, "end", history->columns.items[SINK_SQL_END].column.name);
+    define_name(script, "start", history->columns.items[SINK_START_COLUMN].column.name);
+    define_name(script, "end", history->columns.items[SINK_END_COLUMN].column.name);
     define_name(script, "dt", "dt");
     define_name(script, "kind", "chain");
     define_date(script, "open", history->open_end);
