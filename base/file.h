@@ -1,4 +1,4 @@
-/* Local files and folders. Every error names the path. */
+/* Local files and folders. Every error names the path. Any thread may call. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 

@@ -1,4 +1,4 @@
-/* Small additions to jansson. */
+/* Small additions to jansson. Pure. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 

@@ -1,4 +1,4 @@
-/* The table of commands, and all that is printed from it. */
+/* The table of commands, and all that is printed from it. For the main thread. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 

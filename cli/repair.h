@@ -1,4 +1,5 @@
-/* What the commands that repair a table share: borrowing it, and telling what came of it. */
+/* What the commands that repair a table share: borrowing it, and telling what came of it. For the
+ * main thread. */
 #ifndef CLI_REPAIR_H
 #define CLI_REPAIR_H
 

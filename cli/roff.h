@@ -1,4 +1,4 @@
-/* Text for the man page. */
+/* Text for the man page. For the main thread. */
 #ifndef CLI_ROFF_H
 #define CLI_ROFF_H
 

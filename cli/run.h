@@ -1,4 +1,4 @@
-/* Runs the service in this process, for `run` and for the demo. */
+/* Runs the service in this process, for `run` and for the demo. For the main thread. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 

@@ -1,4 +1,5 @@
-/* Which tables a command is about. The caller owns each name and list, also after a failure. */
+/* Which tables a command is about. The caller owns each name and list, also after a failure. For
+ * the main thread. */
 #ifndef CLI_TABLES_H
 #define CLI_TABLES_H
 

@@ -1,4 +1,5 @@
-/* librdkafka's embedded mock broker, on loopback, and a producer that feeds it. */
+/* librdkafka's embedded mock broker, on loopback, and a producer that feeds it. For the main
+ * thread. */
 #ifndef CLI_DEMO_BROKER_H
 #define CLI_DEMO_BROKER_H
 

@@ -1,4 +1,4 @@
-/* One of the demo's tables, read back from its published files into memory. */
+/* One of the demo's tables, read back from its published files into memory. For the main thread. */
 #ifndef CLI_DEMO_CHAIN_H
 #define CLI_DEMO_CHAIN_H
 

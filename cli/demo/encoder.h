@@ -1,4 +1,5 @@
-/* Encodes the shop's changes with avro-c as Debezium's MySQL envelopes, in Confluent's framing. */
+/* Encodes the shop's changes with avro-c as Debezium's MySQL envelopes, in Confluent's framing. For
+ * the main thread. */
 #ifndef CLI_DEMO_ENCODER_H
 #define CLI_DEMO_ENCODER_H
 

@@ -1,4 +1,5 @@
-/* A simulated shop: the changes that its database would log in a week. Always the same ones. */
+/* A simulated shop: the changes that its database would log in a week. Always the same ones.
+ * Pure. */
 #ifndef CLI_DEMO_SHOP_H
 #define CLI_DEMO_SHOP_H
 

@@ -1,4 +1,4 @@
-/* Prints what the published files say. */
+/* Prints what the published files say. For the main thread. */
 #ifndef CLI_DEMO_SHOW_H
 #define CLI_DEMO_SHOW_H
 

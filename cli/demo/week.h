@@ -1,4 +1,5 @@
-/* Plays the shop's week through the broker and the service, and prints each day as it closes. */
+/* Plays the shop's week through the broker and the service, and prints each day as it closes. For
+ * the main thread. */
 #ifndef CLI_DEMO_WEEK_H
 #define CLI_DEMO_WEEK_H
 

@@ -1,4 +1,5 @@
-/* Describes one table from its trial, with the holds to come and the risks that no hold catches. */
+/* Describes one table from its trial, with the holds to come and the risks that no hold catches.
+ * For the main thread. */
 #ifndef CLI_DOCTOR_TABLE_H
 #define CLI_DOCTOR_TABLE_H
 

@@ -1,4 +1,4 @@
-/* Gives one setting its value. */
+/* Gives one setting its value. For the main thread. */
 #ifndef CLI_SETTINGS_ASSIGN_H
 #define CLI_SETTINGS_ASSIGN_H
 

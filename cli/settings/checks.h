@@ -1,5 +1,5 @@
 /* Rules for single values that their kinds do not cover. Each is a `check` of cli/settings/known.h:
- * it passes a text that is unset, and fails with BASE_USAGE. */
+ * it passes a text that is unset, and fails with BASE_USAGE. For the main thread. */
 #ifndef CLI_SETTINGS_CHECKS_H
 #define CLI_SETTINGS_CHECKS_H
 

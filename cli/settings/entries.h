@@ -1,4 +1,5 @@
-/* The lines of the settings file and of -X, as they were written but with ${ENV} filled in. */
+/* The lines of the settings file and of -X, as they were written but with ${ENV} filled in. For the
+ * main thread. */
 #ifndef CLI_SETTINGS_ENTRIES_H
 #define CLI_SETTINGS_ENTRIES_H
 

@@ -1,4 +1,4 @@
-/* From a line of the settings to its row in the table. */
+/* From a line of the settings to its row in the table. Pure. */
 #ifndef CLI_SETTINGS_FIND_H
 #define CLI_SETTINGS_FIND_H
 

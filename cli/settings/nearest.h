@@ -1,4 +1,4 @@
-/* Finds the valid name that a mistyped one was most likely meant to be. */
+/* Finds the valid name that a mistyped one was most likely meant to be. Pure. */
 #ifndef CLI_SETTINGS_NEAREST_H
 #define CLI_SETTINGS_NEAREST_H
 

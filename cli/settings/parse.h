@@ -1,4 +1,4 @@
-/* The spellings of values in settings and options. Letter case never matters. */
+/* The spellings of values in settings and options. Letter case never matters. Pure. */
 #ifndef CLI_SETTINGS_PARSE_H
 #define CLI_SETTINGS_PARSE_H
 

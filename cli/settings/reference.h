@@ -1,5 +1,5 @@
 /* The reference of the settings: their table, with the text around it. The help, the man page and
- * docs/settings.md are three styles of it. */
+ * docs/settings.md are three styles of it. For the main thread. */
 #ifndef CLI_SETTINGS_REFERENCE_H
 #define CLI_SETTINGS_REFERENCE_H
 

@@ -1,5 +1,5 @@
 /* From the settings file and -X to the options of every layer. docs/settings.md is the reference.
- */
+ * For the main thread. */
 #ifndef CLI_SETTINGS_SETTINGS_H
 #define CLI_SETTINGS_SETTINGS_H
 

@@ -1,4 +1,5 @@
-/* The three ways to print the reference of the settings, each to standard output. */
+/* The three ways to print the reference of the settings, each to standard output. For the main
+ * thread. */
 #ifndef CLI_SETTINGS_STYLES_H
 #define CLI_SETTINGS_STYLES_H
 

@@ -1,5 +1,5 @@
 /* What `status` and `wait` know of the tables: from the cluster's board if there is one, and else
- * from the state. */
+ * from the state. For the main thread. */
 #ifndef CLI_STATUS_CLUSTER_H
 #define CLI_STATUS_CLUSTER_H
 

@@ -1,4 +1,5 @@
-/* `status --revised-since`: the dates that were published again, for the jobs that must rerun. */
+/* `status --revised-since`: the dates that were published again, for the jobs that must rerun. For
+ * the main thread. */
 #ifndef CLI_STATUS_REVISED_H
 #define CLI_STATUS_REVISED_H
 

@@ -1,4 +1,5 @@
-/* A chain's size, beside an estimate of what a full snapshot on each of its dates would take. */
+/* A chain's size, beside an estimate of what a full snapshot on each of its dates would take. For
+ * the main thread. */
 #ifndef CLI_STATUS_SIZE_H
 #define CLI_STATUS_SIZE_H
 

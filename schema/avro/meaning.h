@@ -1,4 +1,4 @@
-/* The table of source types: what each logical type means, and which column type it gets. */
+/* The table of source types: what each logical type means, and which column type it gets. Pure. */
 #ifndef SCHEMA_AVRO_MEANING_H
 #define SCHEMA_AVRO_MEANING_H
 

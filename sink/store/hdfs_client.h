@@ -1,5 +1,5 @@
 /* Single WebHDFS operations: sent to whichever NameNode is active, taken on to a DataNode,
- * repeated, and their replies judged. */
+ * repeated, and their replies judged. Any thread may call. */
 #ifndef SINK_STORE_HDFS_CLIENT_H
 #define SINK_STORE_HDFS_CLIENT_H
 

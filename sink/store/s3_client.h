@@ -1,4 +1,5 @@
-/* Single requests to one S3 bucket: addressed, signed, repeated, and their replies judged. */
+/* Single requests to one S3 bucket: addressed, signed, repeated, and their replies judged. Any
+ * thread may call. */
 #ifndef SINK_STORE_S3_CLIENT_H
 #define SINK_STORE_S3_CLIENT_H
 

@@ -1,4 +1,4 @@
-/* S3's listings, through all their pages. */
+/* S3's listings, through all their pages. Any thread may call. */
 #ifndef SINK_STORE_S3_LIST_H
 #define SINK_STORE_S3_LIST_H
 

@@ -1,6 +1,6 @@
 /* Sends a local file to S3 in two steps. The first does the slow part and shows nothing, so that
  * the files of a folder can then appear close together. With a fence even a small file is sent in
- * parts, because only such an upload can be revoked. */
+ * parts, because only such an upload can be revoked. Any thread may call. */
 #ifndef SINK_STORE_S3_UPLOAD_H
 #define SINK_STORE_S3_UPLOAD_H
 

@@ -1,5 +1,5 @@
 /* S3's replies as JSON values. An element is a string if it has no elements inside, and else an
- * object with an array for each of their names. Attributes are dropped. */
+ * object with an array for each of their names. Attributes are dropped. Pure. */
 #ifndef SINK_STORE_XML_H
 #define SINK_STORE_XML_H
 
