@@ -235,7 +235,8 @@ def test_one_checkpoint_comes_before_a_publication_and_one_after_its_hook(rig, f
     (rig.folder / "rows.csv").write_text("id,status\n1,corrected\n")
     store.requests.clear()
     rig.call("import", *fleet.at("a"), "--table", "orders", "--date", date(0), "rows.csv")
-    written = re.findall(r"POST .*/(checkpoint|_manifest).json\?uploadId", "\n".join(store.requests))
+    requests = "\n".join(store.requests)
+    written = re.findall(r"POST .*/(checkpoint|_manifest).json\?uploadId", requests)
     # The first is of the save that every repair begins with.
     assert written == ["checkpoint", "checkpoint", "_manifest", "checkpoint"]
 
