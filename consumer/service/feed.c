@@ -1,5 +1,7 @@
 #include "consumer/service/feed.h"
 
+#include "consumer/table/gap.h"
+
 static consumer_feed *find_feed(const consumer_feeds *feeds, const consumer_partition *partition)
 {
     BASE_EACH (feed, feeds) {
@@ -28,7 +30,7 @@ static bool prepare(consumer_feed *feed, consumer_client *client, const consumer
     };
     consumer_partition *partition = feed->partition;
     if (partition->place.offset < extent->begin || partition->place.offset > extent->end) {
-        consumer_table_note_gap(feed->table, partition, extent->begin);
+        consumer_gap_note(&feed->table->intake, partition, extent->begin);
     }
     feed->begin = extent->begin;
     feed->doubtful = partition->last.offset >= extent->begin;

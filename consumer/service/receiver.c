@@ -1,5 +1,7 @@
 #include "consumer/service/receiver.h"
 
+#include "consumer/table/gap.h"
+
 static void note_progress(consumer_staff *staff, consumer_feed *feed)
 {
     if (consumer_feed_arrived(feed)) {
@@ -22,7 +24,7 @@ static void recognise(consumer_staff *staff, consumer_feed *feed, const consumer
     if (record->offset == last->offset && record->content.timestamp_ms == last->timestamp_ms) {
         note_progress(staff, feed);
     } else {
-        consumer_table_note_gap(feed->table, feed->partition, feed->begin);
+        consumer_gap_note(&feed->table->intake, feed->partition, feed->begin);
         feed->halted = staff->stirred = true;
     }
 }

@@ -55,7 +55,4 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
 /* The same, without a timeline at hand. */
 void consumer_table_find_hold(consumer_table *table, consumer_hold *hold);
 
-/* Notes that reading must go on from `resume`, and that the records before it are lost. */
-void consumer_table_note_gap(consumer_table *table, consumer_partition *partition, int64_t resume);
-
 #endif
