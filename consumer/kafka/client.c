@@ -7,6 +7,12 @@
 #include "consumer/kafka/handle.h"
 #include "consumer/kafka/pace.h"
 
+enum {
+    TAKEN_MAX = 50000,
+    PREFETCH_RECORDS = 3,
+    PREFETCH_BYTES_MAX = 512,
+};
+
 typedef struct {
     rd_kafka_topic_t *handle;
     BASE_ARRAY(void *) owners; /* by partition; NULL unless it is started */
@@ -19,6 +25,7 @@ struct consumer_client {
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
     consumer_pace pace;
+    BASE_ARRAY(rd_kafka_message_t *) taken;
 };
 
 bool consumer_client_check(const char *name, const char *value, base_error *err)
@@ -67,11 +74,13 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     snprintf(queued_kib, sizeof queued_kib, "%zu",
              BASE_MIN(options->memory_bytes / 16 / BASE_KIB, 1024 * BASE_KIB));
     /* librdkafka refuses a fetch that is smaller than message.max.bytes. */
-    const char *fetch_bytes = consumer_property_value(options, "message.max.bytes", "1000000");
+    const char *record_bytes = consumer_property_value(options, "message.max.bytes", "0");
+    const char *fetch_bytes = strtoll(record_bytes, NULL, 0) > 2000000 ? record_bytes : "2000000";
     const consumer_property tuned[] = {
         {"fetch.wait.max.ms", brief ? "10" : "250"},
-        /* A fetch that fits the processor's cache is much cheaper to parse and to free. */
+        /* Large enough to hide the round trip, and small enough for the processor's cache. */
         {"fetch.max.bytes", fetch_bytes},
+        {"max.partition.fetch.bytes", "2000000"},
         {"receive.message.max.bytes", "300000000"},
         {"queued.max.messages.kbytes", queued_kib},
         {0},
@@ -124,6 +133,7 @@ void consumer_client_close(consumer_client *client)
     rd_kafka_destroy(client->kafka);
     base_map_free(&client->numbers);
     free(client->topics.items);
+    free(client->taken.items);
     free(client);
 }
 
@@ -190,9 +200,8 @@ typedef struct {
     const client_topic *topic; /* of the last message */
 } delivery;
 
-static void deliver(rd_kafka_message_t *message, void *context)
+static void deliver(delivery *self, rd_kafka_message_t *message)
 {
-    delivery *self = context;
     const consumer_receiver *receiver = self->receiver;
     if (message->rkt && (!self->topic || self->topic->handle != message->rkt)) {
         self->topic = find_topic(self->client, rd_kafka_topic_name(message->rkt));
@@ -217,10 +226,38 @@ static void deliver(rd_kafka_message_t *message, void *context)
     }
 }
 
+/* librdkafka's call for a batch would do, but before 2.1 it can drop other partitions' records when
+ * one is stopped. */
+static void take_waiting(consumer_client *client, int wait_ms)
+{
+    client->taken.count = 0;
+    for (rd_kafka_message_t *message;
+         client->taken.count < TAKEN_MAX &&
+         (message = rd_kafka_consume_queue(client->queue, client->taken.count ? 0 : wait_ms));) {
+        BASE_PUSH(&client->taken, message);
+    }
+}
+
+/* Another core has written the records. */
+static void prefetch(const rd_kafka_message_t *message)
+{
+    for (size_t at = 0; at < BASE_MIN(message->len, PREFETCH_BYTES_MAX); at += 64) {
+        __builtin_prefetch((const char *)message->payload + at);
+    }
+}
+
 void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_receiver *receiver)
 {
+    delivery each = {client, receiver};
+    take_waiting(client, wait_ms);
     consumer_pace_release(&client->pace);
-    rd_kafka_consume_callback_queue(client->queue, wait_ms, deliver, &(delivery){client, receiver});
+    for (size_t i = 0; i < client->taken.count; i++) {
+        prefetch(client->taken.items[BASE_MIN(i + PREFETCH_RECORDS, client->taken.count - 1)]);
+        deliver(&each, client->taken.items[i]);
+    }
+    BASE_EACH (message, &client->taken) {
+        rd_kafka_message_destroy(*message);
+    }
     rd_kafka_poll(client->kafka, 0);
 }
 

@@ -1,6 +1,8 @@
 /* Keeps librdkafka's fetching one response ahead of the polls. When its queue is full, librdkafka
  * before 2.2 stops fetching for a whole second; its threads pause here instead, and only briefly.
- * A short queue also keeps the records in the processor's cache. */
+ *
+ * They pause with a response that they have yet to parse. Parsing allocates records and counts
+ * references, and would fight for locks and cache lines with a poll that takes or frees them. */
 #ifndef CONSUMER_KAFKA_PACE_H
 #define CONSUMER_KAFKA_PACE_H
 
@@ -15,7 +17,7 @@ typedef struct {
 
 /* The pace must outlive the client that is made from `conf`. */
 void consumer_pace_install(consumer_pace *pace, rd_kafka_conf_t *conf);
-/* Call before each poll. */
+/* Call once a poll has taken what was waiting, before it works on that. */
 void consumer_pace_release(consumer_pace *pace);
 
 #endif
