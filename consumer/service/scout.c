@@ -53,6 +53,12 @@ static void apply(consumer_scout *scout, consumer_staff *staff)
     scout->surveyed = staff->stirred = true;
 }
 
+int64_t consumer_scout_rest_ms(const consumer_scout *scout, const consumer_staff *staff)
+{
+    bool wanted = staff->wants_survey || staff->estate.site.clock.wants_ends;
+    return scout->busy ? INT64_MAX : (wanted ? scout->rested_ms : scout->due_ms) - base_steady_ms();
+}
+
 void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
 {
     consumer_survey *survey = &scout->survey;
@@ -75,12 +81,8 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
             }
         }
     }
-    consumer_clock *clock = &staff->estate.site.clock;
-    int64_t now_ms = base_steady_ms();
-    bool is_due = now_ms >= scout->due_ms ||
-                  ((clock->wants_ends || staff->wants_survey) && now_ms >= scout->rested_ms);
-    if (is_due && !scout->busy) {
-        consumer_clock_request_ends(clock, base_wall_ms());
+    if (consumer_scout_rest_ms(scout, staff) <= 0) {
+        consumer_clock_request_ends(&staff->estate.site.clock, base_wall_ms());
         staff->wants_survey = false;
         scout->busy = true;
         base_pool_submit(scout->thread, &scout->task);

@@ -11,13 +11,15 @@ typedef struct {
     consumer_survey survey;
     bool busy;
     bool surveyed, answered; /* ever; the last time */
-    int64_t due_ms;          /* on the steady clock; zero it to have a survey at once */
-    int64_t rested_ms;       /* from then on, a new witness brings the survey forward */
+    int64_t due_ms;          /* on the steady clock */
+    int64_t rested_ms;       /* the earliest time for a survey that is asked for */
 } consumer_scout;
 
 /* The scout must not move afterwards. */
 BASE_MUST_USE bool consumer_scout_start(consumer_scout *scout, const consumer_estate *estate,
                                         base_error *err);
+/* How long it is until the next survey. */
+int64_t consumer_scout_rest_ms(const consumer_scout *scout, const consumer_staff *staff);
 /* Applies a survey that has ended, and starts one that is due. */
 void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff);
 /* Accepts a zeroed scout. Waits for its survey. */

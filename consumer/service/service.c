@@ -52,9 +52,7 @@ static void take_turn(consumer_service *service)
 {
     consumer_staff *staff = &service->staff;
     const consumer_receiver receiver = consumer_receiver_of(staff);
-    if (consumer_staff_take_back(staff)) {
-        service->scout.due_ms = 0;
-    }
+    staff->wants_survey |= consumer_staff_take_back(staff);
     if (service->scout.surveyed && consumer_envoy_tend(&service->envoy, staff)) {
         staff->stirred = staff->wants_survey = true;
     }
@@ -63,9 +61,9 @@ static void take_turn(consumer_service *service)
     consumer_staff_keep_to_budget(staff);
     tend_tables(service);
     if (!service->finished) {
-        consumer_client_poll(staff->estate.client,
-                             staff->estate.hooks_running ? POLL_BESIDE_HOOKS_MS : POLL_MS,
-                             &receiver);
+        int64_t wait_ms = BASE_MIN(staff->estate.hooks_running ? POLL_BESIDE_HOOKS_MS : POLL_MS,
+                                   consumer_scout_rest_ms(&service->scout, staff));
+        consumer_client_poll(staff->estate.client, (int)BASE_MAX(wait_ms, 0), &receiver);
     }
 }
 
