@@ -33,36 +33,47 @@ static inline base_bytes base_bytes_of(const char *text)
     return (base_bytes){(const uint8_t *)text, strlen(text)};
 }
 
+/* Eight bytes from `depth` on, padded with zeros, as a number that sorts like them. Loads that
+ * overlap take the place of a loop. */
+BASE_INLINE uint64_t base_bytes_digits(base_bytes bytes, size_t depth)
+{
+    if (bytes.size <= depth) {
+        return 0;
+    }
+    const uint8_t *data = bytes.data + depth;
+    size_t size = bytes.size - depth;
+    uint64_t word;
+    uint32_t first, last;
+    if (size >= sizeof word) {
+        memcpy(&word, data, sizeof word);
+    } else if (size >= sizeof first) {
+        memcpy(&first, data, sizeof first);
+        memcpy(&last, data + size - sizeof last, sizeof last);
+        word = first | (uint64_t)last << 8 * (size - sizeof last);
+    } else {
+        word = data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) |
+               (uint64_t)data[size - 1] << 8 * (size - 1);
+    }
+    return __builtin_bswap64(word);
+}
+
+/* Most keys, stamps and rows differ in their first bytes, and a call would cost more than those. */
 static inline int base_bytes_compare(base_bytes a, base_bytes b)
 {
-    size_t common = BASE_MIN(a.size, b.size);
-    /* Most keys are a few bytes long, and a call would cost more than comparing them. */
-    for (size_t i = 0; common <= 8 && i < common; i++) {
-        if (a.data[i] != b.data[i]) {
-            return a.data[i] - b.data[i];
-        }
+    uint64_t left = base_bytes_digits(a, 0), right = base_bytes_digits(b, 0);
+    if (left != right) {
+        return left < right ? -1 : 1;
     }
-    int order = common > 8 ? memcmp(a.data, b.data, common) : 0;
+    size_t common = BASE_MIN(a.size, b.size);
+    int order = common > sizeof left ? memcmp(a.data, b.data, common) : 0;
     return order ? order : BASE_ORDER(a.size, b.size);
 }
 
-static inline bool base_bytes_equal(base_bytes a, base_bytes b)
+BASE_INLINE bool base_bytes_equal(base_bytes a, base_bytes b)
 {
-    return a.size == b.size && base_bytes_compare(a, b) == 0;
-}
-
-/* Eight bytes from `depth` on, padded with zeros, as a number that sorts like them. */
-static inline uint64_t base_bytes_digits(base_bytes bytes, size_t depth)
-{
-    uint64_t digits = 0;
-    if (bytes.size >= depth + sizeof digits) {
-        memcpy(&digits, bytes.data + depth, sizeof digits);
-        return __builtin_bswap64(digits);
-    }
-    for (size_t i = depth; i < bytes.size; i++) {
-        digits |= (uint64_t)bytes.data[i] << (56 - 8 * (i - depth));
-    }
-    return digits;
+    return a.size == b.size &&
+           (a.size > sizeof(uint64_t) ? memcmp(a.data, b.data, a.size) == 0
+                                      : base_bytes_digits(a, 0) == base_bytes_digits(b, 0));
 }
 
 static inline bool base_bytes_is(base_bytes bytes, const char *text)
@@ -108,6 +119,12 @@ static inline uint8_t *base_buffer_reserve(base_buffer *buffer, size_t extra)
     }
     BASE_ASSERT(buffer->data);
     return buffer->data + buffer->size;
+}
+
+/* Fetches the memory that later appends will need. That pays where another core had it last. */
+static inline void base_buffer_expect_more(const base_buffer *buffer)
+{
+    __builtin_prefetch(buffer->data + BASE_MIN(buffer->size + 384, buffer->capacity), 1);
 }
 
 static inline void base_buffer_append(base_buffer *buffer, const void *data, size_t size)

@@ -28,6 +28,15 @@ static inline bool schema_fits(const schema_value *value, schema_type type)
     return !spare || (int64_t)((uint64_t)value->integer << spare) >> spare == value->integer;
 }
 
+/* A kind of which every value fits the type as it is. */
+static inline schema_kind schema_fitting_kind(schema_type type)
+{
+    const schema_traits *traits = &schema_types[type.id];
+    bool bounded =
+        traits->kind == SCHEMA_DECIMAL || (traits->kind == SCHEMA_INTEGER && traits->bits < 64);
+    return bounded ? SCHEMA_NULL : traits->kind;
+}
+
 BASE_MUST_USE bool schema_cast_slowly(schema_caster *caster, schema_value *value, schema_type type);
 
 /* Leaves NULL alone. False if the type cannot hold the value exactly. */

@@ -22,10 +22,21 @@ typedef struct {
 /* Appends the key of a row, given a value for each key column. */
 void schema_key_encode(const schema_key *key, const schema_value *values, base_buffer *out);
 
+BASE_INLINE uint8_t *schema_ordered_write_natural(uint8_t *out, uint64_t number)
+{
+    unsigned size = number ? (71 - (unsigned)__builtin_clzll(number)) / 8 : 0;
+    uint64_t digits = __builtin_bswap64(number << (-8 * size & 63));
+    *out++ = (uint8_t)(0x80 + size);
+    return (uint8_t *)memcpy(out, &digits, sizeof digits) + size;
+}
+
 /* An integer as a byte for its sign and length, then its big-endian bytes. No encoding is a prefix
  * of another, so a series of them sorts like a tuple. Returns the end of what it wrote. */
-static inline uint8_t *schema_ordered_write(uint8_t *out, schema_int128 number)
+BASE_INLINE uint8_t *schema_ordered_write(uint8_t *out, schema_int128 number)
 {
+    if (number == (int64_t)number && number >= 0) {
+        return schema_ordered_write_natural(out, (uint64_t)number);
+    }
     schema_uint128 magnitude = (schema_uint128)(number < 0 ? ~number : number);
     uint64_t high = (uint64_t)(magnitude >> 64), low = (uint64_t)magnitude;
     int size = high ? 16 - __builtin_clzll(high) / 8 : low ? 8 - __builtin_clzll(low) / 8 : 0;

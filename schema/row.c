@@ -1,73 +1,52 @@
 #include "schema/row.h"
 
-/* The kind, a scale or a fraction, and 128 bits. */
-enum {
-    FIXED_BYTES_MAX = 1 + 3 * BASE_VARINT_MAX
-};
-
-/* Nearly every decimal fits 64 bits, which leaves one zero byte for the rest. */
-static uint8_t *write_decimal(uint8_t *at, const schema_value *value)
-{
-    int64_t low = (int64_t)value->unscaled;
-    *at++ = (uint8_t)value->scale;
-    at = base_varint_write(at, base_zigzag(low));
-    return base_varint_write(at, base_zigzag((int64_t)((value->unscaled - low) >> 64)));
-}
-
-/* Tests in a row are guessed better than a switch's jump, as the kinds repeat from row to row. */
-BASE_INLINE uint8_t *write_fixed(uint8_t *at, const schema_value *value, schema_kind kind)
-{
-    if (kind <= SCHEMA_DATE) {
-        return kind <= SCHEMA_MISSING ? at : base_varint_write(at, base_zigzag(value->integer));
-    }
-    if (kind >= SCHEMA_TIMESTAMP) {
-        at = base_varint_write(at, base_zigzag(value->seconds));
-        return base_varint_write(at, (uint64_t)value->nanos);
-    }
-    return kind == SCHEMA_DECIMAL ? write_decimal(at, value)
-                                  : mempcpy(at, &value->real, sizeof value->real);
-}
-
 void schema_row_encode(const schema_value *values, size_t count, base_buffer *out)
 {
-    uint8_t *at = base_buffer_reserve(out, count * FIXED_BYTES_MAX);
-    size_t spare = out->capacity - out->size - count * FIXED_BYTES_MAX;
     for (const schema_value *value = values; value < values + count; value++) {
-        schema_kind kind = value->kind;
-        *at++ = (uint8_t)kind;
-        if (kind < SCHEMA_TEXT) {
-            at = write_fixed(at, value, kind);
-            continue;
-        }
-        base_bytes bytes = value->bytes;
-        if (bytes.size > spare) {
-            out->size = (size_t)(at - out->data);
-            at = base_buffer_reserve(out, count * FIXED_BYTES_MAX + bytes.size);
-            spare = out->capacity - out->size - count * FIXED_BYTES_MAX;
-        }
-        spare -= bytes.size;
-        at = base_sized_write(at, bytes);
+        size_t room = SCHEMA_FIXED_BYTES_MAX + (value->kind >= SCHEMA_TEXT ? value->bytes.size : 0);
+        uint8_t *start = base_buffer_reserve(out, room);
+        out->size += (size_t)(schema_row_put(start, value) - start);
     }
-    out->size = (size_t)(at - out->data);
+}
+
+BASE_INLINE int64_t read_number(base_reader *row, unsigned size)
+{
+    uint64_t bits = 0;
+    if (__builtin_expect(size - 1 >= sizeof bits, 0)) {
+        base_reader_fail(row);
+    } else if (__builtin_expect(base_reader_left(row) >= sizeof bits, 1)) {
+        memcpy(&bits, row->at, sizeof bits);
+        bits &= UINT64_MAX >> (64 - 8 * size);
+        row->at += size;
+    } else {
+        bits = __builtin_bswap64(base_bytes_digits(base_read_bytes(row, size), 0));
+    }
+    return base_unzigzag(bits);
 }
 
 BASE_INLINE void read_value(base_reader *row, schema_value *value)
 {
-    schema_kind kind = value->kind = base_read_byte(row);
+    uint8_t head = base_read_byte(row);
+    unsigned size = head >> 4;
+    schema_kind kind = value->kind = head & 0xf;
     if (kind >= SCHEMA_TEXT) {
         value->bytes = base_read_sized(row);
-        row->failed |= kind > SCHEMA_BYTES;
+        if (kind > SCHEMA_BYTES) {
+            base_reader_fail(row);
+        }
+    } else if (kind <= SCHEMA_DATE) {
+        value->integer = kind > SCHEMA_MISSING ? read_number(row, size) : 0;
     } else if (kind >= SCHEMA_TIMESTAMP) {
-        value->seconds = base_read_zigzag(row);
-        value->nanos = (int32_t)base_read_varint(row);
-    } else if (kind == SCHEMA_DECIMAL) {
-        value->scale = base_read_byte(row);
-        schema_int128 low = base_read_zigzag(row);
-        value->unscaled = low + (schema_int128)((schema_uint128)base_read_zigzag(row) << 64);
-    } else if (kind >= SCHEMA_FLOAT) {
+        value->seconds = read_number(row, size);
+        base_read_into(row, &value->nanos, sizeof value->nanos);
+    } else if (kind != SCHEMA_DECIMAL) {
         base_read_into(row, &value->real, sizeof value->real);
-    } else if (kind > SCHEMA_MISSING) {
-        value->integer = base_read_zigzag(row);
+    } else if (size == SCHEMA_WIDE_DECIMAL) {
+        base_read_into(row, &value->unscaled, sizeof value->unscaled);
+        value->scale = base_read_byte(row);
+    } else {
+        value->unscaled = read_number(row, size);
+        value->scale = base_read_byte(row);
     }
 }
 

@@ -70,8 +70,7 @@ void consumer_intake_free(consumer_intake *intake)
     free(intake->rejects.first);
     base_map_free(&intake->path_numbers);
     free(intake->paths.items);
-    base_buffer_free(&intake->path_key);
-    base_buffer_free(&intake->recent_key);
+    base_buffer_free(&intake->recent.key);
     base_buffer_free(&intake->scratch);
     *intake = (consumer_intake){0};
 }

@@ -16,6 +16,22 @@ typedef struct {
     consumer_source *source;
 } consumer_path;
 
+/* What decides a change's path, besides its origin and a snapshot's position. */
+typedef struct {
+    uint64_t layout; /* its address; for a tombstone, the partition's last lane */
+    uint32_t topic;
+    base_date snapshot_date;
+} consumer_way;
+
+/* The last change's path, which nearly always is the next one's too. */
+typedef struct {
+    consumer_path path;
+    consumer_way way;
+    schema_origin origin;
+    schema_position position;
+    base_buffer key;
+} consumer_recent_path;
+
 typedef struct {
     const consumer_options *options;
     const state_options *chain_options;
@@ -41,8 +57,7 @@ typedef struct {
 
     base_map path_numbers;
     BASE_ARRAY(consumer_path) paths;
-    base_buffer path_key, recent_key;
-    size_t recent_path;
+    consumer_recent_path recent;
     base_buffer scratch;
 } consumer_intake;
 

@@ -40,24 +40,46 @@ static uint32_t enter_origin(consumer_intake *intake, const consumer_partition *
     return number;
 }
 
-/* All that decides the path, as bytes. */
-static base_bytes describe(consumer_intake *intake, const consumer_partition *partition,
-                           const schema_event *event, base_date date)
+static consumer_way way_of(const consumer_partition *partition, const schema_event *event,
+                           base_date date)
+{
+    bool snapshot = event->phase == SCHEMA_SNAPSHOT;
+    return (consumer_way){event->layout ? (uintptr_t)event->layout : partition->lane,
+                          partition->place.topic, snapshot ? date : BASE_DATE_NEVER};
+}
+
+static bool is_recent(const consumer_recent_path *recent, consumer_way way,
+                      const schema_event *event)
+{
+    const schema_origin *a = &recent->origin, *b = &event->origin;
+    return recent->path.source && recent->way.layout == way.layout &&
+           recent->way.topic == way.topic && recent->way.snapshot_date == way.snapshot_date &&
+           base_bytes_equal(a->name, b->name) && base_bytes_equal(a->database, b->database) &&
+           base_bytes_equal(a->schema, b->schema) && base_bytes_equal(a->table, b->table) &&
+           (event->phase != SCHEMA_SNAPSHOT ||
+            schema_position_compare(&recent->position, &event->position) == 0);
+}
+
+/* Writes all that decides the path as bytes, which `recent` then borrows. */
+static base_bytes describe(consumer_recent_path *recent, consumer_way way,
+                           const schema_event *event)
 {
     const schema_origin *origin = &event->origin;
-    size_t room = origin->name.size + origin->database.size + origin->schema.size +
-                  origin->table.size + 7 * BASE_VARINT_MAX + sizeof event->position;
-    intake->path_key.size = 0;
-    uint8_t *start = base_buffer_reserve(&intake->path_key, room), *at = start;
-    uint64_t fixed[] = {event->layout ? (uintptr_t)event->layout : partition->lane,
-                        partition->place.topic};
-    at = mempcpy(at, fixed, sizeof fixed);
-    at = base_sized_write(base_sized_write(at, origin->name), origin->database);
-    at = base_sized_write(base_sized_write(at, origin->schema), origin->table);
+    base_buffer *key = &recent->key;
+    base_buffer_set(key, (base_bytes){(const uint8_t *)&way, sizeof way});
+    base_buffer_entry(key, origin->name, origin->database);
+    base_buffer_entry(key, origin->schema, origin->table);
     if (event->phase == SCHEMA_SNAPSHOT) {
-        at = mempcpy(mempcpy(at, &event->position, sizeof event->position), &date, sizeof date);
+        base_buffer_append(key, &event->position, sizeof event->position);
     }
-    return (base_bytes){start, (size_t)(at - start)};
+    base_reader names = {key->data + sizeof way, key->data + key->size};
+    recent->way = way;
+    recent->position = event->position;
+    recent->origin.name = base_read_sized(&names);
+    recent->origin.database = base_read_sized(&names);
+    recent->origin.schema = base_read_sized(&names);
+    recent->origin.table = base_read_sized(&names);
+    return base_buffer_bytes(key);
 }
 
 static consumer_path enter_path(consumer_intake *intake, const consumer_partition *partition,
@@ -76,14 +98,16 @@ static consumer_path enter_path(consumer_intake *intake, const consumer_partitio
 consumer_path consumer_find_path(consumer_intake *intake, const consumer_partition *partition,
                                  const schema_event *event, base_date date)
 {
-    base_bytes key = describe(intake, partition, event, date);
-    if (!base_bytes_equal(key, base_buffer_bytes(&intake->recent_key))) {
-        base_buffer_set(&intake->recent_key, key);
-        if (!base_map_get(&intake->path_numbers, key, &intake->recent_path)) {
-            intake->recent_path = intake->paths.count;
-            base_map_put(&intake->path_numbers, key, intake->paths.count);
+    consumer_recent_path *recent = &intake->recent;
+    consumer_way way = way_of(partition, event, date);
+    if (!is_recent(recent, way, event)) {
+        base_bytes key = describe(recent, way, event);
+        size_t number = intake->paths.count;
+        if (!base_map_get(&intake->path_numbers, key, &number)) {
+            base_map_put(&intake->path_numbers, key, number);
             BASE_PUSH(&intake->paths, enter_path(intake, partition, event, date));
         }
+        recent->path = intake->paths.items[number];
     }
-    return intake->paths.items[intake->recent_path];
+    return recent->path;
 }

@@ -14,7 +14,6 @@
 #define TIMESTAMP_MINUS_INFINITY INT64_C(-9223372036832400000)
 #define DATE_INFINITY_STREAMED (-2147472692)
 #define DATE_INFINITY_READ (-622191234)
-#define DATE_OVERFLOWED (-600000000)
 
 void schema_keep_text(schema_walk *walk, size_t start, schema_value *value)
 {
@@ -52,7 +51,7 @@ static void convert_wide_decimal(schema_walk *walk, int64_t scale, schema_value 
 static void convert_decimal(schema_walk *walk, const schema_node *node, schema_value *value)
 {
     base_bytes bytes = value->bytes;
-    if (node->column_type.id == SCHEMA_TYPE_DECIMAL && node->scale >= 0 && bytes.size <= 16) {
+    if (schema_is_plain_decimal(node) && bytes.size <= 16) {
         schema_uint128 bits = bytes.size && bytes.data[0] & 0x80 ? ~(schema_uint128)0 : 0;
         for (size_t i = 0; i < bytes.size; i++) {
             bits = bits << 8 | bytes.data[i];
@@ -98,19 +97,11 @@ static schema_value infinite(schema_kind kind, bool positive)
 static void convert_date(schema_value *value)
 {
     int64_t days = value->integer;
-    value->kind = SCHEMA_DATE;
-    if (days <= DATE_OVERFLOWED || days == INT32_MAX) {
+    if (!schema_convert_usual_date(value)) {
         /* A snapshot's value passes through the connector's time zone, which can move it a day. */
         *value = infinite(SCHEMA_DATE, days > 0 || days == DATE_INFINITY_STREAMED ||
                                            llabs(days - DATE_INFINITY_READ) <= 1);
     }
-}
-
-/* Dividing by a constant is several times faster than dividing by a variable. */
-static inline void split(int64_t units, int64_t per_second, schema_value *value)
-{
-    value->seconds = base_floor_div(units, per_second);
-    value->nanos = (int32_t)(base_floor_mod(units, per_second) * (1000000000 / per_second));
 }
 
 static void convert_timestamp(schema_walk *walk, const schema_node *node, schema_value *value)
@@ -121,12 +112,10 @@ static void convert_timestamp(schema_walk *walk, const schema_node *node, schema
             ? units >= TIMESTAMP_INFINITY / 1000 || units <= TIMESTAMP_MINUS_INFINITY / 1000
             : units >= TIMESTAMP_INFINITY || units <= TIMESTAMP_MINUS_INFINITY) {
         *value = infinite(value->kind, units > 0);
-    } else if (node->per_second == 1000) {
-        split(units, 1000, value);
-    } else if (node->per_second == 1000000) {
-        split(units, 1000000, value);
     } else {
-        split(units, 1000000000, value);
+        value->seconds = base_floor_div(units, node->per_second);
+        value->nanos =
+            (int32_t)(base_floor_mod(units, node->per_second) * (1000000000 / node->per_second));
     }
     if (llabs(value->seconds) > BASE_DATE_NEVER * BASE_DAY_SECONDS) {
         schema_walk_fail(walk, "a timestamp is millions of years away");
@@ -233,7 +222,9 @@ void schema_convert(schema_walk *walk, const schema_node *node, schema_value *va
         break;
     case SCHEMA_MEANS_TIMESTAMP:
     case SCHEMA_MEANS_INSTANT:
-        convert_timestamp(walk, node, value);
+        if (!schema_convert_usual_time(node, value)) {
+            convert_timestamp(walk, node, value);
+        }
         break;
     case SCHEMA_MEANS_WRITTEN_TIME:
     case SCHEMA_MEANS_WRITTEN_INSTANT:

@@ -14,12 +14,7 @@ static bool add_plan(schema_datum *datum, const schema_id *id, base_error *err)
     } else if (!schema_plan_value(tree, datum->options, &planned->plan, err)) {
         planned->problem = base_format("schema %s: %s", schema_id_format(id).text, err->message);
     }
-    if (planned->plan.slot_count > datum->value_capacity) {
-        datum->value_capacity = planned->plan.slot_count;
-        free(datum->values);
-        datum->values = base_alloc(datum->value_capacity, sizeof *datum->values);
-    }
-    datum->placeholder = base_bytes_of(datum->options->placeholder);
+    datum->found.placeholder = base_bytes_of(datum->options->placeholder);
     return true;
 }
 
@@ -76,13 +71,7 @@ bool schema_datum_read(schema_datum *datum, base_bytes payload, const schema_hea
     if (!*framed) {
         return true;
     }
-    if (datum->walk.texts.blocks) {
-        base_arena_clear(&datum->walk.texts);
-    }
-    schema_walk_start(&datum->walk, payload);
-    datum->placeholders =
-        schema_plan_run(datum->plan, &datum->walk, datum->placeholder, datum->values);
-    const char *fault = schema_walk_fault(&datum->walk);
+    const char *fault = schema_runner_run(&datum->found, datum->plan, payload);
     return !fault || BASE_FAIL(err, BASE_INVALID, "it does not match its schema: %s", fault);
 }
 
@@ -94,7 +83,6 @@ void schema_datum_free(schema_datum *datum)
         free(*planned);
     }
     free(datum->plans.items);
-    free(datum->values);
     base_map_free(&datum->plan_numbers);
-    schema_walk_free(&datum->walk);
+    schema_runner_free(&datum->found);
 }

@@ -3,7 +3,7 @@
 #define SCHEMA_EVENT_DATUM_H
 
 #include "base/map.h"
-#include "schema/event/plan.h"
+#include "schema/event/runner.h"
 #include "schema/registry/registry.h"
 
 typedef struct {
@@ -17,16 +17,12 @@ typedef struct {
     schema_registry *registry;
     const schema_options *options;
 
-    /* The last datum. Its values last until the next is read. */
+    /* The last datum, until the next is read. */
     const schema_plan *plan;
-    schema_value *values;
-    size_t placeholders;
+    schema_runner found;
 
     uint8_t prefix[5]; /* of the last datum, if that framing was Confluent's usual one */
     bool prefixed;
-    size_t value_capacity;
-    base_bytes placeholder;
-    schema_walk walk;
     base_map plan_numbers;
     BASE_ARRAY(schema_planned *) plans;
 } schema_datum;

@@ -3,14 +3,12 @@
 #include "schema/event/keyer.h"
 #include "schema/event/position.h"
 #include "schema/event/time.h"
-#include "schema/row.h"
 #include "schema/text.h"
 
 struct schema_decoder {
     schema_datum value;
     schema_keyer keyer;
     schema_dater dater;
-    base_buffer row;
 };
 
 /* A format writes one of these words, or its first letter, in either case. */
@@ -41,7 +39,6 @@ void schema_decoder_free(schema_decoder *decoder)
     if (decoder) {
         schema_datum_free(&decoder->value);
         schema_keyer_free(&decoder->keyer);
-        base_buffer_free(&decoder->row);
         free(decoder);
     }
 }
@@ -83,7 +80,7 @@ static void read_phase(base_bytes flag, bool read, schema_event *event)
 static bool read_operation(const schema_datum *value, schema_event *event, base_error *err)
 {
     const schema_plan *plan = value->plan;
-    base_bytes op = text_of(&value->values[plan->op]);
+    base_bytes op = text_of(&value->found.values[plan->op]);
     bool optional = plan->flat && !value->options->op && !plan->table;
     event->op = SCHEMA_PUT;
     if ((op.size || !optional) && !parse_op(op, &event->op)) {
@@ -91,15 +88,15 @@ static bool read_operation(const schema_datum *value, schema_event *event, base_
                          "its operation is none of create, insert, read, update, delete and "
                          "truncate, or their first letters");
     }
-    if (base_bytes_is(text_of(&value->values[plan->deleted]), "true")) {
+    if (base_bytes_is(text_of(&value->found.values[plan->deleted]), "true")) {
         event->op = SCHEMA_DELETE;
     }
     if (event->op == SCHEMA_PUT) {
-        read_phase(text_of(&value->values[plan->snapshot]), op.size && (op.data[0] | 0x20) == 'r',
-                   event);
+        read_phase(text_of(&value->found.values[plan->snapshot]),
+                   op.size && (op.data[0] | 0x20) == 'r', event);
     }
     return event->op != SCHEMA_PUT || plan->flat ||
-           value->values[plan->after].kind != SCHEMA_NULL ||
+           value->found.values[plan->after].kind != SCHEMA_NULL ||
            BASE_FAIL(err, BASE_INVALID, "it is an insert or an update, but has no new row");
 }
 
@@ -141,7 +138,7 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
         return false;
     }
     const schema_plan *plan = decoder->value.plan;
-    const schema_value *values = decoder->value.values;
+    const schema_value *values = decoder->value.found.values;
     if (!plan->ignored && !read_operation(&decoder->value, event, err)) {
         return false;
     }
@@ -156,10 +153,8 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     event->positioned =
         schema_position_read(plan, values, event->phase == SCHEMA_SNAPSHOT, &event->position);
     if (event->op == SCHEMA_PUT) {
-        decoder->row.size = 0;
-        schema_row_encode(values + 1, plan->layout.count, &decoder->row);
-        event->row = base_buffer_bytes(&decoder->row);
-        event->partial = decoder->value.placeholders > 0;
+        event->row = base_buffer_bytes(&decoder->value.found.row);
+        event->partial = decoder->value.found.partial;
     }
     return schema_event_date(&decoder->dater, plan, values, record->timestamp_ms, event, err) &&
            (event->op == SCHEMA_TRUNCATE ||

@@ -62,7 +62,7 @@ static bool encode_payload(schema_keyer *keyer, base_bytes payload, const schema
     }
     key_values values;
     for (size_t i = 0; i < keyer->key->names.count; i++) {
-        values[i] = keyer->datum.values[keyer->in_key.slots[i]];
+        values[i] = keyer->datum.found.values[keyer->in_key.slots[i]];
     }
     return encode(keyer, values, out, err);
 }
@@ -81,7 +81,7 @@ static bool encode_kafka_key(schema_keyer *keyer, const schema_record *record,
 
 static const schema_value *old_value(const schema_datum *value, size_t column)
 {
-    return &value->values[value->plan->columns.items[column].before];
+    return &value->found.values[value->plan->columns.items[column].before];
 }
 
 /* What PostgreSQL's old row has outside the table's own key, without REPLICA IDENTITY FULL. */
@@ -150,7 +150,7 @@ static bool find_in_row(schema_keyer *keyer, const schema_record *record, const 
                      : encode_kafka_key(keyer, record, value->plan, err);
     }
     for (size_t i = 0; i < keyer->key->names.count; i++) {
-        new[i] = value->values[keyer->in_row.slots[i]];
+        new[i] = value->found.values[keyer->in_row.slots[i]];
     }
     if (!encode(keyer, new, &keyer->encoded, err) ||
         (known && !encode(keyer, old, &keyer->old_encoded, err))) {

@@ -65,8 +65,7 @@ static bool is_placeholder_collection(schema_walk *walk, const schema_node *node
     return count == placeholder.size;
 }
 
-bool schema_is_placeholder_slowly(const schema_node *node, base_bytes encoded,
-                                  base_bytes placeholder)
+bool schema_is_placeholder(const schema_node *node, base_bytes encoded, base_bytes placeholder)
 {
     schema_walk walk = {0};
     schema_walk_start(&walk, encoded);

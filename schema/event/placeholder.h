@@ -4,21 +4,15 @@
 
 #include "schema/avro/tree.h"
 
-bool schema_is_placeholder_slowly(const schema_node *node, base_bytes encoded,
-                                  base_bytes placeholder);
+/* Both take the whole value as Avro encodes it. */
+bool schema_is_placeholder(const schema_node *node, base_bytes encoded, base_bytes placeholder);
 
-/* `encoded` is the whole value as Avro encodes it. */
-static inline bool schema_is_placeholder(const schema_node *node, base_bytes encoded,
-                                         base_bytes placeholder)
+/* A string or bytes must end in the placeholder's last byte, or in the brace of an hstore. */
+static inline bool schema_may_be_placeholder(base_bytes encoded, base_bytes placeholder)
 {
-    /* As a string it ends in the placeholder's last byte, or in the brace of an hstore. */
-    if (node->kind <= SCHEMA_AVRO_STRING &&
-        (encoded.size <= placeholder.size ||
-         (encoded.data[encoded.size - 1] != placeholder.data[placeholder.size - 1] &&
-          encoded.data[encoded.size - 1] != '}'))) {
-        return false;
-    }
-    return schema_is_placeholder_slowly(node, encoded, placeholder);
+    return encoded.size > placeholder.size &&
+           (encoded.data[encoded.size - 1] == placeholder.data[placeholder.size - 1] ||
+            encoded.data[encoded.size - 1] == '}');
 }
 
 #endif

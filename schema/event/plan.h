@@ -14,22 +14,30 @@ typedef enum {
     SCHEMA_STEP_SKIP,
     SCHEMA_STEP_RAW,
     SCHEMA_STEP_READ,
-    SCHEMA_STEP_COLUMN, /* READ that also knows placeholders */
+    SCHEMA_STEP_COLUMN, /* READ that also knows placeholders, and adds to the row */
     SCHEMA_STEP_ENTER,  /* a record, whose fields are the next `length` steps */
 } schema_action;
 
-/* What the plan's loop does for a step without looking at its node. */
+/* What a runner does for a step without looking at its node. */
 typedef enum {
-    SCHEMA_FAST_NOT,
-    SCHEMA_FAST_SKIP_NUMBER,
-    SCHEMA_FAST_SKIP_SIZED,
-    SCHEMA_FAST_BOOLEAN,
-    SCHEMA_FAST_LONG,
-    SCHEMA_FAST_INT,
-    SCHEMA_FAST_BYTES,
-    SCHEMA_FAST_TEXT,
-    SCHEMA_FAST_ENTER,
-} schema_fast_path;
+    SCHEMA_SHORTCUT_NONE,
+    SCHEMA_SHORTCUT_PASS,
+    SCHEMA_SHORTCUT_ENTER,
+    SCHEMA_SHORTCUT_SKIP_BOOLEAN,
+    SCHEMA_SHORTCUT_SKIP_NUMBER,
+    SCHEMA_SHORTCUT_SKIP_SIZED,
+    SCHEMA_SHORTCUT_INT,
+    SCHEMA_SHORTCUT_LONG,
+    SCHEMA_SHORTCUT_BYTES,
+    SCHEMA_SHORTCUT_BOOLEAN_COLUMN,
+    SCHEMA_SHORTCUT_INT_COLUMN,
+    SCHEMA_SHORTCUT_LONG_COLUMN,
+    SCHEMA_SHORTCUT_DOUBLE_COLUMN,
+    SCHEMA_SHORTCUT_TEXT_COLUMN,
+    SCHEMA_SHORTCUT_DATE_COLUMN,
+    SCHEMA_SHORTCUT_TIME_COLUMN,
+    SCHEMA_SHORTCUT_DECIMAL_COLUMN,
+} schema_shortcut;
 
 typedef struct {
     schema_action action;
@@ -37,7 +45,7 @@ typedef struct {
     schema_slot slot;
     uint32_t length;
     const schema_node *node;
-    schema_fast_path fast;
+    schema_shortcut shortcut;
 } schema_step;
 
 typedef enum {
@@ -75,10 +83,6 @@ typedef struct {
 
 /* Call once the steps are complete. */
 void schema_plan_finish(schema_plan *plan);
-
-/* Fills `values`, which has `slot_count` of them, and returns how many are placeholders. */
-size_t schema_plan_run(const schema_plan *plan, schema_walk *walk, base_bytes placeholder,
-                       schema_value *values);
 
 void schema_plan_free(schema_plan *plan);
 

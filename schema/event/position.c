@@ -39,7 +39,7 @@ BASE_INLINE size_t read_numbers(const schema_value *value, schema_uint128 *numbe
     return count;
 }
 
-static bool read_number(const schema_value *value, schema_uint128 *number)
+BASE_INLINE bool read_number(const schema_value *value, schema_uint128 *number)
 {
     return read_numbers(value, number, 1);
 }
@@ -50,13 +50,13 @@ static bool read_file_number(const schema_value *value, schema_uint128 *number)
     if (value->kind < SCHEMA_TEXT) {
         return false;
     }
-    size_t start = value->bytes.size;
-    while (start && is_digit(value->bytes.data[start - 1])) {
-        start--;
+    const uint8_t *end = value->bytes.data + value->bytes.size, *at = end;
+    uint64_t sum = 0;
+    for (uint64_t unit = 1; at > value->bytes.data && is_digit(at[-1]); unit *= 10) {
+        sum += (uint64_t)(*--at - '0') * unit;
     }
-    schema_value digits = schema_bytes(
-        SCHEMA_TEXT, (base_bytes){value->bytes.data + start, value->bytes.size - start});
-    return read_number(&digits, number);
+    *number = sum;
+    return at < end;
 }
 
 /* Hex of fixed width, such as 00000027:00000758:0005. */

@@ -4,6 +4,8 @@
 
 #include "schema/avro/read.h"
 #include "schema/event/planner.h"
+#include "schema/event/runner.h"
+#include "schema/row.h"
 #include "tests/unit/avro_sample.h"
 #include "tests/unit/support.h"
 
@@ -16,7 +18,6 @@ typedef enum {
 
 enum {
     FIELDS_MAX = 6,
-    SLOTS_MAX = 1 + FIELDS_MAX * (1 + FIELDS_MAX),
 };
 
 /* A schema whose root is a record. */
@@ -26,7 +27,8 @@ typedef struct {
     schema_slot slots[FIELDS_MAX][FIELDS_MAX]; /* of the fields of entered records */
     size_t column_fields[FIELDS_MAX];
     schema_walk walk;
-    schema_value values[SLOTS_MAX];
+    schema_runner runner;
+    schema_value value;
     uint8_t *bytes;
 } reader;
 
@@ -61,7 +63,7 @@ static void make_plan(reader *self, uint64_t seed)
 static void reader_open(reader *self, json_t *schema, uint64_t seed)
 {
     json_t *documents = json_pack("[O]", schema);
-    *self = (reader){0};
+    *self = (reader){.runner.placeholder = base_bytes_of("unavailable")};
     assert_ok(schema_tree_compile(documents, &self->tree, NULL, &test_error));
     json_decref(documents);
     make_plan(self, seed);
@@ -72,6 +74,7 @@ static void reader_close(reader *self)
     schema_plan_free(&self->plan);
     schema_tree_free(self->tree);
     schema_walk_free(&self->walk);
+    schema_runner_free(&self->runner);
     free(self->bytes);
 }
 
@@ -83,14 +86,15 @@ static const char *fault_of(reader *self, base_bytes datum, way how)
     if (datum.size) {
         memcpy(self->bytes, datum.data, datum.size);
     }
+    if (how == PLANNED) {
+        return schema_runner_run(&self->runner, &self->plan, (base_bytes){self->bytes, datum.size});
+    }
     base_arena_clear(&self->walk.texts);
     schema_walk_start(&self->walk, (base_bytes){self->bytes, datum.size});
     if (how == SKIPPING) {
         schema_walk_skip(&self->walk, self->tree->root.node);
-    } else if (how == READING) {
-        schema_read(&self->walk, self->tree->root.node, self->values);
     } else {
-        schema_plan_run(&self->plan, &self->walk, base_bytes_of("unavailable"), self->values);
+        schema_read(&self->walk, self->tree->root.node, &self->value);
     }
     assert_int_equal(self->walk.depth, 0);
     return schema_walk_fault(&self->walk);
@@ -219,16 +223,20 @@ static void assert_value(const schema_value *got, avro_value_t value)
 
 static void assert_slots(const reader *self, avro_value_t record)
 {
+    const schema_value *slots = self->runner.values;
+    schema_value row[FIELDS_MAX];
+    assert_true(
+        schema_row_decode(base_buffer_bytes(&self->runner.row), row, self->plan.layout.count));
     for (size_t i = 0; i < self->plan.layout.count; i++) {
-        assert_value(&self->values[i + 1], child_of(record, self->column_fields[i], NULL));
+        assert_value(&slots[i + 1], child_of(record, self->column_fields[i], NULL));
+        assert_true(schema_value_equal(&row[i], &slots[i + 1]));
     }
     for (size_t i = 0; i < FIELDS_MAX; i++) {
         for (size_t j = 0; j < FIELDS_MAX; j++) {
             if (self->slots[i][j]) {
                 avro_value_t inner = child_of(record, i, NULL);
                 bool absent = avro_value_get_type(&inner) == AVRO_NULL;
-                assert_value(&self->values[self->slots[i][j]],
-                             absent ? inner : child_of(inner, j, NULL));
+                assert_value(&slots[self->slots[i][j]], absent ? inner : child_of(inner, j, NULL));
             }
         }
     }
@@ -270,7 +278,7 @@ static void check_values(reader *self, avro_value_t value, base_buffer *datum, u
     assert_null(fault_of(self, base_buffer_bytes(datum), PLANNED));
     assert_slots(self, value);
     assert_null(fault_of(self, base_buffer_bytes(datum), READING));
-    assert_value(self->values, value);
+    assert_value(&self->value, value);
 }
 
 static void values_are_those_that_avro_c_encoded(void **state)
@@ -287,7 +295,9 @@ static void check_lengths(reader *self, avro_value_t value, base_buffer *datum, 
     for (way how = 0; how < WAY_COUNT; how++) {
         assert_non_null(fault_of(self, base_buffer_bytes(datum), how));
         for (size_t size = 0; size < whole; size += 1 + test_below(seed, 1 + whole / 20)) {
-            assert_non_null(fault_of(self, (base_bytes){datum->data, size}, how));
+            const char *fault = fault_of(self, (base_bytes){datum->data, size}, how);
+            assert_non_null(fault);
+            assert_true(strstr(fault, "cut short") || strstr(fault, "far more values"));
         }
     }
 }
@@ -309,7 +319,7 @@ static void check_damage(reader *self, avro_value_t value, base_buffer *datum, u
         bool refused = fault_of(self, base_buffer_bytes(datum), SKIPPING) != NULL;
         assert_true(fault_of(self, base_buffer_bytes(datum), PLANNED) || !refused);
         if (!fault_of(self, base_buffer_bytes(datum), READING)) {
-            base_bytes text = self->values[0].bytes;
+            base_bytes text = self->value.bytes;
             json_t *json = json_loadb((const char *)text.data, text.size,
                                       JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
             /* jansson takes no NUL in the key of a map. */
@@ -359,7 +369,7 @@ static void assert_reads_as(const char *type, base_bytes datum, const char *text
     open_type(&self, type);
     assert_null(fault_of(&self, datum, SKIPPING));
     assert_null(fault_of(&self, datum, PLANNED));
-    assert_true(base_bytes_is(self.values[1].bytes, text));
+    assert_true(base_bytes_is(self.runner.values[1].bytes, text));
     reader_close(&self);
 }
 
