@@ -18,40 +18,37 @@ typedef struct {
     uint64_t packed_bytes, plain_bytes, checksum;
 } block_facts;
 
+static bool write_block(void *context, base_bytes last_key, base_bytes block, base_error *err)
+{
+    sink_trail_writer *writer = context;
+    writer->packed.size = 0;
+    sink_compress(&(sink_coder){SINK_SNAPPY}, block, &writer->packed);
+    base_bytes packed = base_buffer_bytes(&writer->packed);
+    base_buffer_sized(&writer->index, last_key);
+    base_buffer_varint(&writer->index, packed.size);
+    base_buffer_varint(&writer->index, block.size);
+    base_buffer_append(&writer->index, &(uint64_t){base_hash(packed, 0)}, sizeof(uint64_t));
+    return sink_output_write(&writer->output, packed, err);
+}
+
 bool sink_trail_create(sink_trail_writer *writer, const char *folder, base_error *err)
 {
     char *path = base_format("%s/" SINK_TRAIL_NAME, folder);
     bool ok = sink_output_open(&writer->output, path, err);
     base_buffer_append(&writer->index, &(sink_trail_label){0}, sizeof(sink_trail_label));
+    writer->blocks = (base_chunker){BLOCK_BYTES, write_block, writer};
     free(path);
     return ok;
 }
 
-static bool end_block(sink_trail_writer *writer, base_error *err)
-{
-    base_reader last = base_reader_of(base_buffer_bytes(&writer->block));
-    base_read_bytes(&last, writer->last_key_at);
-    writer->packed.size = 0;
-    sink_compress(&(sink_coder){SINK_SNAPPY}, base_buffer_bytes(&writer->block), &writer->packed);
-    base_bytes packed = base_buffer_bytes(&writer->packed);
-    base_buffer_sized(&writer->index, base_read_sized(&last));
-    base_buffer_varint(&writer->index, packed.size);
-    base_buffer_varint(&writer->index, writer->block.size);
-    base_buffer_append(&writer->index, &(uint64_t){base_hash(packed, 0)}, sizeof(uint64_t));
-    writer->block.size = 0;
-    return sink_output_write(&writer->output, packed, err);
-}
-
 bool sink_trail_put(sink_trail_writer *writer, base_bytes key, base_bytes value, base_error *err)
 {
-    writer->last_key_at = writer->block.size;
-    base_buffer_entry(&writer->block, key, value);
-    return writer->block.size < BLOCK_BYTES || end_block(writer, err);
+    return base_chunker_put(&writer->blocks, key, value, err);
 }
 
 bool sink_trail_finish(sink_trail_writer *writer, sink_trail_label label, base_error *err)
 {
-    if (writer->block.size && !end_block(writer, err)) {
+    if (!base_chunker_flush(&writer->blocks, err)) {
         return false;
     }
     base_buffer *footer = &writer->index;
@@ -65,8 +62,8 @@ bool sink_trail_finish(sink_trail_writer *writer, sink_trail_label label, base_e
 
 void sink_trail_close(sink_trail_writer *writer)
 {
+    base_chunker_free(&writer->blocks);
     sink_output_close(&writer->output);
-    base_buffer_free(&writer->block);
     base_buffer_free(&writer->packed);
     base_buffer_free(&writer->index);
 }

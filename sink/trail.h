@@ -8,6 +8,7 @@
 #ifndef SINK_TRAIL_H
 #define SINK_TRAIL_H
 
+#include "base/chunker.h"
 #include "sink/codec.h"
 #include "sink/input.h"
 #include "sink/output.h"
@@ -21,11 +22,11 @@ typedef struct {
     uint64_t content; /* of the files that it belongs to: see sink_content_of */
 } sink_trail_label;
 
-/* Closed when zeroed. */
+/* Closed when zeroed. It must not move. */
 typedef struct {
     sink_output output;
-    size_t last_key_at;
-    base_buffer block, packed, index;
+    base_chunker blocks;
+    base_buffer packed, index;
 } sink_trail_writer;
 
 /* `folder` is the date's. Close the writer also after a failure. */

@@ -73,6 +73,7 @@ static inline state_shelved state_shelf_read(const state_shelf *shelf, size_t in
     const uint8_t *soon = entries[BASE_MIN(index + PREFETCH_ENTRIES, count - 1)].data;
     __builtin_prefetch(soon);
     __builtin_prefetch(soon + 64);
+    __builtin_prefetch(soon + 128);
     base_reader rest, ignored;
     base_bytes key = state_entry_key(&entries[index], &rest);
     return (state_shelved){

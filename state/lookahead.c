@@ -44,11 +44,15 @@ static bool collect(state_lookahead *ahead, base_error *err)
 
 bool state_lookahead_start(state_lookahead *ahead, base_error *err)
 {
-    return send_out(ahead, &ahead->errands[0], err) && send_out(ahead, &ahead->errands[1], err) &&
-           collect(ahead, err);
+    for (size_t i = 0; i < BASE_COUNT(ahead->errands); i++) {
+        if (!send_out(ahead, &ahead->errands[i], err)) {
+            return false;
+        }
+    }
+    return collect(ahead, err);
 }
 
-/* An errand that came back early, with large heads, must finish before the other's turn. */
+/* An errand that came back early, with large heads, must finish before the next one's turn. */
 static bool refill(state_lookahead *ahead, base_error *err)
 {
     state_errand *errand = &ahead->errands[ahead->turn];
@@ -56,7 +60,7 @@ static bool refill(state_lookahead *ahead, base_error *err)
         base_aide_start(&errand->aide, seek_heads, errand);
         return collect(ahead, err);
     }
-    ahead->turn = !ahead->turn;
+    ahead->turn = (ahead->turn + 1) % BASE_COUNT(ahead->errands);
     return send_out(ahead, errand, err) && collect(ahead, err);
 }
 

@@ -1,8 +1,9 @@
-/* Looks up the heads of a date's keys ahead of the fold, on two threads. Few keys among many heads
+/* Looks up the heads of a date's keys ahead of the fold, on four threads. Few keys among many heads
  * cost a read each, and those reads are most of closing a date. Only its owner may call it. */
 #ifndef STATE_LOOKAHEAD_H
 #define STATE_LOOKAHEAD_H
 
+#include "base/aide.h"
 #include "state/store/merge.h"
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
  * It must not move. */
 typedef struct {
     state_merge keys;
-    state_errand errands[2];
+    state_errand errands[4];
     size_t turn;
     base_reader found; /* what is left of that errand's */
 } state_lookahead;

@@ -1,21 +1,30 @@
 #include "sink/parquet/plain.h"
 
-size_t sink_plain_width(schema_type type)
+static size_t decimal_width(schema_type type)
 {
-    static const size_t widths[] = {
-        [SCHEMA_TYPE_BOOLEAN] = 1, [SCHEMA_TYPE_TINYINT] = 4, [SCHEMA_TYPE_SMALLINT] = 4,
-        [SCHEMA_TYPE_INT] = 4,     [SCHEMA_TYPE_BIGINT] = 8,  [SCHEMA_TYPE_FLOAT] = 4,
-        [SCHEMA_TYPE_DOUBLE] = 8,  [SCHEMA_TYPE_DATE] = 4,    [SCHEMA_TYPE_TIMESTAMP] = 12,
-        [SCHEMA_TYPE_STRING] = 0,  [SCHEMA_TYPE_BINARY] = 0,
-    };
-    if (type.id != SCHEMA_TYPE_DECIMAL) {
-        return widths[type.id];
-    }
     size_t width = 1;
     while (schema_power_of_ten(type.precision) >> (8 * width - 1)) {
         width++;
     }
     return width;
+}
+
+size_t sink_plain_width(schema_type type)
+{
+    const schema_traits *traits = &schema_types[type.id];
+    switch (traits->kind) {
+    case SCHEMA_BOOLEAN:
+        return 1;
+    case SCHEMA_TIMESTAMP:
+        return 12;
+    case SCHEMA_TEXT:
+    case SCHEMA_BYTES:
+        return 0;
+    case SCHEMA_DECIMAL:
+        return decimal_width(type);
+    default:
+        return traits->bits > 32 ? 8 : 4;
+    }
 }
 
 /* These set only the members that a kind has. A whole value would be built on the stack and copied,

@@ -41,20 +41,21 @@ static inline size_t sink_plain_put(base_buffer *out, schema_type_id type, size_
     /* Whole words are stored, and the next value overwrites the excess. */
     uint8_t *at = base_buffer_reserve(out, size + sizeof(schema_int128));
     out->size += size;
+    base_buffer_expect_more(out);
     if (!width) {
         memcpy(at, &(uint32_t){(uint32_t)value->bytes.size}, sizeof(uint32_t));
-        if (value->bytes.size) {
-            memcpy(at + sizeof(uint32_t), value->bytes.data, value->bytes.size);
-        }
+        base_copy(at + sizeof(uint32_t), value->bytes.data, value->bytes.size);
     } else if (type == SCHEMA_TYPE_TIMESTAMP) {
         int64_t days = base_floor_div(value->seconds, BASE_DAY_SECONDS);
         int64_t seconds = value->seconds - days * BASE_DAY_SECONDS;
-        int64_t words[] = {seconds * SINK_SECOND_NANOS + value->nanos, days + SINK_JULIAN_1970};
-        memcpy(at, words, sizeof words);
+        memcpy(at, &(int64_t){seconds * SINK_SECOND_NANOS + value->nanos}, sizeof(int64_t));
+        memcpy(at + sizeof(int64_t), &(int32_t){(int32_t)(days + SINK_JULIAN_1970)},
+               sizeof(int32_t));
     } else if (type == SCHEMA_TYPE_DECIMAL) {
         schema_uint128 top = (schema_uint128)value->unscaled << 8 * (sizeof top - width);
-        uint64_t words[] = {__builtin_bswap64(top >> 64), __builtin_bswap64((uint64_t)top)};
-        memcpy(at, words, sizeof words);
+        memcpy(at, &(uint64_t){__builtin_bswap64(top >> 64)}, sizeof(uint64_t));
+        memcpy(at + sizeof(uint64_t), &(uint64_t){__builtin_bswap64((uint64_t)top)},
+               sizeof(uint64_t));
     } else if (type == SCHEMA_TYPE_FLOAT) {
         memcpy(at, &(float){(float)value->real}, sizeof(float));
     } else {

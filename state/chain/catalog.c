@@ -185,6 +185,7 @@ static bool cast_fallbacks(builder *self)
 {
     BASE_EACH (column, &self->catalog->columns) {
         schema_value *fallback = &column->fallback;
+        column->fitting = schema_fitting_kind(column->column.type);
         if (!schema_cast(&self->catalog->caster, fallback, column->column.type)) {
             if (column->since > self->day->timeline->start) {
                 return STATE_HOLD(self->err, STATE_HOLD_TYPE,

@@ -11,6 +11,7 @@ typedef struct {
     base_date since;       /* the first date that has it */
     schema_value fallback; /* what rows from before it read as */
     bool ignored;
+    schema_kind fitting; /* see schema_fitting_kind */
 } state_column;
 
 #define STATE_NO_COLUMN UINT32_MAX

@@ -119,7 +119,8 @@ bool state_fold_read(state_fold *fold, const state_version *version, schema_valu
     }
     for (size_t i = 0; i < catalog->columns.count; i++) {
         const schema_column *column = &catalog->columns.items[i].column;
-        if (!schema_cast(&catalog->caster, &values[i], column->type)) {
+        if (values[i].kind != catalog->columns.items[i].fitting &&
+            !schema_cast(&catalog->caster, &values[i], column->type)) {
             return STATE_HOLD(err, STATE_HOLD_TYPE,
                               "on %s a value of column %s does not fit %s. Give it a type that "
                               "takes them all, such as `type.%s = string` in [table %s]",

@@ -4,7 +4,6 @@
 
 #define CHUNK_BYTES (64 * BASE_KIB)
 #define LOOKUP_CHUNK_BYTES (4 * BASE_KIB)
-#define HANDOVER_BYTES BASE_MIB
 
 typedef enum {
     BEFORE_CHUNKS,
@@ -31,76 +30,36 @@ static base_bytes key_of(state_run run, record_kind kind, base_bytes last_key, b
     return base_buffer_bytes(out);
 }
 
-static bool store_chunks(void *context, base_error *err)
+static bool store_chunk(void *context, base_bytes last_key, base_bytes chunk, base_error *err)
 {
     state_run_writer *writer = context;
-    state_chunks *chunks = &writer->storing;
-    const uint8_t *data = chunks->entries.data;
-    size_t start = 0;
-    bool ok = true;
-    BASE_EACH (chunk, &chunks->bounds) {
-        base_reader last = {data + chunk->last_key_at, data + chunk->end};
-        ok = ok && state_files_put(
-                       &writer->files,
-                       key_of(writer->run, CHUNK, base_read_sized(&last), &writer->record_key),
-                       (base_bytes){data + start, chunk->end - start}, err);
-        start = chunk->end;
-    }
-    chunks->entries.size = chunks->bounds.count = 0;
-    return ok;
+    return state_files_put(&writer->files,
+                           key_of(writer->run, CHUNK, last_key, &writer->record_key), chunk, err);
 }
 
-static void end_chunk(state_run_writer *writer)
+static void begin_run(state_run_writer *writer)
 {
-    writer->chunk_at = writer->filling.entries.size;
-    BASE_PUSH(&writer->filling.bounds, {writer->last_key_at, writer->chunk_at});
-}
-
-static bool hand_over(state_run_writer *writer, base_error *err)
-{
-    if (!base_aide_wait(&writer->aide, err)) {
-        return false;
-    }
-    state_chunks emptied = writer->storing;
-    writer->storing = writer->filling;
-    writer->filling = emptied;
-    writer->chunk_at = 0;
-    return true;
+    writer->run = writer->files.db->next_run++;
+    writer->bytes = writer->keys = 0;
+    writer->chunks.chunk_bytes = writer->for_lookups ? LOOKUP_CHUNK_BYTES : CHUNK_BYTES;
+    writer->chunks.take = store_chunk;
+    writer->chunks.context = writer;
 }
 
 bool state_run_put(state_run_writer *writer, base_bytes key, base_bytes value, base_error *err)
 {
-    base_buffer *entries = &writer->filling.entries;
     if (!writer->run) {
-        writer->run = writer->files.db->next_run++;
-        writer->bytes = writer->keys = 0;
+        begin_run(writer);
     }
-    writer->last_key_at = entries->size;
     writer->keys++;
     writer->bytes += key.size + value.size;
-    base_buffer_entry(entries, key, value);
-    if (entries->size - writer->chunk_at <
-        (writer->for_lookups ? LOOKUP_CHUNK_BYTES : CHUNK_BYTES)) {
-        return true;
-    }
-    end_chunk(writer);
-    if (entries->size < HANDOVER_BYTES) {
-        return true;
-    }
-    if (!hand_over(writer, err)) {
-        return false;
-    }
-    base_aide_start(&writer->aide, store_chunks, writer);
-    return true;
+    return base_chunker_put(&writer->chunks, key, value, err);
 }
 
 bool state_run_end(state_run_writer *writer, state_run *run, base_error *err)
 {
-    if (writer->filling.entries.size > writer->chunk_at) {
-        end_chunk(writer);
-    }
     bool ok = !writer->run ||
-              (hand_over(writer, err) && store_chunks(writer, err) &&
+              (base_chunker_flush(&writer->chunks, err) &&
                state_files_put(&writer->files,
                                key_of(writer->run, END, (base_bytes){0}, &writer->record_key),
                                base_bytes_of(""), err) &&
@@ -110,18 +69,10 @@ bool state_run_end(state_run_writer *writer, state_run *run, base_error *err)
     return ok;
 }
 
-static void free_chunks(state_chunks *chunks)
-{
-    base_buffer_free(&chunks->entries);
-    free(chunks->bounds.items);
-}
-
 void state_run_writer_free(state_run_writer *writer)
 {
-    base_aide_free(&writer->aide);
+    base_chunker_free(&writer->chunks);
     state_files_free(&writer->files);
-    free_chunks(&writer->filling);
-    free_chunks(&writer->storing);
     base_buffer_free(&writer->record_key);
 }
 

@@ -4,22 +4,12 @@
 #ifndef STATE_STORE_RUN_H
 #define STATE_STORE_RUN_H
 
-#include "base/aide.h"
+#include "base/chunker.h"
 #include "state/store/db.h"
 
 /* Zero stands for a run without entries, which is never stored. */
 typedef uint64_t state_run;
 typedef BASE_ARRAY(state_run) state_runs;
-
-typedef struct {
-    size_t last_key_at, end;
-} state_chunk_bounds;
-
-/* Chunks, one after another. */
-typedef struct {
-    base_buffer entries;
-    BASE_ARRAY(state_chunk_bounds) bounds;
-} state_chunks;
 
 /* Writes runs one after another. Zero it, then set `files.db`. It must not move. */
 typedef struct {
@@ -28,10 +18,8 @@ typedef struct {
     state_run run;
     uint64_t bytes, keys; /* of the run so far */
 
-    size_t last_key_at, chunk_at;
-    state_chunks filling, storing;
+    base_chunker chunks;
     base_buffer record_key;
-    base_aide aide;
 } state_run_writer;
 
 /* Keys must rise strictly within a run. */
