@@ -65,13 +65,29 @@ void consumer_entry_add_reject(consumer_intake *intake, const consumer_reject *r
               base_buffer_bytes(encode_reject(intake, reject)));
 }
 
+/* The header of a key change names the other key, which may be an erased one. */
+static void append_headers(consumer_intake *intake, const consumer_record *record, base_buffer *out)
+{
+    base_buffer all = {0};
+    record->list_headers(record->content.headers.context, &all);
+    for (base_reader rest = base_reader_of(base_buffer_bytes(&all)); base_reader_left(&rest);) {
+        base_bytes name = base_read_sized(&rest), value = base_read_sized(&rest), key;
+        if (!intake->erased->hashes.count ||
+            !schema_decode_link(intake->decoder, name, value, &key) ||
+            !state_is_erased(intake->erased, key)) {
+            base_buffer_entry(out, name, value);
+        }
+    }
+    base_buffer_free(&all);
+}
+
 void consumer_entry_add_content(consumer_intake *intake, const consumer_reject *reject,
                                 const consumer_record *record)
 {
     base_buffer *value = encode_reject(intake, reject);
     append_nullable(value, record->content.key);
     append_nullable(value, record->content.value);
-    record->list_headers(record->content.headers.context, value);
+    append_headers(intake, record, value);
     add_entry(intake, STATE_REJECT_CONTENTS, key_of(reject->place, CONSUMER_ENTRY_RECORD),
               base_buffer_bytes(value));
 }

@@ -3,6 +3,9 @@
 #include "schema/event/plain_key.h"
 #include "schema/row.h"
 
+#define OLD_KEY_HEADER "__debezium.oldkey"
+#define NEW_KEY_HEADER "__debezium.newkey"
+
 typedef schema_value key_values[SCHEMA_KEY_COLUMNS_MAX];
 
 static bool is_configured(const schema_keyer *keyer)
@@ -171,14 +174,14 @@ static bool link_halves(schema_keyer *keyer, const schema_headers *headers, cons
 {
     base_bytes header;
     if (event->op == SCHEMA_DELETE) {
-        event->moves_away = headers->find(headers->context, "__debezium.newkey", &header);
+        event->moves_away = headers->find(headers->context, NEW_KEY_HEADER, &header);
     } else if (event->partial && !event->closes_old_key &&
-               headers->find(headers->context, "__debezium.oldkey", &header)) {
+               headers->find(headers->context, OLD_KEY_HEADER, &header)) {
         if (!encode_payload(keyer, header, NULL, row, &keyer->old_encoded, err)) {
             /* With the `key` setting the header may hold another key: then ours did not change. */
             event->old_key = base_buffer_bytes(&keyer->encoded);
             return (is_configured(keyer) && err->kind == BASE_INVALID) ||
-                   BASE_FAIL_AT(err, "header __debezium.oldkey");
+                   BASE_FAIL_AT(err, "header " OLD_KEY_HEADER);
         }
         event->old_key = base_buffer_bytes(&keyer->old_encoded);
     }
@@ -193,6 +196,15 @@ bool schema_keyer_find(schema_keyer *keyer, const schema_record *record, const s
                                             : encode_kafka_key(keyer, record, row, err);
     event->key = base_buffer_bytes(&keyer->encoded);
     return ok && link_halves(keyer, &record->headers, row, event, err);
+}
+
+bool schema_keyer_read_link(schema_keyer *keyer, base_bytes name, base_bytes value, base_bytes *key)
+{
+    base_error unreadable;
+    bool ok = (base_bytes_is(name, OLD_KEY_HEADER) || base_bytes_is(name, NEW_KEY_HEADER)) &&
+              encode_payload(keyer, value, NULL, NULL, &keyer->old_encoded, &unreadable);
+    *key = base_buffer_bytes(&keyer->old_encoded);
+    return ok;
 }
 
 void schema_keyer_free(schema_keyer *keyer)

@@ -22,6 +22,11 @@ BASE_MUST_USE bool schema_keyer_find(schema_keyer *keyer, const schema_record *r
                                      const schema_datum *value, schema_event *event,
                                      base_error *err);
 
+/* Whether a header is one of those that tie the halves of a key change, and has a key that can be
+ * read. *key lasts until the next call. */
+bool schema_keyer_read_link(schema_keyer *keyer, base_bytes name, base_bytes value,
+                            base_bytes *key);
+
 void schema_keyer_free(schema_keyer *keyer);
 
 #endif

@@ -214,6 +214,25 @@ def test_an_erased_key_leaves_the_files_the_state_and_the_rejects(rig):
     assert set(rig.out().history()) == {"other"}
 
 
+@pytest.mark.parametrize("erased_first", [True, False])
+@pytest.mark.parametrize("header", ["__debezium.oldkey", "__debezium.newkey"])
+def test_an_erased_key_leaves_the_headers_of_other_keys_rejects(rig, header, erased_first):
+    orders = rig.table(columns={"id": "string", "status": TEXT})
+    secret = "Zq7-private"
+    orders.on(0).put(id="other", status="new")
+    rig.publish(0)
+    if erased_first:
+        rig.call("erase", "--table", "orders", secret)
+    link = ((header, orders.topic.serialise(orders.key_of({"id": secret}), "key")[0]),)
+    orders.topic.send(orders.key_of({"id": "other"}), b"unreadable", instant(1), headers=link)
+    rig.publish(1, expect=HELD)
+    if not erased_first:
+        assert files_with(rig.folder / "state", secret.encode())
+        rig.call("erase", "--table", "orders", secret)
+    assert files_with(rig.folder / "state", secret.encode()) == []
+    assert files_with(rig.folder / "state", b"unreadable")
+
+
 def test_a_row_that_moved_from_an_erased_key_keeps_its_values(rig):
     orders = rig.table(
         columns=ORDER_COLUMNS | {"body": TEXT}, server=Server(connector="postgresql")
