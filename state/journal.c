@@ -12,6 +12,13 @@ typedef struct {
     base_buffer entry;
 } appender;
 
+static void free_appender(appender *self)
+{
+    state_run_writer_free(&self->writer);
+    free(self->changes.items);
+    base_buffer_free(&self->entry);
+}
+
 /* Writes the changes that were gathered for a key. */
 static bool put_changes(appender *self, base_bytes key, base_error *err)
 {
@@ -111,9 +118,7 @@ bool state_journal_append(state_ledger *ledger, state_batch *batch, base_error *
     }
     ok = ok && state_files_ingest(&self.writer.files, err);
     state_batch_free(batch);
-    state_run_writer_free(&self.writer);
-    free(self.changes.items);
-    base_buffer_free(&self.entry);
+    free_appender(&self);
     return ok;
 }
 
@@ -128,63 +133,34 @@ bool state_journal_read(const state_ledger *ledger, base_date date, state_merge 
     return true;
 }
 
-static bool sift_run(state_ledger *ledger, state_journal_run *run, state_sieve *sieve,
-                     void *context, base_error *err)
+static bool edit_run(appender *self, state_journal_run *run, state_editor editor, base_error *err)
 {
-    state_run_writer writer = {.files.db = ledger->db};
+    state_run_writer *writer = &self->writer;
     state_cursor cursor;
-    bool ok = state_cursor_open(&cursor, ledger->db, run->run, false, err);
+    bool ok = state_cursor_open(&cursor, self->ledger->db, run->run, false, err);
     while (ok && cursor.valid) {
-        base_bytes value = cursor.value;
-        ok = sieve(context, cursor.key, &value, err) &&
-             (value.size == 0 || state_run_put(&writer, cursor.key, value, err)) &&
+        state_changes_read(cursor.value, &self->changes);
+        ok = editor.edit(editor.context, cursor.key, &self->changes, err) &&
+             (self->changes.count == 0 || put_changes(self, cursor.key, err)) &&
              state_cursor_next(&cursor, err);
     }
-    run->bytes = writer.bytes;
-    run->keys = writer.keys;
-    ok = ok && state_run_end(&writer, &run->run, err) && state_files_ingest(&writer.files, err);
     state_cursor_free(&cursor);
-    state_run_writer_free(&writer);
-    return ok;
-}
-
-bool state_journal_sift(state_ledger *ledger, base_date from, base_date through, state_sieve *sieve,
-                        void *context, base_error *err)
-{
-    bool ok = true;
-    BASE_EACH (run, &ledger->journal) {
-        ok = ok && (run->date < from || run->date > through ||
-                    sift_run(ledger, run, sieve, context, err));
-    }
-    BASE_KEEP(run, &ledger->journal, run->run != 0);
-    ledger->has_garbage = true;
-    return ok;
-}
-
-typedef struct {
-    state_editor editor;
-    state_changes changes;
-    base_buffer entry;
-} editing;
-
-static bool edit_entry(void *context, base_bytes key, base_bytes *value, base_error *err)
-{
-    editing *self = context;
-    self->changes.count = self->entry.size = 0;
-    state_changes_read(*value, &self->changes);
-    bool ok = self->editor.edit(self->editor.context, key, &self->changes, err);
-    state_changes_condense(&self->changes, &self->entry);
-    *value = base_buffer_bytes(&self->entry);
-    return ok;
+    run->bytes = writer->bytes;
+    run->keys = writer->keys;
+    return ok && state_run_end(writer, &run->run, err) && state_files_ingest(&writer->files, err);
 }
 
 bool state_journal_edit(state_ledger *ledger, base_date from, base_date through,
                         state_editor editor, base_error *err)
 {
-    editing self = {editor};
-    bool ok = state_journal_sift(ledger, from, through, edit_entry, &self, err);
-    free(self.changes.items);
-    base_buffer_free(&self.entry);
+    appender self = {ledger, .writer.files.db = ledger->db};
+    bool ok = true;
+    BASE_EACH (run, &ledger->journal) {
+        ok = ok && (run->date < from || run->date > through || edit_run(&self, run, editor, err));
+    }
+    BASE_KEEP(run, &ledger->journal, run->run != 0);
+    ledger->has_garbage = true;
+    free_appender(&self);
     return ok;
 }
 

@@ -15,13 +15,8 @@ BASE_MUST_USE bool state_journal_append(state_ledger *ledger, state_batch *batch
 BASE_MUST_USE bool state_journal_file(state_ledger *ledger, state_run_writer *writer,
                                       base_date date, bool fresh, base_error *err);
 
-/* Decides about one entry of a run: it may replace the value, and an empty one is dropped. */
-typedef bool state_sieve(void *context, base_bytes key, base_bytes *value, base_error *err);
-/* Writes anew the runs that are filed from one date through another. Keys rise within a run. */
-BASE_MUST_USE bool state_journal_sift(state_ledger *ledger, base_date from, base_date through,
-                                      state_sieve *sieve, void *context, base_error *err);
-
-/* The same for runs of changes, which the editor may drop or alter. */
+/* Writes anew the runs that are filed from one date through another. The editor may drop or alter
+ * a key's changes; keys rise within a run. */
 typedef struct {
     bool (*edit)(void *context, base_bytes key, state_changes *changes, base_error *err);
     void *context;
