@@ -86,6 +86,15 @@ void base_pool_submit(base_pool *pool, base_task *task)
     pthread_mutex_unlock(&pool->mutex);
 }
 
+void base_pool_withdraw(base_pool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    for (; pool->waiting; pool->waiting = pool->waiting->next) {
+        pool->uncollected--;
+    }
+    pthread_mutex_unlock(&pool->mutex);
+}
+
 base_task *base_pool_collect(base_pool *pool, bool wait)
 {
     pthread_mutex_lock(&pool->mutex);

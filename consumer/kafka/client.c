@@ -18,6 +18,11 @@ typedef struct {
     BASE_ARRAY(void *) owners; /* by partition; NULL unless it is started */
 } client_topic;
 
+typedef struct {
+    rd_kafka_message_t *message;
+    void *owner;
+} taken_message;
+
 struct consumer_client {
     rd_kafka_t *kafka;
     rd_kafka_queue_t *queue;
@@ -25,7 +30,7 @@ struct consumer_client {
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
     consumer_pace pace;
-    BASE_ARRAY(rd_kafka_message_t *) taken;
+    BASE_ARRAY(taken_message) taken;
 };
 
 bool consumer_client_check(const char *name, const char *value, base_error *err)
@@ -77,7 +82,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     const char *record_bytes = consumer_property_value(options, "message.max.bytes", "0");
     const char *fetch_bytes = strtoll(record_bytes, NULL, 0) > 2000000 ? record_bytes : "2000000";
     const consumer_property tuned[] = {
-        {"fetch.wait.max.ms", brief ? "10" : "250"},
+        {"fetch.wait.max.ms", brief ? "10" : "500"},
         /* Large enough to hide the round trip, and small enough for the processor's cache. */
         {"fetch.max.bytes", fetch_bytes},
         {"max.partition.fetch.bytes", "2000000"},
@@ -106,6 +111,14 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     return ok;
 }
 
+static void release_taken(consumer_client *client)
+{
+    BASE_EACH (taken, &client->taken) {
+        rd_kafka_message_destroy(taken->message);
+    }
+    client->taken.count = 0;
+}
+
 static void stop_partition(client_topic *topic, size_t partition)
 {
     if (partition < topic->owners.count && topic->owners.items[partition]) {
@@ -119,6 +132,7 @@ void consumer_client_close(consumer_client *client)
     if (!client) {
         return;
     }
+    release_taken(client);
     BASE_EACH (topic, &client->topics) {
         for (size_t i = 0; i < (*topic)->owners.count; i++) {
             stop_partition(*topic, i);
@@ -194,71 +208,85 @@ static void list_headers(void *message, base_buffer *out)
     }
 }
 
-typedef struct {
-    consumer_client *client;
-    const consumer_receiver *receiver;
-    const client_topic *topic; /* of the last message */
-} delivery;
-
-static void deliver(delivery *self, rd_kafka_message_t *message)
+/* NULL if its partition is stopped. *topic is that of the last message. */
+static void *owner_of(consumer_client *client, const rd_kafka_message_t *message,
+                      const client_topic **topic)
 {
-    const consumer_receiver *receiver = self->receiver;
-    if (message->rkt && (!self->topic || self->topic->handle != message->rkt)) {
-        self->topic = find_topic(self->client, rd_kafka_topic_name(message->rkt));
+    if (!message->rkt) {
+        return NULL;
     }
-    bool started = message->rkt && (size_t)message->partition < self->topic->owners.count;
-    void *owner = started ? self->topic->owners.items[message->partition] : NULL;
-    if (!owner) {
-        return;
+    if (!*topic || (*topic)->handle != message->rkt) {
+        *topic = find_topic(client, rd_kafka_topic_name(message->rkt));
     }
-    if (!message->err) {
-        consumer_record record = {{{message->key, message->key_len},
-                                   {message->payload, message->len},
-                                   rd_kafka_message_timestamp(message, NULL),
-                                   {find_header, message}},
-                                  message->offset,
-                                  list_headers};
-        receiver->record(receiver->context, owner, &record);
-    } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-        receiver->reached(receiver->context, owner, message->offset);
-    } else {
-        receiver->broken(receiver->context, owner, rd_kafka_message_errstr(message));
-    }
+    size_t partition = (size_t)message->partition;
+    return partition < (*topic)->owners.count ? (*topic)->owners.items[partition] : NULL;
 }
 
 /* librdkafka's call for a batch would do, but before 2.1 it can drop other partitions' records when
  * one is stopped. */
-static void take_waiting(consumer_client *client, int wait_ms)
+consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
 {
-    client->taken.count = 0;
-    for (rd_kafka_message_t *message;
-         client->taken.count < TAKEN_MAX &&
-         (message = rd_kafka_consume_queue(client->queue, client->taken.count ? 0 : wait_ms));) {
-        BASE_PUSH(&client->taken, message);
+    consumer_haul haul = {0};
+    const client_topic *topic = NULL;
+    rd_kafka_message_t *message = rd_kafka_consume_queue(client->queue, wait_ms);
+    release_taken(client); /* only now, when the parsing is over: see pace.h */
+    while (message) {
+        BASE_PUSH(&client->taken, {message, owner_of(client, message, &topic)});
+        haul.bytes += message->len;
+        message = ++haul.count < TAKEN_MAX ? rd_kafka_consume_queue(client->queue, 0) : NULL;
     }
+    consumer_pace_release(&client->pace);
+    rd_kafka_poll(client->kafka, 0);
+    return haul;
 }
 
 /* Another core has written the records. */
-static void prefetch(const rd_kafka_message_t *message)
+static void prefetch(const consumer_client *client, size_t index)
 {
+    const rd_kafka_message_t *message =
+        client->taken.items[BASE_MIN(index, client->taken.count - 1)].message;
     for (size_t at = 0; at < BASE_MIN(message->len, PREFETCH_BYTES_MAX); at += 64) {
         __builtin_prefetch((const char *)message->payload + at);
     }
 }
 
+void *consumer_client_peek(const consumer_client *client, size_t index, consumer_record *record)
+{
+    rd_kafka_message_t *message = client->taken.items[index].message;
+    if (message->err) {
+        return NULL;
+    }
+    prefetch(client, index + PREFETCH_RECORDS);
+    *record = (consumer_record){{{message->key, message->key_len},
+                                 {message->payload, message->len},
+                                 rd_kafka_message_timestamp(message, NULL),
+                                 {find_header, message}},
+                                message->offset,
+                                list_headers};
+    return client->taken.items[index].owner;
+}
+
+void consumer_client_deliver(const consumer_client *client, size_t index,
+                             const schema_event *decoded, const consumer_receiver *receiver)
+{
+    const taken_message *taken = &client->taken.items[index];
+    consumer_record record;
+    if (consumer_client_peek(client, index, &record)) {
+        record.decoded = decoded;
+        receiver->record(receiver->context, taken->owner, &record);
+    } else if (taken->owner && taken->message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        receiver->reached(receiver->context, taken->owner, taken->message->offset);
+    } else if (taken->owner) {
+        receiver->broken(receiver->context, taken->owner, rd_kafka_message_errstr(taken->message));
+    }
+}
+
 void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_receiver *receiver)
 {
-    delivery each = {client, receiver};
-    take_waiting(client, wait_ms);
-    consumer_pace_release(&client->pace);
-    for (size_t i = 0; i < client->taken.count; i++) {
-        prefetch(client->taken.items[BASE_MIN(i + PREFETCH_RECORDS, client->taken.count - 1)]);
-        deliver(&each, client->taken.items[i]);
+    size_t count = consumer_client_take(client, wait_ms).count;
+    for (size_t i = 0; i < count; i++) {
+        consumer_client_deliver(client, i, NULL, receiver);
     }
-    BASE_EACH (message, &client->taken) {
-        rd_kafka_message_destroy(*message);
-    }
-    rd_kafka_poll(client->kafka, 0);
 }
 
 const char *consumer_client_trouble(const consumer_client *client)

@@ -15,6 +15,7 @@ typedef struct {
     int64_t offset;
     /* Appends each header as a sized name and a sized value. Takes `content.headers.context`. */
     void (*list_headers)(void *context, base_buffer *out);
+    const schema_event *decoded; /* NULL unless that was done ahead */
 } consumer_record;
 
 /* `owner` is what the partition was started with. None of these may start or stop a partition. */
@@ -41,6 +42,18 @@ void consumer_client_stop(consumer_client *client, const char *topic, int32_t pa
 
 /* Delivers what has arrived, or waits up to `wait_ms` for something to. */
 void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_receiver *receiver);
+
+/* A poll in two parts: take the messages, then deliver each in order. */
+typedef struct {
+    size_t count, bytes;
+} consumer_haul;
+consumer_haul consumer_client_take(consumer_client *client, int wait_ms);
+void consumer_client_deliver(const consumer_client *client, size_t index,
+                             const schema_event *decoded, const consumer_receiver *receiver);
+/* If a message that was taken is a record, fills it in and returns its owner; else NULL. Any thread
+ * may call it, for a message that no other is using. */
+void *consumer_client_peek(const consumer_client *client, size_t index, consumer_record *record);
+
 /* librdkafka's latest complaint about a broker, or "". */
 const char *consumer_client_trouble(const consumer_client *client);
 

@@ -62,6 +62,14 @@ static void commit(consumer_group *group, const consumer_stewards *stewards)
     consumer_group_commit(group, offsets);
 }
 
+/* The offsets that a table has yet to read, or null while it stores none. */
+static json_t *lag_of(const consumer_steward *steward)
+{
+    return steward->open && !steward->table.intake.watching
+               ? json_integer(consumer_feeds_lag(&steward->feeds))
+               : json_null();
+}
+
 void consumer_lag_tell(consumer_lag *lag, const consumer_stewards *stewards)
 {
     int64_t now_ms = base_steady_ms();
@@ -69,7 +77,7 @@ void consumer_lag_tell(consumer_lag *lag, const consumer_stewards *stewards)
         lag->store_due_ms = now_ms + STORE_EVERY_MS;
         json_t *lags = json_object();
         BASE_EACH (steward, stewards) {
-            json_object_set_new(lags, (*steward)->name, consumer_lag_of(*steward));
+            json_object_set_new(lags, (*steward)->name, lag_of(*steward));
         }
         store(lag, lags);
     }
@@ -86,18 +94,11 @@ void consumer_lag_tell_last(consumer_lag *lag, const consumer_stewards *stewards
     }
 }
 
-json_t *consumer_lag_of(const consumer_steward *steward)
-{
-    return steward->open && !steward->table.intake.watching
-               ? json_integer(consumer_feeds_lag(&steward->feeds))
-               : json_null();
-}
-
 json_t *consumer_overview_of(const consumer_steward *steward)
 {
     json_t *table = json_deep_copy(steward->report);
     if (table) {
-        json_object_set_new(table, "lag", consumer_lag_of(steward));
+        json_object_set_new(table, "lag", lag_of(steward));
         json_object_set_new(table, "lent", json_boolean(steward->lent));
     }
     return table;

@@ -25,8 +25,6 @@ void consumer_lag_tell(consumer_lag *lag, const consumer_stewards *stewards);
 /* Starts a last commit, which closing waits for. */
 void consumer_lag_tell_last(consumer_lag *lag, const consumer_stewards *stewards);
 
-/* The offsets that a table has yet to read, or null while it stores none. The caller owns it. */
-json_t *consumer_lag_of(const consumer_steward *steward);
 /* Its report with `lag` and `lent`, or NULL if it has none. The caller owns it. */
 json_t *consumer_overview_of(const consumer_steward *steward);
 /* Each table's lag by name, as a service last stored it; or NULL. The caller owns it. */

@@ -65,7 +65,7 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
     if (base_pool_collect(scout->thread, false)) {
         int64_t cost_ms = (int64_t)survey->cluster_partitions * SURVEY_MS_PER_PARTITION;
         scout->rested_ms = base_steady_ms() + cost_ms;
-        scout->due_ms = base_steady_ms() + BASE_MAX(SURVEY_EVERY_MS, cost_ms);
+        scout->due_ms = base_steady_ms() + SURVEY_EVERY_MS + cost_ms;
         scout->busy = false;
         scout->answered = survey->ok;
         if (survey->ok) {

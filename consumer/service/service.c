@@ -1,9 +1,9 @@
 #include "consumer/service/service.h"
 
 #include "base/json.h"
+#include "consumer/service/crew.h"
 #include "consumer/service/envoy.h"
 #include "consumer/service/lag.h"
-#include "consumer/service/receiver.h"
 #include "consumer/service/scout.h"
 #include "consumer/service/sentry.h"
 #include "consumer/service/verdict.h"
@@ -11,11 +11,13 @@
 enum {
     POLL_MS = 100,
     POLL_BESIDE_HOOKS_MS = 10,
-    TEND_EVERY_MS = 1000,
+    TEND_EVERY_MS = 1000, /* when nothing happens */
+    TEND_MS_PER_TABLE = 10,
 };
 
 struct consumer_service {
     consumer_staff staff;
+    consumer_crew *crew;
     consumer_scout scout;
     consumer_sentry sentry;
     consumer_envoy envoy;
@@ -34,7 +36,8 @@ static void tend_tables(consumer_service *service)
         return;
     }
     staff->stirred = clock->has_news = false;
-    service->tend_due_ms = now_ms + TEND_EVERY_MS;
+    service->tend_due_ms =
+        now_ms + TEND_EVERY_MS + TEND_MS_PER_TABLE * (int64_t)staff->stewards.count;
     bool troubled = consumer_staff_tend(staff);
     consumer_outage_update(&staff->outage,
                            troubled || service->envoy.troubled || !service->scout.answered);
@@ -51,7 +54,6 @@ static void tend_tables(consumer_service *service)
 static void take_turn(consumer_service *service)
 {
     consumer_staff *staff = &service->staff;
-    const consumer_receiver receiver = consumer_receiver_of(staff);
     staff->wants_survey |= consumer_staff_take_back(staff);
     if (service->scout.surveyed && consumer_envoy_tend(&service->envoy, staff)) {
         staff->stirred = staff->wants_survey = true;
@@ -63,7 +65,7 @@ static void take_turn(consumer_service *service)
     if (!service->finished) {
         int64_t wait_ms = BASE_MIN(staff->estate.hooks_running ? POLL_BESIDE_HOOKS_MS : POLL_MS,
                                    consumer_scout_rest_ms(&service->scout, staff));
-        consumer_client_poll(staff->estate.client, (int)BASE_MAX(wait_ms, 0), &receiver);
+        consumer_crew_poll(service->crew, (int)BASE_MAX(wait_ms, 0));
     }
 }
 
@@ -110,6 +112,7 @@ static bool start(consumer_service *service, const consumer_options *options, ba
         return false;
     }
     estate->workers = base_pool_new(count_workers(options), consumer_client_wake, estate->client);
+    service->crew = consumer_crew_new(&service->staff);
     return consumer_scout_start(&service->scout, estate, err);
 }
 
@@ -126,6 +129,7 @@ static void finish(consumer_service *service)
     consumer_scout_stop(&service->scout);
     consumer_sentry_stop(&service->sentry);
     base_pool_free(estate->workers);
+    consumer_crew_free(service->crew);
     consumer_client_close(estate->client);
     consumer_lag_close(&service->lag);
     consumer_routes_free(estate->routes);

@@ -33,10 +33,10 @@ static consumer_steward *find_steward(const consumer_staff *staff, const char *t
     return NULL;
 }
 
-static void note_loan(consumer_steward *steward)
+static void note_loan(consumer_staff *staff, consumer_steward *steward)
 {
     base_log(BASE_LOG_INFO, "%s: a command has it; it goes on when that ends", steward->name);
-    steward->lent = true;
+    steward->lent = staff->has_loans = true;
     if (!steward->report) {
         steward->report = consumer_report_load(steward->estate->site.options, steward->name);
     }
@@ -55,7 +55,7 @@ consumer_steward *consumer_staff_call(consumer_staff *staff, const char *table, 
     }
     base_error err;
     if (consumer_is_on_loan(staff->estate.site.options, table)) {
-        note_loan(steward);
+        note_loan(staff, steward);
     } else if (staff->estate.member && !steward->taken_over) {
         consumer_steward_take_over(steward);
     } else if (!consumer_steward_open(steward, &err)) {
@@ -80,10 +80,12 @@ static bool collect_job(consumer_staff *staff, bool wait)
 
 void consumer_staff_keep_to_budget(consumer_staff *staff)
 {
+    bool changed = staff->unweighed_bytes > 0;
     staff->unweighed_bytes = 0;
     while (collect_job(staff, false)) {
+        changed = true;
     }
-    while (!consumer_budget_relieve(&staff->stewards, staff->estate.site.options) &&
+    while (changed && !consumer_budget_relieve(&staff->stewards, staff->estate.site.options) &&
            collect_job(staff, true)) {
     }
 }
@@ -165,13 +167,17 @@ void consumer_staff_lend(consumer_staff *staff, const char *table)
     consumer_steward *steward = find_steward(staff, table);
     if (steward && !steward->lent) {
         put_away(staff, steward);
-        note_loan(steward);
+        note_loan(staff, steward);
     }
 }
 
 bool consumer_staff_take_back(consumer_staff *staff)
 {
     bool any = false;
+    if (!staff->has_loans) {
+        return false;
+    }
+    staff->has_loans = false;
     BASE_EACH (each, &staff->stewards) {
         consumer_steward *steward = *each;
         if (steward->lent && !consumer_is_on_loan(staff->estate.site.options, steward->name)) {
@@ -182,6 +188,7 @@ bool consumer_staff_take_back(consumer_staff *staff)
             schema_registry_forget(staff->estate.site.registry);
             any = true;
         }
+        staff->has_loans |= steward->lent;
     }
     return any;
 }

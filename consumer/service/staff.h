@@ -13,7 +13,8 @@ typedef struct {
 
     size_t unweighed_bytes; /* taken since the budget was last checked */
     bool stirred;           /* something happened that a steward should look at */
-    bool wants_survey;      /* a table has been taken over, and a survey would open it */
+    bool wants_survey;      /* a table is free, and a survey would open it */
+    bool has_loans;
     bool failed;
     base_error failure;
 } consumer_staff;

@@ -222,18 +222,17 @@ static void tend_hook(consumer_steward *steward)
     consumer_table *table = &steward->table;
     estate->hooks_running -= steward->hook.process != 0;
     steward->hook_done |= consumer_hook_succeeded(&steward->hook, options, steward->name);
-    json_t *pending = table->busy || table->barrier.code ? NULL : consumer_pending(&table->ledger);
-    if (pending && steward->hook_done) {
-        json_array_remove(pending, 0);
+    bool at_hand = !table->busy && !table->barrier.code;
+    if (at_hand && steward->hook_done) {
+        json_array_remove(consumer_pending(&table->ledger), 0);
         steward->hook_done = false;
         steward->hook_unsaved = true;
     }
-    const json_t *mark = json_array_get(pending, 0);
-    if (options->hook.count && base_json_flag(mark, "in_place") &&
-        consumer_hook_may_start(&steward->hook) && estate->hooks_running < options->threads) {
-        consumer_hook_start(&steward->hook, options, &table->output,
-                            (base_date)base_json_integer(mark, "date"),
-                            (uint32_t)base_json_integer(mark, "revision"));
+    consumer_publication next;
+    if (options->hook.count && at_hand && consumer_pending_at(&table->ledger, 0, &next) &&
+        next.in_place && consumer_hook_may_start(&steward->hook) &&
+        estate->hooks_running < options->threads) {
+        consumer_hook_start(&steward->hook, options, &table->output, next.date, next.revision);
     }
     estate->hooks_running += steward->hook.process != 0;
 }
@@ -309,10 +308,11 @@ static bool is_due(consumer_steward *steward, int64_t read_ms, base_date until)
         return due;
     }
     steward->review_ms = BASE_MIN(steward->review_ms, base_wall_ms()); /* if the clock went back */
-    bool stuck = json_object_get(steward->table.ledger.notes, "hold");
+    consumer_hold hold;
+    consumer_hold_load(&steward->table.ledger, &hold);
     bool review = steward->review_ms && read_ms >= steward->review_ms &&
                   base_steady_ms() >= steward->rested_ms;
-    return review || (read_ms > 0 && !stuck && steward->next <= until);
+    return review || (read_ms > 0 && !hold.code && steward->next <= until);
 }
 
 bool consumer_steward_tend(consumer_steward *steward, base_error *err)

@@ -146,10 +146,9 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
     uint32_t revision = (uint32_t)base_json_integer(manifest, "revision");
     date->revision = revision - same;
     self->revised += !same;
-    json_array_append_new(self->marks,
-                          json_pack("{si si sO sO sb}", "date", date->date, "revision", revision,
-                                    "closed", json_object_get(manifest, "closed"), "opened",
-                                    json_object_get(manifest, "opened"), "only_trail", same));
+    consumer_publication staged = {date->date, revision, base_json_integer(manifest, "closed"),
+                                   base_json_integer(manifest, "opened"), .only_trail = same};
+    json_array_append_new(self->marks, consumer_pending_mark(&staged));
     add_provenance(self);
     bool ok = sink_stage_seal(&self->stage, err);
     sink_stage_free(&self->stage);

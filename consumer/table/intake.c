@@ -7,7 +7,7 @@
 
 /* One change on its way in. */
 typedef struct {
-    schema_event event;
+    const schema_event *event;
     consumer_partition *partition;
     int64_t record_ms;
     base_date date;
@@ -58,6 +58,9 @@ bool consumer_intake_open(consumer_intake *intake, const consumer_options *optio
 
 void consumer_intake_free(consumer_intake *intake)
 {
+    for (size_t i = 0; i < BASE_COUNT(intake->followers); i++) {
+        schema_decoder_free(intake->followers[i]);
+    }
     schema_decoder_free(intake->decoder);
     state_roster_free(&intake->roster);
     BASE_EACH (partition, &intake->partitions) {
@@ -73,6 +76,13 @@ void consumer_intake_free(consumer_intake *intake)
     base_buffer_free(&intake->recent.key);
     base_buffer_free(&intake->scratch);
     *intake = (consumer_intake){0};
+}
+
+void consumer_intake_brief(consumer_intake *intake, size_t followers)
+{
+    for (size_t i = 0; i < followers; i++) {
+        schema_decoder_brief(intake->decoder, &intake->followers[i]);
+    }
 }
 
 consumer_partition *consumer_intake_partition(consumer_intake *intake, const char *topic,
@@ -109,11 +119,11 @@ static void witness(consumer_intake *intake, consumer_mark *mark, const arrival 
 {
     mark->last_record_ms = BASE_MAX(mark->last_record_ms, change->record_ms);
     mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, change->record_ms);
-    if (change->event.phase != SCHEMA_STREAMED) {
+    if (change->event->phase != SCHEMA_STREAMED) {
         return;
     }
     base_date proves =
-        consumer_clock_past(intake->clock, BASE_MIN(change->event.source_ms, change->record_ms));
+        consumer_clock_past(intake->clock, BASE_MIN(change->event->source_ms, change->record_ms));
     consumer_clock_witness(intake->clock, mark->source, proves, change->record_ms);
     if (proves > mark->proved) {
         intake->clock->has_news = true;
@@ -125,14 +135,14 @@ static void witness(consumer_intake *intake, consumer_mark *mark, const arrival 
 static void note_read(state_reads *reads, const consumer_mark *mark, const arrival *change)
 {
     reads->last_record_ms = BASE_MAX(reads->last_record_ms, change->record_ms);
-    reads->has_last |= change->event.last_read;
+    reads->has_last |= change->event->last_read;
     reads->after_stream |= mark->proved != BASE_DATE_ALWAYS;
     reads->regressed |= schema_position_compare(&mark->moment.position, &reads->position) > 0;
 }
 
 static void stamp(arrival *change, consumer_mark *mark, const consumer_marks *next)
 {
-    const schema_event *event = &change->event;
+    const schema_event *event = change->event;
     const consumer_mark *limit = next ? consumer_marks_find(next, mark->source) : NULL;
     bool limited = limit && state_moment_compare(&limit->moment, &mark->moment) > 0;
     bool positioned = event->positioned && event->phase != SCHEMA_SNAPSHOT;
@@ -149,7 +159,7 @@ static void stamp(arrival *change, consumer_mark *mark, const consumer_marks *ne
 static void add_to_batch(consumer_intake *intake, const arrival *arrived)
 {
     base_date shelf = arrived->date;
-    const schema_event *event = &arrived->event;
+    const schema_event *event = arrived->event;
     state_change change = {arrived->path.lane, 0, state_stamp_bytes(&arrived->stamp)};
     if (event->closes_old_key) {
         change.flags = STATE_CHANGE_DELETE | STATE_CHANGE_MOVES;
@@ -165,7 +175,7 @@ static void add_to_batch(consumer_intake *intake, const arrival *arrived)
 
 static void file_too_late(consumer_intake *intake, const arrival *change, base_date date)
 {
-    const schema_event *event = &change->event;
+    const schema_event *event = change->event;
     base_bytes stamp = state_stamp_bytes(&change->stamp);
     intake->roster.too_late++;
     state_roster_waive(&intake->roster, change->place, intake->roster.horizon);
@@ -193,7 +203,7 @@ static void file(consumer_intake *intake, const arrival *change)
         return;
     }
     state_lane_note(lane, change->date, &change->stamp, change->record_ms);
-    if (change->event.op == SCHEMA_TRUNCATE) {
+    if (change->event->op == SCHEMA_TRUNCATE) {
         state_roster_truncate(roster, &(state_truncate){lane->origin, change->date, change->stamp});
     } else {
         add_to_batch(intake, change);
@@ -204,30 +214,32 @@ static void file(consumer_intake *intake, const arrival *change)
 static void bound_gap(consumer_intake *intake, const arrival *change)
 {
     state_gap *gap = &intake->roster.gaps.items[change->partition->open_gap - 1];
-    bool amid_snapshot = change->event.phase == SCHEMA_SNAPSHOT && !change->event.first_read;
+    bool amid_snapshot = change->event->phase == SCHEMA_SNAPSHOT && !change->event->first_read;
     gap->until_ms = BASE_MIN(gap->until_ms, change->record_ms - !amid_snapshot);
     gap->until =
-        BASE_MIN(gap->until, base_calendar_date(&intake->calendar, change->event.source_ms));
+        BASE_MIN(gap->until, base_calendar_date(&intake->calendar, change->event->source_ms));
     change->partition->open_gap = 0;
 }
 
 bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
                          const consumer_record *record, const consumer_marks *next, base_error *err)
 {
+    schema_event decoded;
+    const schema_event *event = record->decoded ? record->decoded : &decoded;
     arrival change;
-    const schema_event *event = &change.event;
     if (!record->content.value.data && !partition->flat) {
         /* It follows an envelope's delete, unless the format is still unknown. */
         return partition->lane != CONSUMER_NO_LANE || partition->streak < 0 ||
                BASE_FAIL(err, BASE_INVALID, "it is a tombstone after records that are unreadable");
     }
-    if (!schema_decode(intake->decoder, &record->content, &change.event, err)) {
+    if (!record->decoded && !schema_decode(intake->decoder, &record->content, &decoded, err)) {
         return false;
     }
     if (event->op == SCHEMA_IGNORE) {
         return true;
     }
     int64_t record_ms = record->content.timestamp_ms;
+    change.event = event;
     change.partition = partition;
     change.place = partition->place;
     change.place.offset = record->offset;

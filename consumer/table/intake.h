@@ -10,6 +10,9 @@
 #include "state/batch.h"
 #include "state/ledger.h"
 
+/* With more, the consuming thread could not keep up. */
+#define CONSUMER_FOLLOWERS_MAX 3
+
 /* Where the changes of one origin and one schema go. */
 typedef struct {
     uint32_t lane;
@@ -39,6 +42,7 @@ typedef struct {
     consumer_clock *clock;
     base_calendar calendar;
     schema_decoder *decoder;
+    schema_decoder *followers[CONSUMER_FOLLOWERS_MAX]; /* one for each other thread, or NULL */
     bool watching; /* it only tells the clock of witnesses, for the other tables' sake */
 
     state_roster roster;
@@ -67,6 +71,9 @@ BASE_MUST_USE bool consumer_intake_open(consumer_intake *intake, const consumer_
                                         schema_registry *registry, const state_ledger *ledger,
                                         base_error *err);
 void consumer_intake_free(consumer_intake *intake);
+
+/* Brings so many followers up to date. None may be in use. */
+void consumer_intake_brief(consumer_intake *intake, size_t followers);
 
 /* The intake owns the partition, which it adds if it is new. */
 consumer_partition *consumer_intake_partition(consumer_intake *intake, const char *topic,

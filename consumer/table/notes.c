@@ -12,6 +12,14 @@ json_t *consumer_pending(const state_ledger *ledger)
     return json_object_get(ledger->notes, "pending");
 }
 
+json_t *consumer_pending_mark(const consumer_publication *publication)
+{
+    return json_pack("{si si sI sI sb sb}", "date", publication->date, "revision",
+                     publication->revision, "closed", (json_int_t)publication->closed, "opened",
+                     (json_int_t)publication->opened, "only_trail", publication->only_trail,
+                     "in_place", publication->in_place);
+}
+
 bool consumer_pending_at(const state_ledger *ledger, size_t index, consumer_publication *out)
 {
     const json_t *mark = json_array_get(consumer_pending(ledger), index);

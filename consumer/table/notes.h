@@ -22,6 +22,7 @@ typedef struct {
 
 /* The array of marks, which the ledger owns. */
 json_t *consumer_pending(const state_ledger *ledger);
+json_t *consumer_pending_mark(const consumer_publication *publication);
 /* False beyond the last. */
 bool consumer_pending_at(const state_ledger *ledger, size_t index, consumer_publication *out);
 

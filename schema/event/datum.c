@@ -2,31 +2,51 @@
 
 #include "schema/event/format.h"
 
+static base_bytes bytes_of_id(const schema_id *id)
+{
+    return (base_bytes){(const uint8_t *)id, sizeof *id};
+}
+
+static void file_plan(schema_datum *datum, schema_planned *planned)
+{
+    base_map_put(&datum->plan_numbers, bytes_of_id(&planned->id), datum->plans.count);
+    BASE_PUSH(&datum->plans, planned);
+    datum->found.placeholder = base_bytes_of(datum->options->placeholder);
+}
+
+void schema_datum_borrow(schema_datum *datum, const schema_datum *leader)
+{
+    while (datum->plans.count < leader->plans.count) {
+        file_plan(datum, leader->plans.items[datum->plans.count]);
+    }
+}
+
 static bool add_plan(schema_datum *datum, const schema_id *id, base_error *err)
 {
     const schema_tree *tree;
+    if (!datum->registry) {
+        return BASE_FAIL(err, BASE_NOT_YET, "its schema has no plan yet");
+    }
     if (!schema_registry_get(datum->registry, id, &tree, err)) {
         return false;
     }
-    schema_planned *planned = *BASE_PUSH(&datum->plans, base_alloc(1, sizeof *planned));
+    schema_planned *planned = base_alloc(1, sizeof *planned);
+    memcpy(&planned->id, id, sizeof *id);
     if (datum->part == SCHEMA_OF_KEY) {
         schema_plan_key(tree, datum->options, &planned->plan);
     } else if (!schema_plan_value(tree, datum->options, &planned->plan, err)) {
         planned->problem = base_format("schema %s: %s", schema_id_format(id).text, err->message);
     }
-    datum->found.placeholder = base_bytes_of(datum->options->placeholder);
+    file_plan(datum, planned);
     return true;
 }
 
 static bool choose_plan(schema_datum *datum, const schema_id *id, base_error *err)
 {
-    base_bytes key = {(const uint8_t *)id, sizeof *id};
     size_t number = datum->plans.count;
-    if (!base_map_get(&datum->plan_numbers, key, &number)) {
-        if (!add_plan(datum, id, err)) {
-            return false;
-        }
-        base_map_put(&datum->plan_numbers, key, number);
+    if (!base_map_get(&datum->plan_numbers, bytes_of_id(id), &number) &&
+        !add_plan(datum, id, err)) {
+        return false;
     }
     const schema_planned *planned = datum->plans.items[number];
     datum->plan = &planned->plan;
@@ -77,10 +97,11 @@ bool schema_datum_read(schema_datum *datum, base_bytes payload, const schema_hea
 
 void schema_datum_free(schema_datum *datum)
 {
-    BASE_EACH (planned, &datum->plans) {
-        schema_plan_free(&(*planned)->plan);
-        free((*planned)->problem);
-        free(*planned);
+    for (size_t i = 0; datum->registry && i < datum->plans.count; i++) {
+        schema_planned *planned = datum->plans.items[i];
+        schema_plan_free(&planned->plan);
+        free(planned->problem);
+        free(planned);
     }
     free(datum->plans.items);
     base_map_free(&datum->plan_numbers);

@@ -7,11 +7,13 @@
 #include "schema/registry/registry.h"
 
 typedef struct {
+    schema_id id;
     schema_plan plan;
     char *problem; /* why the schema cannot serve, or NULL */
 } schema_planned;
 
-/* Zero it, then set the first three. Confined to the registry's thread. */
+/* Zero it, then set the first three. Confined to the registry's thread. Without a registry, it is
+ * confined to any one thread, and has only the plans that it has borrowed. */
 typedef struct {
     schema_part part;
     schema_registry *registry;
@@ -30,6 +32,9 @@ typedef struct {
 /* Sets *framed to false, and succeeds, if the payload names no schema. `headers` may be NULL. */
 BASE_MUST_USE bool schema_datum_read(schema_datum *datum, base_bytes payload,
                                      const schema_headers *headers, bool *framed, base_error *err);
+
+/* Borrows the plans that `leader` has compiled since the last call. */
+void schema_datum_borrow(schema_datum *datum, const schema_datum *leader);
 
 void schema_datum_free(schema_datum *datum);
 

@@ -43,6 +43,19 @@ void schema_decoder_free(schema_decoder *decoder)
     }
 }
 
+void schema_decoder_brief(const schema_decoder *leader, schema_decoder **follower)
+{
+    /* Defining the key is the one thing that a decoder does to its table. */
+    if (leader->keyer.key->names.count == 0) {
+        return;
+    }
+    if (!*follower) {
+        *follower = schema_decoder_new(NULL, leader->value.options, leader->keyer.key);
+    }
+    schema_datum_borrow(&(*follower)->value, &leader->value);
+    schema_datum_borrow(&(*follower)->keyer.datum, &leader->keyer.datum);
+}
+
 static base_bytes text_of(const schema_value *value)
 {
     if (value->kind == SCHEMA_BOOLEAN) {
@@ -159,4 +172,25 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     return schema_event_date(&decoder->dater, plan, values, record->timestamp_ms, event, err) &&
            (event->op == SCHEMA_TRUNCATE ||
             schema_keyer_find(&decoder->keyer, record, &decoder->value, event, err));
+}
+
+bool schema_decode_link(schema_decoder *decoder, base_bytes name, base_bytes value, base_bytes *key)
+{
+    return schema_keyer_read_link(&decoder->keyer, name, value, key);
+}
+
+const schema_event *schema_event_keep(const schema_event *event, base_arena *arena)
+{
+    schema_event *kept = memcpy(base_arena_alloc(arena, 1, sizeof *kept), event, sizeof *kept);
+    base_bytes *borrowed[] = {&kept->origin.name,
+                              &kept->origin.database,
+                              &kept->origin.schema,
+                              &kept->origin.table,
+                              &kept->key,
+                              &kept->old_key,
+                              &kept->row};
+    for (size_t i = 0; i < BASE_COUNT(borrowed); i++) {
+        *borrowed[i] = base_arena_copy(arena, *borrowed[i]);
+    }
+    return kept;
 }

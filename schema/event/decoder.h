@@ -20,4 +20,16 @@ void schema_decoder_free(schema_decoder *decoder);
 BASE_MUST_USE bool schema_decode(schema_decoder *decoder, const schema_record *record,
                                  schema_event *event, base_error *err);
 
+/* Whether a header has the other key of a key change. *key lasts until the next call. */
+bool schema_decode_link(schema_decoder *decoder, base_bytes name, base_bytes value,
+                        base_bytes *key);
+
+/* A follower decodes on another thread, beside its leader, with the plans that the leader had when
+ * it was last briefed. It fails on a record that needs any other. The caller owns *follower, which
+ * stays NULL until the table has a key, and must not be used once the leader is gone. */
+void schema_decoder_brief(const schema_decoder *leader, schema_decoder **follower);
+
+/* A copy that borrows only from the arena, and its layout from the decoder. */
+const schema_event *schema_event_keep(const schema_event *event, base_arena *arena);
+
 #endif

@@ -80,6 +80,7 @@ def test_the_service_and_concurrent_commands(rig, record_property):
 
 def test_tables_that_are_large_enough_for_further_threads(rig, record_property):
     rig.set("state", "memory", "64M")
+    rig.set("state", "threads", 4)
     tables = {name: fill_large_table(rig, name) for name in ("orders", "users")}
     rig.publish(1)
     rig.out().assert_mirrors(tables["orders"], through=1)
