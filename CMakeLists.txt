@@ -14,6 +14,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE ZIPCHAIN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers -Wno-missing-braces)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Else a prefetch for writing is one for reading. Processors that lack it pass over it.
+  add_compile_options(-mprfchw)
+endif()
 if(ZIPCHAIN_SANITIZE)
   add_compile_options(-fsanitize=${ZIPCHAIN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ZIPCHAIN_SANITIZE})
@@ -21,9 +25,11 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package avro-c expat gmp inih jansson libcurl libmd libmicrohttpd libxxhash libzstd rdkafka snappy zlib)
+foreach(package avro-c expat gmp inih jansson libcurl libmd libmicrohttpd libxxhash libzstd snappy zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
+# Before 2.0, starting one partition could drop another's records from a batch.
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0)
 # RocksDB's pkg-config file carries C++ flags, and libunistring has none.
 find_library(ROCKSDB rocksdb REQUIRED)
 find_library(UNISTRING unistring REQUIRED)

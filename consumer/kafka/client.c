@@ -8,6 +8,7 @@
 #include "consumer/kafka/pace.h"
 
 enum {
+    BATCH_MESSAGES = 128,
     TAKEN_MAX = 50000,
     PREFETCH_RECORDS = 3,
     PREFETCH_BYTES_MAX = 512,
@@ -222,18 +223,23 @@ static void *owner_of(consumer_client *client, const rd_kafka_message_t *message
     return partition < (*topic)->owners.count ? (*topic)->owners.items[partition] : NULL;
 }
 
-/* librdkafka's call for a batch would do, but before 2.1 it can drop other partitions' records when
- * one is stopped. */
+/* A call for a batch would wait until it is full, so the first message is awaited alone. */
 consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
 {
     consumer_haul haul = {0};
     const client_topic *topic = NULL;
-    rd_kafka_message_t *message = rd_kafka_consume_queue(client->queue, wait_ms);
+    rd_kafka_message_t *batch[BATCH_MESSAGES];
+    batch[0] = rd_kafka_consume_queue(client->queue, wait_ms);
     release_taken(client); /* only now, when the parsing is over: see pace.h */
-    while (message) {
-        BASE_PUSH(&client->taken, {message, owner_of(client, message, &topic)});
-        haul.bytes += message->len;
-        message = ++haul.count < TAKEN_MAX ? rd_kafka_consume_queue(client->queue, 0) : NULL;
+    for (ssize_t count = batch[0] != NULL; count > 0;) {
+        for (ssize_t i = 0; i < count; i++) {
+            BASE_PUSH(&client->taken, {batch[i], owner_of(client, batch[i], &topic)});
+            haul.bytes += batch[i]->len;
+        }
+        haul.count = client->taken.count;
+        count = haul.count < TAKEN_MAX
+                    ? rd_kafka_consume_batch_queue(client->queue, 0, batch, BASE_COUNT(batch))
+                    : 0;
     }
     consumer_pace_release(&client->pace);
     rd_kafka_poll(client->kafka, 0);
