@@ -1,8 +1,26 @@
 #include "base/aide.h"
 
+#include <unistd.h>
+
+/* An owner has several aides, and all of them wait for it. If they took turns with it on equal
+ * terms, it would fall behind and then run alone, with the other cores idle. */
+enum {
+    NICENESS = 10
+};
+
+static void step_back(void)
+{
+    static _Thread_local bool done;
+    if (!done) {
+        done = true;
+        (void)!nice(NICENESS); /* on Linux, of this thread alone */
+    }
+}
+
 static void run(void *context)
 {
     base_aide *aide = context;
+    step_back();
     aide->failed = !aide->work(aide->context, &aide->failure);
 }
 

@@ -1,5 +1,6 @@
 /* A second thread that does one piece of its owner's work at a time, while the owner prepares the
- * next. The thread starts with the first piece, so small jobs never pay for it. */
+ * next. The thread starts with the first piece, so small jobs never pay for it. It has a lower
+ * priority than its owner. */
 #ifndef BASE_AIDE_H
 #define BASE_AIDE_H
 

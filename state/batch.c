@@ -24,6 +24,7 @@ static uint8_t *start_entry(state_batch *batch, base_date date, base_bytes key, 
 {
     uint8_t *data = base_arena_reserve(&batch->memory,
                                        sizeof(uint32_t) + BASE_VARINT_MAX + key.size + value_room);
+    base_arena_expect_more(&batch->memory);
     state_shelf *shelf = shelf_for(batch, date);
     BASE_PUSH(&shelf->entries, {base_bytes_digits(key, 0), data});
     shelf->longest_key = BASE_MAX(shelf->longest_key, key.size);

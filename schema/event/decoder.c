@@ -56,12 +56,16 @@ void schema_decoder_brief(const schema_decoder *leader, schema_decoder **followe
     schema_datum_borrow(&(*follower)->keyer.datum, &leader->keyer.datum);
 }
 
-static base_bytes text_of(const schema_value *value)
+BASE_INLINE base_bytes text_of(const schema_value *value)
 {
-    if (value->kind == SCHEMA_BOOLEAN) {
-        return base_bytes_of(value->integer ? "true" : "false");
-    }
-    return value->kind >= SCHEMA_TEXT ? value->bytes : (base_bytes){0};
+    return value->kind >= SCHEMA_TEXT ? (base_bytes){value->bytes.data, value->bytes.size}
+                                      : (base_bytes){0};
+}
+
+BASE_INLINE base_bytes flag_of(const schema_value *value)
+{
+    return value->kind == SCHEMA_BOOLEAN ? base_bytes_of(value->integer ? "true" : "false")
+                                         : text_of(value);
 }
 
 static bool parse_op(base_bytes text, schema_op *op)
@@ -93,7 +97,7 @@ static void read_phase(base_bytes flag, bool read, schema_event *event)
 static bool read_operation(const schema_datum *value, schema_event *event, base_error *err)
 {
     const schema_plan *plan = value->plan;
-    base_bytes op = text_of(&value->found.values[plan->op]);
+    base_bytes op = flag_of(&value->found.values[plan->op]);
     bool optional = plan->flat && !value->options->op && !plan->table;
     event->op = SCHEMA_PUT;
     if ((op.size || !optional) && !parse_op(op, &event->op)) {
@@ -101,11 +105,11 @@ static bool read_operation(const schema_datum *value, schema_event *event, base_
                          "its operation is none of create, insert, read, update, delete and "
                          "truncate, or their first letters");
     }
-    if (base_bytes_is(text_of(&value->found.values[plan->deleted]), "true")) {
+    if (base_bytes_is(flag_of(&value->found.values[plan->deleted]), "true")) {
         event->op = SCHEMA_DELETE;
     }
     if (event->op == SCHEMA_PUT) {
-        read_phase(text_of(&value->found.values[plan->snapshot]),
+        read_phase(flag_of(&value->found.values[plan->snapshot]),
                    op.size && (op.data[0] | 0x20) == 'r', event);
     }
     return event->op != SCHEMA_PUT || plan->flat ||
