@@ -70,7 +70,8 @@ const cli_setting cli_known_settings[] = {
              "limit"},
     {"state", "threads", CLI_COUNT, AT(options.threads), .unset = "one for each core",
      .help = "Workers that save and publish, but no more than one for each 128M of `memory`. On a "
-             "large table, a worker reads and writes through a few more threads"},
+             "large table, a worker reads and writes through a few more threads. Above 2, up to "
+             "three others share the decoding of a backlog"},
 
     {"output", "dir", CLI_TEXT, AT(options.output_folder), .required_by = CLI_NEEDS_FOLDERS,
      .check = cli_check_location,
