@@ -10,7 +10,8 @@
 
 enum {
     SHORT_BYTES_MAX = 63, /* what a length of one byte can say */
-    STEP_SLACK = 80,
+    STEP_SLACK = 80,      /* more than a shortcut reads or writes without a check */
+    KEPT_BYTES_MAX = 256 * 1024,
 };
 
 /* Passed by value, so that it stays in registers. */
@@ -282,6 +283,11 @@ static void prepare(schema_runner *self, const schema_plan *plan, base_bytes dat
     }
     self->partial = false;
     self->room = datum.size + (plan->steps.count + 1) * STEP_SLACK;
+    /* One huge record must not cost each table its size for good. */
+    if (self->copy.capacity > KEPT_BYTES_MAX && self->copy.capacity / 16 > self->room) {
+        base_buffer_free(&self->copy);
+        base_buffer_free(&self->row);
+    }
     self->row.size = 0;
     base_buffer_reserve(&self->row, self->room);
     base_copy(base_buffer_reserve(&self->copy, self->room), datum.data, datum.size);
