@@ -1,4 +1,5 @@
-/* A file that is written from front to back, and counted and checksummed on the way. */
+/* A file that is written from front to back, and counted and checksummed on the way. Confined to
+ * one thread at a time. */
 #ifndef SINK_OUTPUT_H
 #define SINK_OUTPUT_H
 

@@ -1,5 +1,6 @@
 /* Dates that have been folded but not committed: the next one, or the published ones that late
- * changes reach. Until the commit the ledger is only read, so a hold leaves no trace. */
+ * changes reach. Until the commit the ledger is only read, so a hold leaves no trace. For the
+ * thread that has the ledger. */
 #ifndef STATE_DRAFT_H
 #define STATE_DRAFT_H
 

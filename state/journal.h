@@ -1,4 +1,5 @@
-/* The journal: each date's changes, in sorted runs. Nothing here commits. */
+/* The journal: each date's changes, in sorted runs. Nothing here commits. For the thread that has
+ * the ledger. */
 #ifndef STATE_JOURNAL_H
 #define STATE_JOURNAL_H
 

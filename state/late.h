@@ -1,5 +1,5 @@
 /* Changes that came too late. They wait in the journal, each with its date in place of its row,
- * until they are known not to matter. Nothing here commits. */
+ * until they are known not to matter. Nothing here commits. For the thread that has the ledger. */
 #ifndef STATE_LATE_H
 #define STATE_LATE_H
 

@@ -1,4 +1,5 @@
-/* One pass of the fold over the keys of one date. It only reads the state. */
+/* One pass of the fold over the keys of one date. It only reads the state. For the thread that has
+ * the ledger. */
 #ifndef STATE_PASS_H
 #define STATE_PASS_H
 

@@ -3,7 +3,9 @@
  * For a published date, the head before it is the first that is found of:
  *   1. the carry, which has the keys whose history the restatement has changed so far;
  *   2. the undo runs of that date, then of each later one;
- *   3. the stored heads. */
+ *   3. the stored heads.
+ *
+ * For the thread that has the ledger. */
 #ifndef STATE_VIEW_H
 #define STATE_VIEW_H
 

@@ -1,4 +1,4 @@
-/* Makes librdkafka's handles from the [kafka] settings. */
+/* Makes librdkafka's handles from the [kafka] settings. Any thread may call it. */
 #ifndef CONSUMER_KAFKA_HANDLE_H
 #define CONSUMER_KAFKA_HANDLE_H
 

@@ -1,5 +1,5 @@
 /* Which partitions there are, and where each begins and ends. Asking blocks, so a worker does it.
- */
+ * Meanwhile the survey is that worker's alone. */
 #ifndef CONSUMER_KAFKA_SURVEY_H
 #define CONSUMER_KAFKA_SURVEY_H
 

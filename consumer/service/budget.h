@@ -1,4 +1,5 @@
-/* Keeps the batches of all tables within their share of state.memory. */
+/* Keeps the batches of all tables within their share of state.memory. Confined to the consuming
+ * thread. */
 #ifndef CONSUMER_SERVICE_BUDGET_H
 #define CONSUMER_SERVICE_BUDGET_H
 

@@ -1,4 +1,5 @@
-/* Which of a table's dates may close, on the evidence of its partitions. */
+/* Which of a table's dates may close, on the evidence of its partitions. Confined to the consuming
+ * thread. */
 #ifndef CONSUMER_SERVICE_CLOSING_H
 #define CONSUMER_SERVICE_CLOSING_H
 

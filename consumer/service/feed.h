@@ -1,4 +1,5 @@
-/* The partitions that one table is reading, and how current each is. */
+/* The partitions that one table is reading, and how current each is. Confined to the consuming
+ * thread. */
 #ifndef CONSUMER_SERVICE_FEED_H
 #define CONSUMER_SERVICE_FEED_H
 

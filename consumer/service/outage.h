@@ -1,5 +1,5 @@
 /* The outage of a broker, the registry or the store that the service is in, kept on disk for
- * `status`. */
+ * `status`. Confined to the consuming thread. */
 #ifndef CONSUMER_SERVICE_OUTAGE_H
 #define CONSUMER_SERVICE_OUTAGE_H
 

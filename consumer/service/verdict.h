@@ -1,4 +1,4 @@
-/* When a run with an end date is over, and how it went. */
+/* When a run with an end date is over, and how it went. Confined to the consuming thread. */
 #ifndef CONSUMER_SERVICE_VERDICT_H
 #define CONSUMER_SERVICE_VERDICT_H
 

@@ -1,4 +1,4 @@
-/* When a change happened. */
+/* When a change happened. Confined to one thread at a time. */
 #ifndef SCHEMA_EVENT_TIME_H
 #define SCHEMA_EVENT_TIME_H
 

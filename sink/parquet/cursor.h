@@ -1,5 +1,5 @@
 /* Reads the values of one column chunk, expanding a page at a time. Each function that can fail
- * does so only because the chunk is damaged. */
+ * does so only because the chunk is damaged. Confined to one thread at a time. */
 #ifndef SINK_PARQUET_CURSOR_H
 #define SINK_PARQUET_CURSOR_H
 

@@ -1,5 +1,6 @@
 /* Finds the distinct values of a column chunk, if there are few enough to be worth a dictionary.
- * One serves every column in turn, so memory does not grow with the table's width. */
+ * One serves every column in turn, so memory does not grow with the table's width. Confined to one
+ * thread at a time. */
 #ifndef SINK_PARQUET_DICTIONARY_H
 #define SINK_PARQUET_DICTIONARY_H
 

@@ -1,4 +1,4 @@
-/* Turns one column of a row group into its pages. */
+/* Turns one column of a row group into its pages. Confined to one thread at a time. */
 #ifndef SINK_PARQUET_PAGES_H
 #define SINK_PARQUET_PAGES_H
 

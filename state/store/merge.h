@@ -1,4 +1,4 @@
-/* Reads several runs side by side, in key order. */
+/* Reads several runs side by side, in key order. Confined to one thread at a time. */
 #ifndef STATE_STORE_MERGE_H
 #define STATE_STORE_MERGE_H
 
