@@ -56,11 +56,38 @@ bool sink_manifest_columns(const json_t *manifest, sink_columns *columns, base_e
     json_array_foreach (json_object_get(manifest, "columns"), index, saved) {
         const char *type = base_json_text(saved, "type");
         schema_column *column = BASE_PUSH(columns, {base_json_text(saved, "name")});
-        if (!column->name || !type || !schema_type_parse(type, &column->type)) {
+        const json_t *preset = json_object_get(saved, "default");
+        if (!column->name || !type || !schema_type_parse(type, &column->type) ||
+            (preset && !json_is_string(preset))) {
             return BASE_FAIL(err, BASE_FAILED, "the manifest's column %zu is malformed", index + 1);
         }
     }
     return index > 0 || BASE_FAIL(err, BASE_FAILED, "the manifest has no columns");
+}
+
+bool sink_manifest_chain(const json_t *manifest, const sink_columns *columns, sink_chain *chain)
+{
+    const json_t *saved = json_object_get(manifest, "chain");
+    const char *interval = base_json_text(saved, "interval");
+    const char *open_end = base_json_text(saved, "open_end");
+    if (columns->count < SINK_DATE_COLUMNS || !interval || !open_end) {
+        return false;
+    }
+    const schema_column *start = &columns->items[SINK_START_COLUMN];
+    const schema_column *end = &columns->items[SINK_END_COLUMN];
+    *chain = (sink_chain){.closed_interval = strcmp(interval, sink_interval_names[true]) == 0,
+                          .string_dates = start->type.id == SCHEMA_TYPE_STRING,
+                          .start_column = start->name,
+                          .end_column = end->name};
+    return base_date_parse(open_end, &chain->open_end) && start->type.id == end->type.id &&
+           (chain->string_dates || start->type.id == SCHEMA_TYPE_DATE);
+}
+
+base_bytes sink_manifest_default(const json_t *manifest, size_t column)
+{
+    const json_t *text =
+        json_object_get(json_array_get(json_object_get(manifest, "columns"), column), "default");
+    return (base_bytes){(const uint8_t *)json_string_value(text), json_string_length(text)};
 }
 
 static bool read_file(json_t *saved, sink_file *file, bool *closed)

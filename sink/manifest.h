@@ -45,6 +45,12 @@ BASE_MUST_USE bool sink_manifest_read(const char *folder, json_t **out, base_err
 /* Appends its columns, which borrow their names from it. */
 BASE_MUST_USE bool sink_manifest_columns(const json_t *manifest, sink_columns *columns,
                                          base_error *err);
+/* Reads the house style, given those columns. It borrows two names from the manifest. */
+BASE_MUST_USE bool sink_manifest_chain(const json_t *manifest, const sink_columns *columns,
+                                       sink_chain *chain);
+/* A column's default, as a C string that is borrowed from the manifest; a binary one is in hex.
+ * `data` is NULL without one. */
+base_bytes sink_manifest_default(const json_t *manifest, size_t column);
 /* Appends its closed or its opened files, by their names in sink_half_path. False unless there is
  * one at least, and every file of the manifest is well described. */
 BASE_MUST_USE bool sink_manifest_files(const json_t *manifest, bool closed, sink_files *files);

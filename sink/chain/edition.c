@@ -4,25 +4,6 @@
 #include "sink/folder.h"
 #include "sink/trail.h"
 
-static bool read_chain(sink_edition *edition)
-{
-    sink_chain *chain = &edition->chain;
-    const char *interval, *open_end;
-    if (edition->columns.count < SINK_DATE_COLUMNS ||
-        json_unpack(edition->manifest, "{s{ss ss}}", "chain", "interval", &interval, "open_end",
-                    &open_end) != 0) {
-        return false;
-    }
-    const schema_column *start = &edition->columns.items[SINK_START_COLUMN];
-    const schema_column *end = &edition->columns.items[SINK_END_COLUMN];
-    *chain = (sink_chain){.closed_interval = strcmp(interval, sink_interval_names[true]) == 0,
-                          .string_dates = start->type.id == SCHEMA_TYPE_STRING,
-                          .start_column = start->name,
-                          .end_column = end->name};
-    return base_date_parse(open_end, &chain->open_end) && start->type.id == end->type.id &&
-           (chain->string_dates || start->type.id == SCHEMA_TYPE_DATE);
-}
-
 static bool counts_agree(const sink_edition *edition, bool closed)
 {
     uint64_t rows = 0;
@@ -37,7 +18,8 @@ static const char *read_manifest(sink_edition *edition)
 {
     const json_t *manifest = edition->manifest;
     if (!sink_manifest_columns(manifest, &edition->columns, &(base_error){0}) ||
-        !read_chain(edition) || !sink_manifest_files(manifest, false, &edition->files[false]) ||
+        !sink_manifest_chain(manifest, &edition->columns, &edition->chain) ||
+        !sink_manifest_files(manifest, false, &edition->files[false]) ||
         !sink_manifest_files(manifest, true, &edition->files[true])) {
         return "is malformed";
     }

@@ -5,17 +5,15 @@
 
 static bool read_default(sink_shape *shape, size_t number)
 {
-    const json_t *columns = json_object_get(shape->edition.manifest, "columns");
-    const json_t *saved =
-        json_object_get(json_array_get(columns, SINK_DATE_COLUMNS + number), "default");
+    base_bytes text = sink_manifest_default(shape->edition.manifest, SINK_DATE_COLUMNS + number);
     schema_type type = shape->columns[number].type;
-    base_bytes text = {(const uint8_t *)json_string_value(saved), json_string_length(saved)};
-    base_buffer binary = {0};
-    bool ok = !saved || type.id != SCHEMA_TYPE_BINARY || base_json_read_hex(saved, &binary);
-    if (type.id == SCHEMA_TYPE_BINARY) {
-        text = base_arena_copy(&shape->memory, base_buffer_bytes(&binary));
+    if (!text.data || type.id != SCHEMA_TYPE_BINARY) {
+        return !text.data || schema_parse(text, type, &shape->defaults[number]);
     }
-    ok = ok && (!saved || schema_parse(text, type, &shape->defaults[number]));
+    base_buffer binary = {0};
+    bool ok = base_hex_parse((const char *)text.data, &binary);
+    shape->defaults[number] =
+        schema_bytes(SCHEMA_BYTES, base_arena_copy(&shape->memory, base_buffer_bytes(&binary)));
     base_buffer_free(&binary);
     return ok;
 }

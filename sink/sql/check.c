@@ -27,7 +27,7 @@ static void check_links(sink_script *script)
 static void check_versions(sink_script *script)
 {
     base_buffer_printf(sink_script_define(script, "within"), "%s",
-                       script->history->inclusive ? "<=" : "<");
+                       script->history->chain.closed_interval ? "<=" : "<");
     sink_script_put(
         script,
         "-- A version covers no day, or starts before the previous one ends.\n"

@@ -1,20 +1,10 @@
 #include "sink/sql/history.h"
 
+#include "base/json.h"
+
 static bool same_field(const json_t *a, const json_t *b, const char *name)
 {
     return json_equal(json_object_get(a, name), json_object_get(b, name));
-}
-
-static bool read_column(json_t *entry, sink_sql_column *column)
-{
-    const char *type, *preset = NULL;
-    size_t preset_size = 0;
-    if (json_unpack(entry, "{s:s, s:s, s?s%}", "name", &column->column.name, "type", &type,
-                    "default", &preset, &preset_size) != 0) {
-        return false;
-    }
-    column->preset = (base_bytes){(const uint8_t *)preset, preset_size};
-    return schema_type_parse(type, &column->column.type);
 }
 
 static void merge_column(sink_sql_history *history, sink_sql_column column)
@@ -39,22 +29,19 @@ static bool read_layout(sink_sql_history *history, json_t *manifest, base_date d
     sink_sql_layout *layout =
         BASE_PUSH(&history->layouts, (sink_sql_layout){date, date, .source = manifest});
     const char *format;
-    json_t *columns, *entry;
-    if (json_unpack(manifest, "{s:{s:s, s:s}, s:o}", "encoding", "format", &format, "compression",
-                    &layout->compression, "columns", &columns) != 0) {
-        return false;
-    }
-    layout->text = strcmp(format, "text") == 0;
-    size_t i;
-    json_array_foreach (columns, i, entry) {
-        sink_sql_column column = {0};
-        if (!read_column(entry, &column)) {
-            return false;
-        }
+    sink_columns columns = {0};
+    bool ok = json_unpack(manifest, "{s:{s:s, s:s}}", "encoding", "format", &format, "compression",
+                          &layout->compression) == 0 &&
+              sink_manifest_columns(manifest, &columns, &(base_error){0}) &&
+              columns.count >= SINK_DATE_COLUMNS;
+    layout->text = ok && strcmp(format, sink_format_names[SINK_TEXT]) == 0;
+    for (size_t i = 0; ok && i < columns.count; i++) {
+        sink_sql_column column = {columns.items[i], sink_manifest_default(manifest, i)};
         merge_column(history, column);
         BASE_PUSH(&layout->columns, column);
     }
-    return layout->columns.count >= SINK_DATE_COLUMNS;
+    free(columns.items);
+    return ok;
 }
 
 static bool read_date(sink_sql_history *history, json_t *manifest)
@@ -80,15 +67,9 @@ static bool read_date(sink_sql_history *history, json_t *manifest)
     return read_layout(history, manifest, date.date);
 }
 
-static bool read_conventions(sink_sql_history *history, json_t *manifest)
+static bool mark_key(sink_sql_history *history, const json_t *manifest)
 {
-    const char *interval;
-    json_t *key, *name;
-    if (json_unpack(manifest, "{s:s, s:o, s:{s:s, s:s}}", "table", &history->table, "key", &key,
-                    "chain", "interval", &interval, "open_end", &history->open_end) != 0) {
-        return false;
-    }
-    history->inclusive = strcmp(interval, "closed") == 0;
+    const json_t *key = json_object_get(manifest, "key"), *name;
     size_t i, index;
     json_array_foreach (key, i, name) {
         if (!json_is_string(name) ||
@@ -100,6 +81,16 @@ static bool read_conventions(sink_sql_history *history, json_t *manifest)
         history->columns.items[index].key = true;
     }
     return json_array_size(key) > 0;
+}
+
+static bool read_conventions(sink_sql_history *history, const json_t *manifest)
+{
+    sink_columns columns = {0};
+    history->table = base_json_text(manifest, "table");
+    bool ok = history->table && sink_manifest_columns(manifest, &columns, &(base_error){0}) &&
+              sink_manifest_chain(manifest, &columns, &history->chain);
+    free(columns.items);
+    return ok && mark_key(history, manifest);
 }
 
 bool sink_sql_history_read(const json_t *manifests, sink_sql_history *history, base_error *err)

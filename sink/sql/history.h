@@ -31,8 +31,8 @@ typedef struct {
 } sink_sql_date;
 
 typedef struct {
-    const char *table, *open_end;
-    bool inclusive; /* whether an end date is a version's last day, not the day after */
+    const char *table;
+    sink_chain chain; /* as the last date has it */
     BASE_ARRAY(sink_sql_date) dates;
     BASE_ARRAY(sink_sql_layout) layouts;
     /* Those of all layouts, at their widest. The last layout may lack some, because a restatement

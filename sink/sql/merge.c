@@ -29,7 +29,7 @@ static void end(sink_script *script)
 static void roll_back(sink_script *script)
 {
     sink_script_date(script, "first_start", script->first);
-    sink_script_date(script, "first_end", script->first - script->history->inclusive);
+    sink_script_date(script, "first_end", script->first - script->history->chain.closed_interval);
     sink_script_put(script, "DELETE FROM {target} WHERE {start} >= {first_start};\n\n"
                             "UPDATE {target} SET {end} = {open}\n"
                             "WHERE {end} >= {first_end} AND {end} <> {open};\n\n");

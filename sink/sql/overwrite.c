@@ -52,12 +52,14 @@ static void recompute(sink_script *script)
     sink_script_put(script, ";\n\n");
     BASE_EACH (date, &script->history->dates) {
         if (date->date >= script->first && date->restated && !date->closed) {
-            sink_script_partition(script, "day", date->date - script->history->inclusive);
+            sink_script_partition(script, "day",
+                                  date->date - script->history->chain.closed_interval);
             sink_script_put(script,
                             "ALTER TABLE {target} DROP IF EXISTS PARTITION ({end} = {day});\n\n");
         }
     }
-    sink_sql_quote_text(script->dialect, base_bytes_of(script->history->open_end),
+    sink_sql_quote_text(script->dialect,
+                        base_bytes_of(base_date_format(script->history->chain.open_end).text),
                         sink_script_define(script, "open_text"));
     sink_script_put(script, "INSERT OVERWRITE TABLE {target} PARTITION ({end} = {open_text})\n"
                             "SELECT {start}, {values}\n"

@@ -53,16 +53,11 @@ void sink_script_partition(sink_script *script, const char *word, base_date date
     base_buffer_printf(sink_script_define(script, word), "'%s'", base_date_format(date).text);
 }
 
-static void define_date(sink_script *script, const char *word, const char *text)
-{
-    sink_sql_quote_value(script->dialect,
-                         script->history->columns.items[SINK_END_COLUMN].column.type,
-                         base_bytes_of(text), sink_script_define(script, word));
-}
-
 void sink_script_date(sink_script *script, const char *word, base_date date)
 {
-    define_date(script, word, base_date_format(date).text);
+    sink_sql_quote_value(
+        script->dialect, script->history->columns.items[SINK_END_COLUMN].column.type,
+        base_bytes_of(base_date_format(date).text), sink_script_define(script, word));
 }
 
 static void define_name(sink_script *script, const char *word, const char *name)
@@ -104,11 +99,11 @@ void sink_script_start(sink_script *script, const sink_sql_options *options,
     sink_script_table(script, "chain", "");
     sink_script_table(script, "files", "__files");
     sink_script_table(script, "latest", "__latest");
-    define_name(script, "start", history->columns.items[SINK_START_COLUMN].column.name);
-    define_name(script, "end", history->columns.items[SINK_END_COLUMN].column.name);
+    define_name(script, "start", history->chain.start_column);
+    define_name(script, "end", history->chain.end_column);
     define_name(script, "dt", "dt");
     define_name(script, "kind", "chain");
-    define_date(script, "open", history->open_end);
+    sink_script_date(script, "open", history->chain.open_end);
     sink_script_partition(script, "first", first);
     sink_script_list(script, "keys", SINK_SQL_KEYS, "{name}", ", ");
     sink_script_list(script, "values", SINK_SQL_SOURCE, "{name}", ", ");
