@@ -15,12 +15,7 @@ consumer_trial *consumer_trial_new(const consumer_options *options, const char *
     trial->unfiltered.exclude = (base_strings){0};
     trial->values = (schema_datum){SCHEMA_OF_VALUE, registry, &trial->unfiltered};
     trial->known = consumer_has_state(options, name);
-    state_ledger blank;
-    state_ledger_init(&blank);
-    base_error unused; /* only what a ledger has stored can be malformed */
-    BASE_ASSERT(consumer_intake_open(&trial->intake, options, &trial->options, clock, registry,
-                                     &blank, &unused));
-    state_ledger_close(&blank);
+    consumer_intake_init(&trial->intake, options, &trial->options, clock, registry);
     return trial;
 }
 

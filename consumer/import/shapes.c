@@ -74,11 +74,9 @@ static bool sample(consumer_shapes *shapes, const consumer_table *table, base_er
     const char *name = table->output.table;
     sampler self = {shapes};
     const consumer_scanner scanner = {plan, take, &self};
-    state_ledger blank;
-    state_ledger_init(&blank);
-    bool ok = consumer_intake_open(&self.intake, site->options, &table->options, &site->clock,
-                                   site->registry, &blank, err) &&
-              consumer_scan(site->options, name, &scanner, err);
+    consumer_intake_init(&self.intake, site->options, &table->options, &site->clock,
+                         site->registry);
+    bool ok = consumer_scan(site->options, name, &scanner, err);
     self.tails = true;
     ok = ok && (!self.long_partition || consumer_scan(site->options, name, &scanner, err));
     if (ok && self.intake.rejects.count && self.intake.roster.lanes.count == 0) {
@@ -90,7 +88,6 @@ static bool sample(consumer_shapes *shapes, const consumer_table *table, base_er
     base_strings_free(&self.topics);
     state_roster_copy(&self.intake.roster, &shapes->sample);
     consumer_intake_free(&self.intake);
-    state_ledger_close(&blank);
     return ok;
 }
 

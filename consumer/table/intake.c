@@ -25,30 +25,39 @@ static void note_waivers(const consumer_intake *intake, consumer_partition *part
     }
 }
 
-bool consumer_intake_open(consumer_intake *intake, const consumer_options *options,
+void consumer_intake_init(consumer_intake *intake, const consumer_options *options,
                           const consumer_table_options *table, consumer_clock *clock,
-                          schema_registry *registry, const state_ledger *ledger, base_error *err)
+                          schema_registry *registry)
 {
-    const json_t *rejects = json_object_get(ledger->notes, "rejects");
-    const char *first = base_json_text(rejects, "first");
+    static const state_erased no_keys;
     *intake = (consumer_intake){options,
                                 &table->state,
-                                &ledger->erased,
+                                &no_keys,
                                 clock,
                                 {options->day_start_seconds},
                                 .earliest = BASE_DATE_NEVER,
-                                .published = ledger->last,
-                                .rejects = {(uint64_t)base_json_integer(rejects, "count"),
-                                            (base_date)base_json_integer(rejects, "from"),
-                                            first ? base_strdup(first) : NULL}};
+                                .published = BASE_DATE_ALWAYS};
+    state_roster_init(&intake->roster);
     intake->decoder = schema_decoder_new(registry, &table->schema, &intake->roster.key);
+}
+
+bool consumer_intake_resume(consumer_intake *intake, const state_ledger *ledger, base_error *err)
+{
+    const json_t *rejects = json_object_get(ledger->notes, "rejects");
+    const char *first = base_json_text(rejects, "first");
+    intake->erased = &ledger->erased;
+    intake->published = ledger->last;
+    intake->rejects.count = (uint64_t)base_json_integer(rejects, "count");
+    intake->rejects.from = (base_date)base_json_integer(rejects, "from");
+    intake->rejects.first = first ? base_strdup(first) : NULL;
     state_roster_copy(&ledger->roster, &intake->roster);
     size_t index;
     const json_t *saved;
     json_array_foreach (json_object_get(ledger->notes, "partitions"), index, saved) {
         consumer_partition *partition =
             *BASE_PUSH(&intake->partitions, base_alloc(1, sizeof *partition));
-        if (!consumer_partition_load(saved, clock, partition)) {
+        if (!consumer_partition_load(saved, intake->clock, partition) ||
+            partition->open_gap > intake->roster.gaps.count) {
             return state_db_damaged(ledger->db, "its offsets are malformed", err);
         }
         note_waivers(intake, partition);

@@ -65,11 +65,13 @@ typedef struct {
     base_buffer scratch;
 } consumer_intake;
 
-/* Resumes from the ledger. Borrows the rest. Free the intake also after a failure. */
-BASE_MUST_USE bool consumer_intake_open(consumer_intake *intake, const consumer_options *options,
-                                        const consumer_table_options *table, consumer_clock *clock,
-                                        schema_registry *registry, const state_ledger *ledger,
-                                        base_error *err);
+/* One that has read nothing. It borrows the arguments, and must not move. */
+void consumer_intake_init(consumer_intake *intake, const consumer_options *options,
+                          const consumer_table_options *table, consumer_clock *clock,
+                          schema_registry *registry);
+/* Has a new intake go on from the ledger, which it borrows. */
+BASE_MUST_USE bool consumer_intake_resume(consumer_intake *intake, const state_ledger *ledger,
+                                          base_error *err);
 void consumer_intake_free(consumer_intake *intake);
 
 /* Brings so many followers up to date. None may be in use. */

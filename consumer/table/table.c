@@ -77,14 +77,10 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
 static bool open_intake(consumer_table *table, base_error *err)
 {
     consumer_site *site = table->site;
-    if (!consumer_intake_open(&table->intake, site->options, &table->options, &site->clock,
-                              site->registry, &table->ledger, err)) {
+    consumer_intake_init(&table->intake, site->options, &table->options, &site->clock,
+                         site->registry);
+    if (!consumer_intake_resume(&table->intake, &table->ledger, err)) {
         return false;
-    }
-    BASE_EACH (partition, &table->intake.partitions) {
-        if ((*partition)->open_gap > table->intake.roster.gaps.count) {
-            return state_db_damaged(table->ledger.db, "a partition's gap is missing", err);
-        }
     }
     table->intake.watching = table->barrier.code != STATE_HOLD_NONE;
     follow_ledger(table);

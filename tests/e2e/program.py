@@ -14,7 +14,9 @@ BUILD = Path(os.environ.get("ZIPCHAIN_BUILD", Path(__file__).parents[2] / "build
 DONE, FAILED, USAGE, HELD, NOT_YET = range(5)
 SANITIZER_REPORT = 99
 ENVIRONMENT = os.environ | {
-    "ASAN_OPTIONS": f"exitcode={SANITIZER_REPORT}:quarantine_size_mb=32",
+    "ASAN_OPTIONS": (
+        f"exitcode={SANITIZER_REPORT}:quarantine_size_mb=32:detect_stack_use_after_return=1"
+    ),
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_REPORT}:print_stacktrace=1",
     "TZ": "America/Anchorage",  # the machine's zone must never show
     "no_proxy": "127.0.0.1",
