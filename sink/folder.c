@@ -107,6 +107,24 @@ bool sink_has_revision(const char *folder, base_date date, uint32_t revision, bo
                   sink_has_success(folder, date, found, err));
 }
 
+static bool write_in(const char *folder, const char *name, const char *text, base_error *err)
+{
+    char *path = base_format("%s/%s", folder, name);
+    bool ok = base_write_file(path, base_bytes_of(text), err);
+    free(path);
+    return ok;
+}
+
+bool sink_seal(const char *path, const char *name, const json_t *document, base_error *err)
+{
+    char *text = json_dumps(document, JSON_INDENT(2));
+    BASE_ASSERT(text);
+    bool ok = write_in(path, name, text, err) && write_in(path, SINK_SUCCESS_NAME, "", err) &&
+              base_sync(path, err);
+    free(text);
+    return ok;
+}
+
 bool sink_publish(const char *folder, base_date date, uint32_t revision, base_error *err)
 {
     char *stage = sink_stage_path(folder, date, revision), *path = sink_date_path(folder, date);

@@ -39,6 +39,11 @@ BASE_MUST_USE bool sink_has_revision(const char *folder, base_date date, uint32_
 /* A date's number among the editions that sink_store_editions gives, or zero. */
 uint64_t sink_edition_number(const json_t *editions, base_date date);
 
+/* Completes a folder of data files on the local disk: writes the document that describes them, and
+ * _SUCCESS, and syncs it. */
+BASE_MUST_USE bool sink_seal(const char *path, const char *name, const json_t *document,
+                             base_error *err);
+
 /* Puts a staged revision in its date's place. Safe to repeat. */
 BASE_MUST_USE bool sink_publish(const char *folder, base_date date, uint32_t revision,
                                 base_error *err);

@@ -101,22 +101,9 @@ bool sink_stage_finish(sink_stage *stage, uint64_t shape, base_error *err)
                              (sink_trail_label){shape, sink_content_of(stage->manifest)}, err);
 }
 
-static bool write_in(const sink_stage *stage, const char *name, const char *text, base_error *err)
-{
-    char *path = base_format("%s/%s", stage->path, name);
-    bool ok = base_write_file(path, base_bytes_of(text), err);
-    free(path);
-    return ok;
-}
-
 bool sink_stage_seal(sink_stage *stage, base_error *err)
 {
-    char *text = json_dumps(stage->manifest, JSON_INDENT(2));
-    BASE_ASSERT(text);
-    bool ok = write_in(stage, SINK_MANIFEST_NAME, text, err) &&
-              write_in(stage, SINK_SUCCESS_NAME, "", err) && base_sync(stage->path, err);
-    free(text);
-    return ok;
+    return sink_seal(stage->path, SINK_MANIFEST_NAME, stage->manifest, err);
 }
 
 void sink_stage_free(sink_stage *stage)

@@ -8,9 +8,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "sink/store/store.h"
+#include "sink/folder.h"
 
-static const char summary_name[] = "_snapshot.json", success_name[] = "_SUCCESS";
+static const char summary_name[] = "_snapshot.json";
 
 /* Like realpath, but the last parts need not exist. NULL, with errno set, on failure. */
 static char *resolve(const char *path)
@@ -41,7 +41,7 @@ static bool is_within(const char *path, const char *folder)
 
 static bool belongs_to(const json_t *summary, const char *name)
 {
-    bool listed = strcmp(name, summary_name) == 0 || strcmp(name, success_name) == 0;
+    bool listed = strcmp(name, summary_name) == 0 || strcmp(name, SINK_SUCCESS_NAME) == 0;
     size_t index;
     const json_t *file;
     json_array_foreach (json_object_get(summary, "files"), index, file) {
@@ -104,14 +104,6 @@ bool consumer_destination_clear(const consumer_destination *destination, base_er
            base_make_folder(destination->rows, 0777, err);
 }
 
-static bool write_in(const char *folder, const char *name, const char *text, base_error *err)
-{
-    char *path = base_format("%s/%s", folder, name);
-    bool ok = base_write_file(path, base_bytes_of(text), err);
-    free(path);
-    return ok;
-}
-
 /* The earlier snapshot takes the scratch folder's name, and is removed with it. */
 static bool put_in_place(const consumer_destination *destination, base_error *err)
 {
@@ -129,13 +121,8 @@ static bool put_in_place(const consumer_destination *destination, base_error *er
 bool consumer_destination_commit(const consumer_destination *destination, const json_t *summary,
                                  base_error *err)
 {
-    char *text = json_dumps(summary, JSON_INDENT(2));
-    BASE_ASSERT(text);
-    bool ok = write_in(destination->rows, summary_name, text, err) &&
-              write_in(destination->rows, success_name, "", err) &&
-              base_sync(destination->rows, err) && put_in_place(destination, err);
-    free(text);
-    return ok;
+    return sink_seal(destination->rows, summary_name, summary, err) &&
+           put_in_place(destination, err);
 }
 
 void consumer_destination_close(consumer_destination *destination)
