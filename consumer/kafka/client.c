@@ -31,6 +31,7 @@ struct consumer_client {
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
     consumer_pace pace;
+    consumer_lapses lapses;
     BASE_ARRAY(taken_message) taken;
 };
 
@@ -100,6 +101,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     consumer_client *client = base_alloc(1, sizeof *client);
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     consumer_pace_install(&client->pace, conf);
+    consumer_lapses_install(&client->lapses, conf);
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_error_cb(conf, on_error);
     bool ok = consumer_handle_new(options, conf, tuned, fixed, &client->kafka, err);
@@ -241,6 +243,7 @@ consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
                     ? rd_kafka_consume_batch_queue(client->queue, 0, batch, BASE_COUNT(batch))
                     : 0;
     }
+    haul.moment = consumer_lapses_now(&client->lapses);
     consumer_pace_release(&client->pace);
     rd_kafka_poll(client->kafka, 0);
     return haul;

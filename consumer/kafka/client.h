@@ -6,6 +6,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "consumer/kafka/lapse.h"
 #include "consumer/options.h"
 
 typedef struct consumer_client consumer_client;
@@ -46,6 +47,7 @@ void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_r
 /* A poll in two parts: take the messages, then deliver each in order. */
 typedef struct {
     size_t count, bytes;
+    consumer_moment moment;
 } consumer_haul;
 consumer_haul consumer_client_take(consumer_client *client, int wait_ms);
 void consumer_client_deliver(const consumer_client *client, size_t index,

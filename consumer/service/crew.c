@@ -106,6 +106,7 @@ void consumer_crew_poll(consumer_crew *crew, int wait_ms)
 {
     const consumer_receiver receiver = consumer_receiver_of(crew->staff);
     consumer_haul haul = consumer_client_take(crew->client, wait_ms);
+    crew->staff->polled = haul.moment;
     if (crew->hand_count && haul.bytes >= SHARED_BYTES_MIN) {
         send_out(crew, haul);
         deliver_shared(crew, &receiver);

@@ -18,6 +18,7 @@ typedef struct {
     int64_t stopped_ms; /* only a survey from after this may start it */
 
     bool doubtful; /* it starts at the last record that was read, which must still be the same */
+    consumer_moment heard; /* when it last moved on */
 
     int64_t begin; /* of the partition, when the feed was started */
     int64_t end;   /* of the partition, at the last survey */
@@ -33,6 +34,14 @@ typedef BASE_ARRAY(consumer_feed *) consumer_feeds;
 BASE_MUST_USE bool consumer_feeds_attach(consumer_feeds *feeds, consumer_table *table,
                                          consumer_client *client, const consumer_extent *extent,
                                          const consumer_survey *survey, bool once, base_error *err);
+
+/* Whether what has come now could be from another log, so that the feed must start again to find
+ * out. No new log overtakes a backlog within a lapse. */
+static inline bool consumer_feed_lost_track(const consumer_feed *feed, consumer_moment now)
+{
+    return consumer_lapsed(feed->heard, now) && !feed->doubtful && !feed->backlogged &&
+           feed->partition->last.offset >= feed->begin;
+}
 
 /* True if the feed has just reached its target. */
 static inline bool consumer_feed_arrived(consumer_feed *feed)

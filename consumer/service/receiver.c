@@ -17,6 +17,16 @@ static void halt(consumer_staff *staff, consumer_feed *feed, const char *cause)
     consumer_outage_note(&staff->outage, cause);
 }
 
+/* False if the feed is halted, as it is from now on if it has lost track of its log. */
+static bool follow(consumer_staff *staff, consumer_feed *feed)
+{
+    if (!feed->halted && consumer_feed_lost_track(feed, staff->polled)) {
+        feed->halted = staff->stirred = true;
+    }
+    feed->heard = staff->polled;
+    return !feed->halted;
+}
+
 /* A record from before the next offset must be the one that was read last. */
 static void recognise(consumer_staff *staff, consumer_feed *feed, const consumer_record *record)
 {
@@ -34,7 +44,7 @@ static void on_record(void *context, void *owner, const consumer_record *record)
     consumer_staff *staff = context;
     consumer_feed *feed = owner;
     base_error err;
-    if (feed->halted) {
+    if (!follow(staff, feed)) {
         return;
     }
     feed->doubtful = false;
@@ -56,11 +66,12 @@ static void on_record(void *context, void *owner, const consumer_record *record)
 static void on_reached(void *context, void *owner, int64_t offset)
 {
     consumer_feed *feed = owner;
-    if (feed->halted) {
+    /* Transaction markers and aborted records take offsets, and are never delivered. */
+    bool moves = offset > feed->partition->place.offset;
+    if (moves ? !follow(context, feed) : feed->halted) {
         return;
     }
-    /* Transaction markers and aborted records take offsets, and are never delivered. */
-    if (offset > feed->partition->place.offset) {
+    if (moves) {
         feed->partition->place.offset = offset;
         feed->table->intake.changed = true;
     }

@@ -11,6 +11,7 @@ typedef struct {
     consumer_stewards stewards;
     consumer_outage outage;
 
+    consumer_moment polled; /* that of the records at hand */
     size_t unweighed_bytes; /* taken since the budget was last checked */
     bool stirred;           /* something happened that a steward should look at */
     bool wants_survey;      /* a table is free, and a survey would open it */

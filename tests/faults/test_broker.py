@@ -1,6 +1,7 @@
 """Apache Kafka that restarts, stalls, and changes its topics under the service."""
 
 import signal
+import time
 
 import pytest
 
@@ -115,16 +116,22 @@ def test_added_partitions(rig, orders):
 
 
 @pytest.mark.parametrize("records", ["fewer", "more"])
-@pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
-def test_a_topic_that_is_made_anew(rig, orders, running, records):
+@pytest.mark.parametrize("meanwhile", ["running", "frozen", "stopped"])
+def test_a_topic_that_is_made_anew(rig, orders, meanwhile, records):
     service = serve_through(rig, 0)
-    if not running:
+    if meanwhile == "stopped":
         service.stop()
+    if meanwhile == "frozen":
+        service.freeze()
+        time.sleep(1)  # until the broker has answered the last fetch, so that none fails
     rig.broker.delete(orders.topic.name)
     with rig.broker.withholding():
         busy(orders, 2, 2)
     trade(orders, range(3, 4), statements=20 if records == "fewer" else 1000, keys=80)
-    heal_with_a_snapshot(rig, service if running else rig.serve(), orders)
+    if meanwhile == "frozen":
+        rig.broker.flush()
+        service.thaw()
+    heal_with_a_snapshot(rig, rig.serve() if meanwhile == "stopped" else service, orders)
     assert "made anew" in rig.call("replay", "--date", date(0), expect=FAILED).text
 
 
