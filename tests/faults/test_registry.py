@@ -75,6 +75,7 @@ def test_the_service_sits_it_out(rig, registry, how, record_property):
     orders, users = two_tables(rig)
     service = rig.serve()
     rig.await_day(0)
+    rig.await_day(0, "users")
     registry.fail(how)
     go_on_with_a_new_schema(orders, users)
     rig.await_day(1, "users")
