@@ -1,0 +1,12 @@
+/* The default in a column's definition. */
+#ifndef SCHEMA_DDL_DEFAULT_H
+#define SCHEMA_DDL_DEFAULT_H
+
+#include "schema/ddl/lexer.h"
+#include "schema/ddl/statement.h"
+
+/* Reads from after the column's name, and stops within the definition or at its end. Sets the
+ * action's `default_kind` and `constant`. */
+void schema_ddl_read_default(schema_lexer *, schema_ddl_action *);
+
+#endif
