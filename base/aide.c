@@ -8,10 +8,10 @@ enum {
     NICENESS = 10
 };
 
-static void step_back(void)
+static void step_back(const base_aide *aide)
 {
     static _Thread_local bool done;
-    if (!done) {
+    if (!done && !pthread_equal(pthread_self(), aide->owner)) {
         done = true;
         (void)!nice(NICENESS); /* on Linux, of this thread alone */
     }
@@ -20,7 +20,7 @@ static void step_back(void)
 static void run(void *context)
 {
     base_aide *aide = context;
-    step_back();
+    step_back(aide);
     aide->failed = !aide->work(aide->context, &aide->failure);
 }
 
@@ -28,6 +28,7 @@ void base_aide_start(base_aide *aide, base_work *work, void *context)
 {
     aide->thread = aide->thread ? aide->thread : base_pool_new(1, NULL, NULL);
     aide->task = (base_task){run, aide};
+    aide->owner = pthread_self();
     aide->work = work;
     aide->context = context;
     base_pool_submit(aide->thread, &aide->task);

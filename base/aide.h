@@ -4,6 +4,8 @@
 #ifndef BASE_AIDE_H
 #define BASE_AIDE_H
 
+#include <pthread.h>
+
 #include "base/error.h"
 #include "base/pool.h"
 
@@ -12,6 +14,7 @@ typedef bool base_work(void *context, base_error *err);
 /* Idle when zeroed. It must not move while it works. */
 typedef struct {
     base_pool *thread;
+    pthread_t owner; /* which does the work itself if it is refused a thread */
     base_task task;
     base_work *work;
     void *context;

@@ -1,7 +1,10 @@
 #include "base/pool.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 
 struct base_pool {
@@ -25,27 +28,49 @@ static void append(base_pool *pool, base_task **list, base_task *task)
     pthread_cond_broadcast(&pool->changed);
 }
 
+/* The mutex is held, except while the task runs. */
+static void run_next(base_pool *pool)
+{
+    base_task *task = pool->waiting;
+    pool->waiting = task->next;
+    pthread_mutex_unlock(&pool->mutex);
+    task->run(task->context);
+    pthread_mutex_lock(&pool->mutex);
+    append(pool, &pool->finished, task);
+    if (pool->wake) {
+        pool->wake(pool->context);
+    }
+}
+
 static void *work(void *context)
 {
     base_pool *pool = context;
     pthread_mutex_lock(&pool->mutex);
     while (!pool->closing) {
-        base_task *task = pool->waiting;
-        if (!task) {
+        if (pool->waiting) {
+            run_next(pool);
+        } else {
             pthread_cond_wait(&pool->changed, &pool->mutex);
-            continue;
-        }
-        pool->waiting = task->next;
-        pthread_mutex_unlock(&pool->mutex);
-        task->run(task->context);
-        pthread_mutex_lock(&pool->mutex);
-        append(pool, &pool->finished, task);
-        if (pool->wake) {
-            pool->wake(pool->context);
         }
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
+}
+
+static bool add_thread(base_pool *pool)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    pthread_t thread;
+    int problem = pthread_create(&thread, NULL, work, pool);
+    if (!problem) {
+        BASE_PUSH(&pool->threads, thread);
+    } else if (!atomic_flag_test_and_set(&warned)) {
+        base_log(BASE_LOG_WARNING,
+                 "cannot start a thread: %s; going on more slowly. Raise the limit on processes "
+                 "(ulimit -u, TasksMax or pids.max)",
+                 strerror(problem));
+    }
+    return !problem;
 }
 
 base_pool *base_pool_new(size_t threads, void (*wake)(void *context), void *context)
@@ -53,10 +78,7 @@ base_pool *base_pool_new(size_t threads, void (*wake)(void *context), void *cont
     base_pool *pool = base_alloc(1, sizeof *pool);
     *pool = (base_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .wake = wake,
                         .context = context};
-    for (size_t i = 0; i < threads; i++) {
-        pthread_t thread;
-        BASE_ASSERT(pthread_create(&thread, NULL, work, pool) == 0);
-        BASE_PUSH(&pool->threads, thread);
+    while (pool->threads.count < threads && add_thread(pool)) {
     }
     return pool;
 }
@@ -83,6 +105,9 @@ void base_pool_submit(base_pool *pool, base_task *task)
     pthread_mutex_lock(&pool->mutex);
     pool->uncollected++;
     append(pool, &pool->waiting, task);
+    if (pool->threads.count == 0 && !add_thread(pool)) {
+        run_next(pool);
+    }
     pthread_mutex_unlock(&pool->mutex);
 }
 

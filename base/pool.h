@@ -14,7 +14,8 @@ typedef struct base_task {
     struct base_task *next;
 } base_task;
 
-/* A worker calls `wake`, unless it is NULL, after each task. */
+/* A worker calls `wake`, unless it is NULL, after each task. If the system refuses threads, the
+ * pool has fewer; while it has none, a task runs on the thread that submits it. */
 base_pool *base_pool_new(size_t threads, void (*wake)(void *context), void *context);
 /* Accepts NULL. Collect every task first. */
 void base_pool_free(base_pool *pool);
