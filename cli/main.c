@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -141,6 +142,12 @@ static bool dispatch(int count, char **arguments, base_error *err)
 
 static void prepare_process(void)
 {
+    /* Both are inherited. With SIGCHLD ignored no hook's status could be had, and with SIGTERM
+     * blocked neither this process nor a hook could be stopped. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGCHLD, SIG_DFL);
     /* Each table's database keeps files open. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -1,9 +1,11 @@
 """The program that is run after each publication."""
 
+import signal
+
 import pytest
 
 from days import date, instant
-from program import FAILED, NOT_YET, eventually
+from program import DONE, FAILED, NOT_YET, eventually
 
 RECORD = """#!/bin/sh
 test -e "$ZIPCHAIN_PATH/_SUCCESS" || exit 9
@@ -36,6 +38,22 @@ def test_it_is_told_of_each_date_and_revision_in_order(rig, calls):
         ["orders", date(day), str(revision), str(rig.out().folder(day))]
         for day, revision in ((0, 1), (1, 1), (2, 1), (1, 2), (3, 1))
     ]
+
+
+def test_inherited_signal_settings_do_not_reach_it(rig):
+    rig.set("output", "on_publish", "grep -q ^SigBlk:.0*$ /proc/self/status")
+    rig.set("output", "on_publish_timeout", "10s")
+    rig.set("source", "timeout", "1s")
+    rig.table().on(0).put(id=1)
+    handler = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGCHLD})
+    try:
+        run = rig.start("run", "--until", date(0), "--assume-complete")
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGCHLD, handler)
+    run.finish(DONE)
+    assert rig.table_status()["announced"] == date(0)
 
 
 def test_its_arguments_pass_through_no_shell(rig, calls):
