@@ -100,13 +100,33 @@ static char *name_after(const char *topic)
     return name;
 }
 
+/* gh-ost and pt-online-schema-change copy a table T to one called _T_SUFFIX. Either may put a time
+ * or more underscores around T, or cut it short. */
+static bool is_shadow_table(const char *topic)
+{
+    static const char suffixes[][sizeof "_gho"] = {"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
+    const size_t suffix_length = sizeof *suffixes - 1;
+    const char *dot = strrchr(topic, '.'), *table = dot ? dot + 1 : topic;
+    size_t length = strlen(table);
+    if (table[0] != '_' || length <= 1 + suffix_length) {
+        return false;
+    }
+    for (size_t i = 0; i < BASE_COUNT(suffixes); i++) {
+        if (strcmp(table + length - suffix_length, suffixes[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool consumer_route(const consumer_routes *routes, const char *topic, char **table, base_error *err)
 {
     const route *found = NULL;
     *table = NULL;
+    /* Kafka's and Debezium's own topics start with two underscores. */
+    bool only_by_name = strncmp(topic, "__", 2) == 0 || is_shadow_table(topic);
     BASE_EACH (each, &routes->routes) {
-        /* Kafka's and Debezium's own topics start with two underscores. */
-        if ((each->pattern && strncmp(topic, "__", 2) == 0) || !takes(each, topic)) {
+        if ((each->pattern && only_by_name) || !takes(each, topic)) {
             continue;
         }
         if (found && each->table && each->table != found->table) {
@@ -121,6 +141,26 @@ bool consumer_route(const consumer_routes *routes, const char *topic, char **tab
         *table = found->table ? base_strdup(found->table) : name_after(topic);
     }
     return true;
+}
+
+bool consumer_routes_name(const consumer_routes *routes, const char *topic)
+{
+    BASE_EACH (each, &routes->routes) {
+        if (!each->pattern && takes(each, topic)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool consumer_routes_lead(const consumer_routes *routes, const char *topic, const char *table)
+{
+    char *found;
+    base_error ignored;
+    bool leads =
+        consumer_route(routes, topic, &found, &ignored) && found && strcmp(found, table) == 0;
+    free(found);
+    return leads;
 }
 
 const consumer_table_options *consumer_table_section(const consumer_options *options,

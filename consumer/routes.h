@@ -16,6 +16,11 @@ void consumer_routes_free(consumer_routes *routes);
 BASE_MUST_USE bool consumer_route(const consumer_routes *routes, const char *topic, char **table,
                                   base_error *err);
 
+/* Whether the settings give the topic's exact name. */
+bool consumer_routes_name(const consumer_routes *routes, const char *topic);
+/* Whether they lead the topic to that table. */
+bool consumer_routes_lead(const consumer_routes *routes, const char *topic, const char *table);
+
 /* The table's section, or else the defaults. */
 const consumer_table_options *consumer_table_section(const consumer_options *options,
                                                      const char *table);

@@ -43,8 +43,16 @@ static const chapter chapters[] = {
           "`zipchain`; give each installation on a Kafka cluster its own, or set it to nothing to "
           "commit none.",
           "zipchain overrides `enable.partition.eof`, `auto.offset.reset`, `enable.auto.commit`, "
-          "`enable.auto.offset.store` and `allow.auto.create.topics`."}},
-    {"source", .after = {"New topics and partitions are picked up while the service runs."}},
+          "`enable.auto.offset.store`, `allow.auto.create.topics` and `fetch.error.backoff.ms`. It "
+          "always reads with `isolation.level = read_committed` and `check.crcs = true`."}},
+    {"source",
+     .after = {"New topics and partitions are picked up while the service runs.",
+               "A pattern, here or in a `[table]` section, skips three kinds of topics. To read "
+               "one of them, give its exact name.",
+               "It skips those that start with `__`. It skips the shadow tables of gh-ost and "
+               "pt-online-schema-change, such as `shop.crm._users_new`: their names start with `_` "
+               "and end in `_gho`, `_ghc`, `_ghk`, `_del`, `_new` or `_old`. And it skips a "
+               "connector's schema-change topic, such as `shop` beside `shop.crm.users`."}},
     {"source NAME", .before = {"`NAME` is Debezium's `source.name`, which is its `topic.prefix`. "
                                "For a flat format it is the topic."}},
     {"calendar"},

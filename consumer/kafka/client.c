@@ -96,6 +96,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     static const consumer_property fixed[] = {
         {"enable.partition.eof", "true"},
         {"auto.offset.reset", "error"},
+        {"fetch.error.backoff.ms", "500"}, /* see lapse.h */
         {0},
     };
     consumer_client *client = base_alloc(1, sizeof *client);
@@ -147,11 +148,12 @@ void consumer_client_close(consumer_client *client)
         free((*topic)->owners.items);
         free(*topic);
     }
-    rd_kafka_destroy(client->kafka);
     base_map_free(&client->numbers);
     free(client->topics.items);
     free(client->taken.items);
-    free(client);
+    if (consumer_handle_close(client->kafka)) {
+        free(client);
+    }
 }
 
 static client_topic *find_topic(consumer_client *client, const char *name)

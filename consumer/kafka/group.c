@@ -1,44 +1,25 @@
 #include "consumer/kafka/group.h"
 
+#include "base/date.h"
 #include "base/log.h"
-#include "base/pool.h"
+
+enum {
+    /* librdkafka never answers some commits whose coordinator has died. */
+    ANSWER_MS_MAX = 5000
+};
 
 struct consumer_group {
     const char *name;
     rd_kafka_t *kafka;
-    base_pool *committer;
-    base_task task;
-    bool busy;
-
-    /* The task's. */
-    rd_kafka_topic_partition_list_t *offsets;
+    rd_kafka_queue_t *answer; /* to the commit that is under way, or NULL */
+    int64_t deadline_ms;
     bool failing;
 };
-
-static void commit(void *context)
-{
-    consumer_group *group = context;
-    rd_kafka_resp_err_t code = rd_kafka_commit(group->kafka, group->offsets, false);
-    if (code && !group->failing) {
-        base_log(BASE_LOG_WARNING,
-                 "cannot commit offsets to group %s (kafka.group.id): %s; only lag monitors miss "
-                 "them",
-                 group->name, rd_kafka_err2str(code));
-    }
-    group->failing = code != RD_KAFKA_RESP_ERR_NO_ERROR;
-    rd_kafka_topic_partition_list_destroy(group->offsets);
-    rd_kafka_poll(group->kafka, 0);
-}
-
-static void wake_nobody(void *context)
-{
-    (void)context;
-}
 
 bool consumer_group_open(const consumer_options *options, consumer_group **out, base_error *err)
 {
     const char *name = consumer_property_value(options, "group.id", "zipchain");
-    /* The group is never joined, so the two times only bound the wait for a commit. */
+    /* The group is never joined, so the two times only make a commit fail sooner. */
     const consumer_property fixed[] = {
         {"group.id", name},
         {"session.timeout.ms", "3000"},
@@ -55,34 +36,59 @@ bool consumer_group_open(const consumer_options *options, consumer_group **out, 
         return false;
     }
     *out = base_alloc(1, sizeof **out);
-    **out = (consumer_group){name, kafka, base_pool_new(1, wake_nobody, NULL), {commit, *out}};
+    **out = (consumer_group){name, kafka};
     return true;
+}
+
+static void conclude(consumer_group *group, rd_kafka_resp_err_t code)
+{
+    if (code && !group->failing) {
+        base_log(BASE_LOG_WARNING,
+                 "cannot commit offsets to group %s (kafka.group.id): %s; only lag monitors miss "
+                 "them",
+                 group->name, rd_kafka_err2str(code));
+    }
+    group->failing = code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_queue_destroy(group->answer);
+    group->answer = NULL;
+    rd_kafka_poll(group->kafka, 0);
+}
+
+bool consumer_group_is_idle(consumer_group *group, bool wait)
+{
+    if (!group->answer) {
+        return true;
+    }
+    int64_t left_ms = BASE_MAX(group->deadline_ms - base_steady_ms(), 0);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(group->answer, wait ? (int)left_ms : 0);
+    bool over = event || wait || left_ms == 0;
+    if (over) {
+        conclude(group, event ? rd_kafka_event_error(event) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+    }
+    rd_kafka_event_destroy(event);
+    return over;
 }
 
 void consumer_group_close(consumer_group *group)
 {
     if (group) {
         consumer_group_is_idle(group, true);
-        base_pool_free(group->committer);
-        rd_kafka_destroy_flags(group->kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        consumer_handle_close(group->kafka);
         free(group);
     }
 }
 
-bool consumer_group_is_idle(consumer_group *group, bool wait)
+void consumer_group_commit(consumer_group *group, const rd_kafka_topic_partition_list_t *offsets)
 {
-    group->busy = group->busy && !base_pool_collect(group->committer, wait);
-    return !group->busy;
-}
-
-void consumer_group_commit(consumer_group *group, rd_kafka_topic_partition_list_t *offsets)
-{
-    BASE_ASSERT(!group->busy);
+    BASE_ASSERT(!group->answer);
     if (offsets->cnt == 0) {
-        rd_kafka_topic_partition_list_destroy(offsets);
         return;
     }
-    group->offsets = offsets;
-    group->busy = true;
-    base_pool_submit(group->committer, &group->task);
+    group->answer = rd_kafka_queue_new(group->kafka);
+    group->deadline_ms = base_steady_ms() + ANSWER_MS_MAX;
+    rd_kafka_resp_err_t code =
+        rd_kafka_commit_queue(group->kafka, offsets, group->answer, NULL, NULL);
+    if (code) {
+        conclude(group, code);
+    }
 }

@@ -1,5 +1,5 @@
 /* Commits offsets to the consumer group, for lag monitors. Nothing reads them back, so a failure is
- * only a warning. It has a connection and a thread of its own, so that a coordinator in trouble
+ * only a warning. It has a connection of its own, so that a coordinator in trouble
  * delays no record. Confined to one thread. */
 #ifndef CONSUMER_KAFKA_GROUP_H
 #define CONSUMER_KAFKA_GROUP_H
@@ -16,7 +16,7 @@ void consumer_group_close(consumer_group *group);
 
 /* Whether no commit is under way. With `wait`, none is afterwards. */
 bool consumer_group_is_idle(consumer_group *group, bool wait);
-/* Takes the list, and returns at once. The group must be idle. */
-void consumer_group_commit(consumer_group *group, rd_kafka_topic_partition_list_t *offsets);
+/* Returns at once. The group must be idle. */
+void consumer_group_commit(consumer_group *group, const rd_kafka_topic_partition_list_t *offsets);
 
 #endif

@@ -20,7 +20,8 @@ BASE_MUST_USE bool consumer_conf_set(rd_kafka_conf_t *conf, const char *name, co
                                      base_error *err);
 
 /* Takes `conf`. The user's properties override `tuned`, and `fixed` overrides them; the user's
- * group.id is left out. The caller owns *out, which is NULL after a failure, BASE_USAGE. */
+ * group.id is left out. The caller owns *out, which is NULL after a failure. A setting that
+ * librdkafka refuses is BASE_USAGE. */
 BASE_MUST_USE bool consumer_handle_new(const consumer_options *options, rd_kafka_conf_t *conf,
                                        const consumer_property *tuned,
                                        const consumer_property *fixed, rd_kafka_t **out,
@@ -29,5 +30,12 @@ BASE_MUST_USE bool consumer_handle_new(const consumer_options *options, rd_kafka
 BASE_MUST_USE bool consumer_producer_new(const consumer_options *options, rd_kafka_conf_t *conf,
                                          const consumer_property *fixed, rd_kafka_t **out,
                                          base_error *err);
+
+/* Destroys a handle, and accepts NULL. librdkafka may wait for a broker or a name server without
+ * end, so after a few seconds this gives false and leaves it to another thread. Whatever its
+ * callbacks use must then stay. */
+bool consumer_handle_close(rd_kafka_t *kafka);
+/* The same, for one that must first leave its consumer group. */
+bool consumer_handle_leave(rd_kafka_t *kafka);
 
 #endif

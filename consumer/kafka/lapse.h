@@ -28,7 +28,7 @@ consumer_moment consumer_lapses_now(const consumer_lapses *lapses);
 static inline bool consumer_lapsed(consumer_moment last, consumer_moment next)
 {
     enum {
-        BACKOFF_MS_MIN = 400 /* a little under librdkafka's, after a failed fetch */
+        BACKOFF_MS_MIN = 400 /* a little under fetch.error.backoff.ms */
     };
     return next.lapses != last.lapses && next.ms - last.ms >= BACKOFF_MS_MIN;
 }

@@ -74,8 +74,9 @@ bool consumer_retention_ask(const consumer_survey *survey, json_t *topics, base_
     /* Any broker knows, and this one has just answered. */
     rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
     rd_kafka_DescribeConfigs(survey->kafka, wanted.items, wanted.count, options, queue);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, -1);
-    bool ok = read_answer(answer, topics, err);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, 2 * REQUEST_TIMEOUT_MS);
+    bool ok = answer ? read_answer(answer, topics, err)
+                     : BASE_FAIL(err, BASE_UNAVAILABLE, "Kafka does not answer");
     rd_kafka_event_destroy(answer);
     rd_kafka_AdminOptions_destroy(options);
     rd_kafka_queue_destroy(queue);

@@ -1,6 +1,5 @@
 #include "consumer/kafka/survey.h"
 
-#include "base/map.h"
 #include "consumer/kafka/handle.h"
 
 enum {
@@ -25,6 +24,7 @@ static bool list_topic(consumer_survey *survey, const rd_kafka_metadata_topic_t 
     }
     BASE_PUSH(&survey->names, table);
     const char *name = *BASE_PUSH(&survey->names, base_strdup(topic->topic));
+    base_map_put(&survey->partition_counts, base_bytes_of(name), (size_t)topic->partition_cnt);
     for (int i = 0; i < topic->partition_cnt; i++) {
         BASE_PUSH(&survey->extents,
                   {name, table, topic->partitions[i].id, topic->partitions[i].leader, -1, -1});
@@ -33,6 +33,33 @@ static bool list_topic(consumer_survey *survey, const rd_kafka_metadata_topic_t 
         survey->layout += base_hash(base_bytes_of(name), led);
     }
     return true;
+}
+
+/* Of PREFIX.DATABASE.TABLE. Empty for a name with fewer parts. */
+static base_bytes prefix_of(const char *topic)
+{
+    const char *last = strrchr(topic, '.');
+    const char *dot = last ? memrchr(topic, '.', (size_t)(last - topic)) : NULL;
+    return (base_bytes){(const uint8_t *)topic, dot ? (size_t)(dot - topic) : 0};
+}
+
+/* Debezium sends DDL to the topic that is named PREFIX. A name that could itself be a table's is
+ * kept: reading such a topic in vain does less harm than losing a table. */
+static void drop_schema_change_topics(consumer_survey *survey)
+{
+    base_map prefixes = {0};
+    size_t unused;
+    BASE_EACH (extent, &survey->extents) {
+        base_bytes prefix = prefix_of(extent->topic);
+        if (prefix.size) {
+            base_map_put(&prefixes, prefix, 0);
+        }
+    }
+    BASE_KEEP(extent, &survey->extents,
+              !base_map_get(&prefixes, base_bytes_of(extent->topic), &unused) ||
+                  prefix_of(extent->topic).size ||
+                  consumer_routes_name(survey->routes, extent->topic));
+    base_map_free(&prefixes);
 }
 
 static bool list_partitions(consumer_survey *survey, rd_kafka_t *kafka, base_error *err)
@@ -47,6 +74,7 @@ static bool list_partitions(consumer_survey *survey, rd_kafka_t *kafka, base_err
         ok = list_topic(survey, &cluster->topics[i], err);
     }
     rd_kafka_metadata_destroy(cluster);
+    drop_schema_change_topics(survey);
     return ok;
 }
 
@@ -80,6 +108,7 @@ static void ask(consumer_survey *survey, rd_kafka_t *kafka)
     base_error *err = &survey->err;
     survey->extents.count = survey->cluster_partitions = survey->layout = 0;
     base_strings_free(&survey->names);
+    base_map_free(&survey->partition_counts);
     survey->requested_ms = base_wall_ms();
     survey->begun_ms = base_steady_ms();
     survey->ok = list_partitions(survey, kafka, err) &&
@@ -111,11 +140,16 @@ void consumer_survey_run(void *context)
 
 void consumer_survey_free(consumer_survey *survey)
 {
-    if (survey->bypass) {
-        rd_kafka_destroy(survey->bypass);
-    }
+    consumer_handle_close(survey->bypass);
     free(survey->extents.items);
     base_strings_free(&survey->names);
+    base_map_free(&survey->partition_counts);
+}
+
+size_t consumer_survey_partitions(const consumer_survey *survey, const char *topic)
+{
+    size_t count;
+    return base_map_get(&survey->partition_counts, base_bytes_of(topic), &count) ? count : 0;
 }
 
 void consumer_survey_explain(consumer_survey *survey, const consumer_client *client)

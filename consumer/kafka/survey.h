@@ -3,6 +3,7 @@
 #ifndef CONSUMER_KAFKA_SURVEY_H
 #define CONSUMER_KAFKA_SURVEY_H
 
+#include "base/map.h"
 #include "consumer/kafka/client.h"
 #include "consumer/routes.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     size_t cluster_partitions; /* of all topics, which is what asking costs */
     uint64_t layout;           /* a hash of the extents' partitions and leaders */
     BASE_ARRAY(consumer_extent) extents;
+    base_map partition_counts;
     base_strings names;
     bool ok;
     base_error err;
@@ -37,6 +39,9 @@ BASE_MUST_USE bool consumer_survey_open_bypass(consumer_survey *survey,
 /* Replaces the last result. Its argument is the survey. */
 void consumer_survey_run(void *context);
 void consumer_survey_free(consumer_survey *survey);
+
+/* How many partitions Kafka lists of a topic that the routes take. */
+size_t consumer_survey_partitions(const consumer_survey *survey, const char *topic);
 
 /* Adds the client's latest complaint to the message of a survey that failed. */
 void consumer_survey_explain(consumer_survey *survey, const consumer_client *client);

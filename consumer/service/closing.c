@@ -4,17 +4,12 @@
 
 #include "consumer/table/paths.h"
 
-/* A partition that Kafka no longer lists may only be hidden, by a lost right to read it. So it is
- * waited for, unless its topic has left the settings or all of its sources are retired. */
+/* For a partition that is not being read. */
 static bool is_given_up(const consumer_table *table, const consumer_partition *partition,
                         const consumer_routes *routes, const state_timeline *timeline)
 {
     const state_roster *roster = &table->intake.roster;
-    char *name = NULL;
-    base_error ignored;
-    bool routed = consumer_route(routes, partition->topic, &name, &ignored) && name &&
-                  strcmp(name, table->output.table) == 0;
-    free(name);
+    bool routed = consumer_routes_lead(routes, partition->topic, table->output.table);
     bool in_use = false;
     for (size_t i = 0; i < roster->origins.count; i++) {
         in_use |= roster->origins.items[i].topic == partition->place.topic && !timeline->retired[i];

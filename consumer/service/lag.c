@@ -60,6 +60,7 @@ static void commit(consumer_group *group, const consumer_stewards *stewards)
         }
     }
     consumer_group_commit(group, offsets);
+    rd_kafka_topic_partition_list_destroy(offsets);
 }
 
 /* The offsets that a table has yet to read, or null while it stores none. */

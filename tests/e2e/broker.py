@@ -121,6 +121,10 @@ class Broker:
         self.flush()
         assert call(f"mock_broker_set_{'up' if up else 'down'}", self._cluster, 1) == 0
 
+    def delay(self, time_ms: int) -> None:
+        """Holds back each answer for so long."""
+        assert call("mock_broker_set_rtt", self._cluster, 1, time_ms) == 0
+
     def refuse(self, request: int, error: int, times: int) -> None:
         """Answers the next requests of a kind with an error. Both are the protocol's numbers."""
         errors = (ctypes.c_int * times)(*[error] * times)
@@ -131,6 +135,10 @@ class Broker:
     def commit_marker(self, topic: str, partition: int) -> None:
         """Ends a transaction: this takes an offset, yet no consumer is given it."""
         self._append(topic, partition, _marker_batch())
+
+    def append_damaged(self, topic: str, partition: int) -> None:
+        """Adds a batch that does not match its checksum."""
+        self._append(topic, partition, _marker_batch()[:-2] + b"\1\0")
 
     def expire(self, topic: str) -> None:
         """Drops all that the topic holds, as retention would."""

@@ -1,11 +1,13 @@
 """Topics, partitions, transactions, compression, and a broker that goes away."""
 
+import time
+
 import pytest
 
 from broker import FETCH, PARTITIONS, TOPIC_FORBIDDEN
 from connect import record
 from days import date, instant
-from program import FAILED, USAGE, eventually
+from program import DONE, FAILED, USAGE, eventually
 from traffic import trade
 
 
@@ -45,6 +47,55 @@ def test_the_connectors_other_topics_match_a_wide_pattern_harmlessly(rig):
     rig.publish(0)
     published = {path.parent.name for path in (rig.folder / "out").glob("*/dt=*")}
     assert published == {"shop_main_orders"}
+    assert not rig.table_status("shop")
+    rig.call("wait", "--date", date(0), "--timeout", "1s")
+
+
+def test_a_pattern_skips_shadow_tables_unless_they_are_named(rig):
+    shadows = ["_t_gho", "_t_ghc", "_t_ghk", "_t_20240102030405_del", "__t_new", "_t_old"]
+    for key, name in enumerate(["t", *shadows, "t_old", "_u_new"]):
+        rig.table(name, into=None).on(0).put(id=key)
+    rig.set("source", "topics", r"^shop\., shop.main._u_new")
+    rig.set("table t", "topics", r"^shop\.main\._*t(_gho|_new)?$")
+    rig.publish(0)
+    names = [entry["table"] for entry in rig.status()["tables"]]
+    assert names == ["shop_main__u_new", "shop_main_t_old", "t"]
+    assert rig.out("t").history() == {0: [(0, None)]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "word"),
+    [
+        ({"security.protocol": "ssl", "ssl.ca.location": "absent.pem"}, "ssl.ca.location"),
+        ({"security.protocol": "sasl_plaintext", "sasl.mechanism": "PLAIN"}, "sasl.password"),
+    ],
+)
+def test_settings_that_librdkafka_refuses_only_when_it_starts(rig, settings, word):
+    rig.table()
+    rig.settings["kafka"] |= settings
+    assert word in rig.publish(0, expect=USAGE).text
+    assert word in rig.start("doctor").finish(FAILED, USAGE).text
+
+
+def test_a_batch_with_a_wrong_checksum_is_not_read(rig):
+    orders = rig.table()
+    orders.on(0).put(id=1)
+    rig.broker.append_damaged(orders.topic.name, 0)
+    rig.set("kafka", "check.crcs", "false")
+    rig.set("source", "timeout", "1s")
+    assert "CRC" in rig.publish(0, expect=FAILED).text
+    assert rig.out().days() == []
+
+
+def test_the_service_stops_though_its_last_commit_is_never_answered(rig):
+    rig.table().on(0).put(id=1)
+    service = rig.serve()
+    eventually(lambda: rig.table_status().get("lag") == 0)
+    rig.broker.delay(600_000)
+    service.child.terminate()
+    time.sleep(1)  # for the commit to be sent
+    rig.broker.set_up(False)
+    service.finish(DONE)
 
 
 def test_the_service_picks_up_a_new_topic(rig):
