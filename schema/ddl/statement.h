@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 
+/* The state stores the numbers of both of these. */
 typedef enum {
     SCHEMA_DDL_TRUNCATE,
     SCHEMA_DDL_DROP,          /* also CREATE OR REPLACE */

@@ -22,6 +22,7 @@ void state_roster_free(state_roster *roster)
         free(gap->description);
     }
     base_strings_free(&roster->key.names);
+    state_column_log_free(&roster->columns);
     free(roster->origins.items);
     free(roster->layouts.items);
     free(roster->lanes.items);

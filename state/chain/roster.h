@@ -5,6 +5,7 @@
 #define STATE_CHAIN_ROSTER_H
 
 #include "base/date.h"
+#include "state/chain/column_log.h"
 #include "state/chain/stamp.h"
 
 typedef struct {
@@ -73,6 +74,7 @@ typedef struct {
     BASE_ARRAY(state_truncate) truncates;
     BASE_ARRAY(state_gap) gaps;
     BASE_ARRAY(state_waiver) waivers;
+    state_column_log columns;
     base_date horizon; /* changes for earlier dates are too late */
     uint64_t too_late; /* how many there have been */
 
@@ -117,6 +119,20 @@ bool state_has_streamed(const state_roster *roster);
 void state_roster_waive(state_roster *roster, state_place place, base_date horizon);
 /* `date` is that of the record's change, or BASE_DATE_NEVER if it is unreadable. */
 bool state_is_waived(const state_roster *roster, state_place place, base_date date);
+
+/* Notes an action with a column verb, unless it is known: then it returns false. With the date
+ * BASE_DATE_ALWAYS it only supplies a default, as befits a statement from before an upgrade. */
+bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema_ddl_action *action,
+                             base_date date, const state_stamp *stamp);
+/* For each row in a lane that is streamed. */
+void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read, base_date date,
+                                  const state_stamp *stamp);
+/* The watermarks that are the first since a change of lane or a statement, which tell all, and any
+ * from `horizon` on, which a late change may make the first. The caller frees the items. */
+state_watermarks state_roster_watermarks(const state_roster *roster, base_date horizon);
+/* The member "columns" of the stored roster, with those watermarks. It is loaded last. */
+json_t *state_roster_save_columns(const state_roster *roster, base_date horizon);
+BASE_MUST_USE bool state_roster_load_columns(const json_t *saved, state_roster *roster);
 
 /* `to` need not be initialised. */
 void state_roster_copy(const state_roster *from, state_roster *to);

@@ -149,6 +149,7 @@ json_t *state_roster_save(const state_roster *roster)
                                    (json_int_t)waiver->last_offset, "horizon", waiver->horizon,
                                    "too_late", (json_int_t)waiver->too_late));
     }
+    json_object_set_new(saved, "columns", state_roster_save_columns(roster, roster->horizon));
     return saved;
 }
 
@@ -178,7 +179,8 @@ bool state_roster_load(const json_t *saved, state_roster *roster)
             }
         }
     }
-    return roster->ownerless == STATE_NO_ORIGIN || roster->ownerless < roster->origins.count;
+    return state_roster_load_columns(json_object_get(saved, "columns"), roster) &&
+           (roster->ownerless == STATE_NO_ORIGIN || roster->ownerless < roster->origins.count);
 }
 
 void state_roster_copy(const state_roster *from, state_roster *to)

@@ -1,0 +1,44 @@
+/* The part of the roster that tells how each origin's columns changed, in the log's order: its DDL,
+ * and how far each lane reached on each date. A layout that returns has the lane that it had
+ * before, so only the latter shows that. Pure. */
+#ifndef STATE_CHAIN_COLUMN_LOG_H
+#define STATE_CHAIN_COLUMN_LOG_H
+
+#include "base/date.h"
+#include "schema/ddl/statement.h"
+#include "state/chain/stamp.h"
+
+/* One clause of an ALTER TABLE. Owns its strings; the names are in lower case. */
+typedef struct {
+    uint32_t origin;
+    base_date date;
+    state_stamp stamp;
+    schema_ddl_verb verb;
+    char *column, *new_column;
+    schema_ddl_default default_kind;
+    char *constant;
+} state_column_ddl;
+
+/* The highest stamp among a lane's rows of one date. */
+typedef struct {
+    uint32_t lane;
+    /* Of an incremental snapshot's reads, which need not have all of the table's columns. */
+    bool read;
+    base_date date;
+    state_stamp stamp;
+} state_watermark;
+
+typedef BASE_ARRAY(state_watermark) state_watermarks;
+
+/* Empty when zeroed. */
+typedef struct {
+    BASE_ARRAY(state_column_ddl) ddl;
+    state_watermarks watermarks; /* sorted by lane, `read` and date */
+    size_t recent;               /* the watermark that was raised last */
+    /* So many lanes come from a version that kept no such log. What it published stands. */
+    uint32_t unlogged_lanes;
+} state_column_log;
+
+void state_column_log_free(state_column_log *log);
+
+#endif
