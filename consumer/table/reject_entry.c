@@ -73,7 +73,7 @@ static void append_headers(consumer_intake *intake, const consumer_record *recor
     for (base_reader rest = base_reader_of(base_buffer_bytes(&all)); base_reader_left(&rest);) {
         base_bytes name = base_read_sized(&rest), value = base_read_sized(&rest), key;
         if (!intake->erased->hashes.count ||
-            !schema_decode_link(intake->decoder, name, value, &key) ||
+            !schema_decode_link(intake->decoder, &record->content, name, value, &key) ||
             !state_is_erased(intake->erased, key)) {
             base_buffer_entry(out, name, value);
         }
@@ -133,10 +133,11 @@ static void read_entry(base_bytes key, const state_merge *merge, consumer_entry 
     out->reject.cause = base_read_sized(&in);
     out->reject.timestamp_ms = base_read_zigzag(&in);
     out->is_whole = base_reader_left(&in) > 0;
-    out->record = (consumer_record){
-        {.timestamp_ms = out->reject.timestamp_ms, .headers = {find_header, &out->headers}},
-        place.offset,
-        list_headers};
+    out->record = (consumer_record){{.timestamp_ms = out->reject.timestamp_ms,
+                                     .headers = {find_header, &out->headers},
+                                     .topic = out->reject.topic},
+                                    place.offset,
+                                    list_headers};
     out->record.content.key = read_nullable(&in);
     out->record.content.value = read_nullable(&in);
     out->headers = in;

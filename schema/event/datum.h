@@ -7,7 +7,9 @@
 #include "schema/registry/registry.h"
 
 typedef struct {
-    schema_id id;
+    base_buffer key;  /* the id, the version's number and the topic */
+    base_bytes topic; /* borrowed from that */
+    const schema_registered *registered;
     schema_plan plan;
     char *problem; /* why the schema cannot serve, or NULL */
 } schema_planned;
@@ -24,12 +26,18 @@ typedef struct {
     schema_runner found;
 
     uint8_t prefix[5]; /* of the last datum, if that framing was Confluent's usual one */
-    bool prefixed;
+    const schema_planned *prefixed; /* its plan, or else NULL */
+    base_buffer key;
     base_map plan_numbers;
     BASE_ARRAY(schema_planned *) plans;
 } schema_datum;
 
-/* Sets *framed to false, and succeeds, if the payload names no schema. `headers` may be NULL. */
+/* Sets *framed to false, and succeeds, if the payload names no schema. It is a part of
+ * the record, or else a header's value, for which `headers` is NULL. */
+BASE_MUST_USE bool schema_datum_decode(schema_datum *datum, const schema_record *record,
+                                       base_bytes payload, const schema_headers *headers,
+                                       bool *framed, base_error *err);
+/* Likewise without a record, and so under no subject. */
 BASE_MUST_USE bool schema_datum_read(schema_datum *datum, base_bytes payload,
                                      const schema_headers *headers, bool *framed, base_error *err);
 

@@ -124,7 +124,8 @@ static bool read_value(schema_decoder *decoder, const schema_record *record, bas
         return BASE_FAIL(err, BASE_INVALID, "it is above the limit of %zu MiB",
                          SCHEMA_RECORD_BYTES_MAX / BASE_MIB);
     }
-    if (!schema_datum_read(&decoder->value, record->value, &record->headers, &framed, err)) {
+    if (!schema_datum_decode(&decoder->value, record, record->value, &record->headers, &framed,
+                             err)) {
         return false;
     }
     bool json = record->value.size && record->value.data[0] == '{';
@@ -178,9 +179,10 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
             schema_keyer_find(&decoder->keyer, record, &decoder->value, event, err));
 }
 
-bool schema_decode_link(schema_decoder *decoder, base_bytes name, base_bytes value, base_bytes *key)
+bool schema_decode_link(schema_decoder *decoder, const schema_record *record, base_bytes name,
+                        base_bytes value, base_bytes *key)
 {
-    return schema_keyer_read_link(&decoder->keyer, name, value, key);
+    return schema_keyer_read_link(&decoder->keyer, record, name, value, key);
 }
 
 const schema_event *schema_event_keep(const schema_event *event, base_arena *arena)

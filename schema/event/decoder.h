@@ -21,8 +21,8 @@ BASE_MUST_USE bool schema_decode(schema_decoder *decoder, const schema_record *r
                                  schema_event *event, base_error *err);
 
 /* Whether a header has the other key of a key change. *key lasts until the next call. */
-bool schema_decode_link(schema_decoder *decoder, base_bytes name, base_bytes value,
-                        base_bytes *key);
+bool schema_decode_link(schema_decoder *decoder, const schema_record *record, base_bytes name,
+                        base_bytes value, base_bytes *key);
 
 /* A follower decodes on another thread, beside its leader, with the plans that the leader had when
  * it was last briefed. It fails on a record that needs any other. The caller owns *follower, which

@@ -46,11 +46,12 @@ static bool encode_plain(schema_keyer *keyer, base_bytes text, base_buffer *out,
 }
 
 /* Encodes a Kafka key, or a header that holds one. */
-static bool encode_payload(schema_keyer *keyer, base_bytes payload, const schema_headers *headers,
-                           const schema_plan *row, base_buffer *out, base_error *err)
+static bool encode_payload(schema_keyer *keyer, const schema_record *record, base_bytes payload,
+                           const schema_headers *headers, const schema_plan *row, base_buffer *out,
+                           base_error *err)
 {
     bool framed;
-    if (!schema_datum_read(&keyer->datum, payload, headers, &framed, err)) {
+    if (!schema_datum_decode(&keyer->datum, record, payload, headers, &framed, err)) {
         return false;
     }
     if (!framed) {
@@ -78,7 +79,8 @@ static bool encode_kafka_key(schema_keyer *keyer, const schema_record *record,
                          is_configured(keyer) ? ": the key's columns are not in the old row"
                                               : "; set key = COLUMNS");
     }
-    return encode_payload(keyer, record->key, &record->headers, row, &keyer->encoded, err) ||
+    return encode_payload(keyer, record, record->key, &record->headers, row, &keyer->encoded,
+                          err) ||
            BASE_FAIL_AT(err, "key");
 }
 
@@ -106,7 +108,7 @@ static bool is_old_row_whole(schema_keyer *keyer, const schema_record *record,
                              const schema_datum *value, bool *whole, base_error *err)
 {
     bool framed = false;
-    if (!schema_datum_read(&keyer->datum, record->key, &record->headers, &framed, err)) {
+    if (!schema_datum_decode(&keyer->datum, record, record->key, &record->headers, &framed, err)) {
         return BASE_FAIL_AT(err, "key");
     }
     size_t real = 0;
@@ -169,15 +171,16 @@ static bool find_in_row(schema_keyer *keyer, const schema_record *record, const 
 }
 
 /* Debezium's headers tie the halves of a key change, which matters only for placeholders. */
-static bool link_halves(schema_keyer *keyer, const schema_headers *headers, const schema_plan *row,
+static bool link_halves(schema_keyer *keyer, const schema_record *record, const schema_plan *row,
                         schema_event *event, base_error *err)
 {
+    const schema_headers *headers = &record->headers;
     base_bytes header;
     if (event->op == SCHEMA_DELETE) {
         event->moves_away = headers->find(headers->context, NEW_KEY_HEADER, &header);
     } else if (event->partial && !event->closes_old_key &&
                headers->find(headers->context, OLD_KEY_HEADER, &header)) {
-        if (!encode_payload(keyer, header, NULL, row, &keyer->old_encoded, err)) {
+        if (!encode_payload(keyer, record, header, NULL, row, &keyer->old_encoded, err)) {
             /* With the `key` setting the header may hold another key: then ours did not change. */
             event->old_key = base_buffer_bytes(&keyer->encoded);
             return (is_configured(keyer) && err->kind == BASE_INVALID) ||
@@ -195,14 +198,15 @@ bool schema_keyer_find(schema_keyer *keyer, const schema_record *record, const s
     bool ok = value && is_configured(keyer) ? find_in_row(keyer, record, value, event, err)
                                             : encode_kafka_key(keyer, record, row, err);
     event->key = base_buffer_bytes(&keyer->encoded);
-    return ok && link_halves(keyer, &record->headers, row, event, err);
+    return ok && link_halves(keyer, record, row, event, err);
 }
 
-bool schema_keyer_read_link(schema_keyer *keyer, base_bytes name, base_bytes value, base_bytes *key)
+bool schema_keyer_read_link(schema_keyer *keyer, const schema_record *record, base_bytes name,
+                            base_bytes value, base_bytes *key)
 {
     base_error unreadable;
     bool ok = (base_bytes_is(name, OLD_KEY_HEADER) || base_bytes_is(name, NEW_KEY_HEADER)) &&
-              encode_payload(keyer, value, NULL, NULL, &keyer->old_encoded, &unreadable);
+              encode_payload(keyer, record, value, NULL, NULL, &keyer->old_encoded, &unreadable);
     *key = base_buffer_bytes(&keyer->old_encoded);
     return ok;
 }

@@ -24,8 +24,8 @@ BASE_MUST_USE bool schema_keyer_find(schema_keyer *keyer, const schema_record *r
 
 /* Whether a header is one of those that tie the halves of a key change, and has a key that can be
  * read. *key lasts until the next call. */
-bool schema_keyer_read_link(schema_keyer *keyer, base_bytes name, base_bytes value,
-                            base_bytes *key);
+bool schema_keyer_read_link(schema_keyer *keyer, const schema_record *record, base_bytes name,
+                            base_bytes value, base_bytes *key);
 
 void schema_keyer_free(schema_keyer *keyer);
 

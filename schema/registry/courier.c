@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct {
+    char *subject;
     schema_id id;
     json_t *documents; /* NULL after a failure */
     base_error err;
@@ -31,8 +32,8 @@ static void run_errand(void *context)
 {
     schema_courier *courier = context;
     errand *job = &courier->current;
-    (void)!schema_remote_fetch(courier->http, courier->options, &job->id, &job->documents,
-                               &job->err);
+    (void)!schema_remote_fetch(courier->http, courier->options, job->subject, &job->id,
+                               &job->documents, &job->err);
 }
 
 schema_courier *schema_courier_new(const schema_registry_options *options)
@@ -62,6 +63,7 @@ void schema_courier_free(schema_courier *courier)
     }
     collect(courier, true);
     BASE_EACH (job, &courier->done) {
+        free(job->subject);
         json_decref(job->documents);
     }
     free(courier->done.items);
@@ -70,19 +72,20 @@ void schema_courier_free(schema_courier *courier)
     free(courier);
 }
 
-static errand *find_done(const schema_courier *courier, const schema_id *id)
+static errand *find_done(const schema_courier *courier, const char *subject, const schema_id *id)
 {
     BASE_EACH (job, &courier->done) {
-        if (base_bytes_equal(schema_id_bytes(&job->id), schema_id_bytes(id))) {
+        if (base_bytes_equal(schema_id_bytes(&job->id), schema_id_bytes(id)) &&
+            strcmp(job->subject, subject) == 0) {
             return job;
         }
     }
     return NULL;
 }
 
-static void send_for(schema_courier *courier, const schema_id *id)
+static void send_for(schema_courier *courier, const char *subject, const schema_id *id)
 {
-    courier->current = (errand){*id};
+    courier->current = (errand){base_strdup(subject), *id};
     courier->busy = true;
     base_pool_submit(courier->thread, &courier->task);
     int64_t deadline_ms = base_steady_ms() + WAIT_MS;
@@ -91,21 +94,23 @@ static void send_for(schema_courier *courier, const schema_id *id)
     }
 }
 
-bool schema_courier_fetch(schema_courier *courier, const schema_id *id, json_t **documents,
-                          base_error *err)
+bool schema_courier_fetch(schema_courier *courier, const char *subject, const schema_id *id,
+                          json_t **documents, base_error *err)
 {
-    if (collect(courier, false) && !find_done(courier, id)) {
-        send_for(courier, id);
+    if (collect(courier, false) && !find_done(courier, subject, id)) {
+        send_for(courier, subject, id);
     }
-    errand *job = find_done(courier, id);
+    errand *job = find_done(courier, subject, id);
     *documents = job ? job->documents : NULL;
     if (!job) {
         char *place = base_url_public(courier->options->location);
         base_error_set(err, BASE_UNAVAILABLE, "registry %s has not answered yet", place);
+        err->code = SCHEMA_COURIER_PENDING;
         free(place);
         return false;
     }
     *err = job->err;
+    free(job->subject);
     *job = courier->done.items[--courier->done.count];
     return *documents != NULL;
 }

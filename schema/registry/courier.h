@@ -7,6 +7,11 @@
 
 typedef struct schema_courier schema_courier;
 
+/* The error's `code` while an answer may still come. */
+enum {
+    SCHEMA_COURIER_PENDING = 1
+};
+
 /* Borrows the options. */
 schema_courier *schema_courier_new(const schema_registry_options *options);
 /* Accepts NULL. Waits for the request that is under way. */
@@ -14,7 +19,7 @@ void schema_courier_free(schema_courier *courier);
 
 /* Like schema_remote_fetch, but an answer that takes over a second is an outage. The request then
  * goes on, and a later call for the same id gets its outcome. */
-BASE_MUST_USE bool schema_courier_fetch(schema_courier *courier, const schema_id *id,
-                                        json_t **documents, base_error *err);
+BASE_MUST_USE bool schema_courier_fetch(schema_courier *courier, const char *subject,
+                                        const schema_id *id, json_t **documents, base_error *err);
 
 #endif

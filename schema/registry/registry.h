@@ -1,11 +1,14 @@
-/* Schemas by id, from memory, from the cache on disk, or from a registry or a folder. Confined to
- * one thread. */
+/* Schemas by subject and id, from memory, from the cache on disk, or from a registry or a folder.
+ *
+ * A registry that is rebuilt gives its ids out again. So the cache only stands in for a registry
+ * that is down or has lost the id: each process asks about every id that it uses, and the service
+ * goes on asking. Confined to one thread. */
 #ifndef SCHEMA_REGISTRY_REGISTRY_H
 #define SCHEMA_REGISTRY_REGISTRY_H
 
 #include "base/http.h"
-#include "schema/avro/tree.h"
 #include "schema/registry/id.h"
+#include "schema/registry/versions.h"
 
 typedef struct schema_registry schema_registry;
 
@@ -22,21 +25,34 @@ typedef struct {
     schema_ids ids;
 } schema_registry_options;
 
+/* What is known of one id under one subject. It lasts as long as the registry. */
+typedef struct {
+    schema_versions versions;
+    /* A record that was fetched before this time, on the steady clock, is in the first version, and
+     * needs no lookup. Any thread may read it. */
+    _Atomic int64_t certain_until_ms;
+} schema_registered;
+
 bool schema_registry_is_remote(const schema_registry_options *options);
 
-/* Borrows the options. With `refresh` the cache is written but not read; without a `cache_folder`
- * there is none. */
+/* Borrows the options. Without a `cache_folder` there is no cache. For `settles`, see
+ * schema_registry_settle. */
 schema_registry *schema_registry_new(const schema_registry_options *options,
-                                     const char *cache_folder, bool refresh);
+                                     const char *cache_folder, bool settles);
 /* Accepts NULL. */
 void schema_registry_free(schema_registry *registry);
 
-/* From now on a slow answer is an outage that ends when it arrives: see schema/registry/courier.h.
- */
+/* For the service. From now on a slow answer is an outage that ends when it arrives (see
+ * schema/registry/courier.h), and an answer holds only for a while. */
 void schema_registry_never_wait(schema_registry *registry);
 
-/* The registry owns *out. An unknown or malformed schema is BASE_INVALID. Any other failure
- * is an outage, which is repeated without a new request for a time that grows. */
+/* For a record that was fetched at `fetched_ms`. An unknown or malformed schema is BASE_INVALID.
+ * Any other failure is an outage, which is repeated without a new request for a time that grows. */
+BASE_MUST_USE bool schema_registry_find(schema_registry *registry, const char *subject,
+                                        const schema_id *id, int64_t fetched_ms,
+                                        const schema_registered **out, base_error *err);
+
+/* Likewise for the current schema of an id, under no subject. The registry owns *out. */
 BASE_MUST_USE bool schema_registry_get(schema_registry *registry, const schema_id *id,
                                        const schema_tree **out, base_error *err);
 
@@ -44,6 +60,12 @@ BASE_MUST_USE bool schema_registry_get(schema_registry *registry, const schema_i
  * artifact of the default group, and in a folder it is SUBJECT.avsc. */
 BASE_MUST_USE bool schema_registry_latest(schema_registry *registry, const char *subject,
                                           const schema_tree **out, base_error *err);
+
+/* For a record whose version is in doubt. If the registry `settles`, and an earlier process has
+ * found the change, the current version counts from the record's Kafka timestamp on. */
+BASE_MUST_USE bool schema_registry_settle(schema_registry *registry,
+                                          const schema_registered *registered, int64_t timestamp_ms,
+                                          bool *settled, base_error *err);
 
 /* Looks every schema up anew. The trees that were handed out stay valid. */
 void schema_registry_forget(schema_registry *registry);

@@ -21,30 +21,52 @@ typedef struct {
     char *root;
     base_strings visited;
     json_t *documents;
+    long status; /* of the last answer */
     base_error *err;
 } fetch;
 
 static bool add_schema(fetch *self, const char *path, bool versioned);
+
+/* A proxy with no route answers 404 too, and so does Confluent's registry for a wrong path. Its
+ * codes for what it lacks are 404NN. Apicurio gives 404, or names an exception. */
+static bool is_own_denial(registry_api api, const json_t *reply)
+{
+    int64_t code = base_json_integer(reply, "error_code");
+    const char *exception = base_json_text(reply, "name");
+    return code / 100 == 404 || (api != CONFLUENT && code == 404) ||
+           (exception && strstr(exception, "NotFoundException"));
+}
+
+static const char *advice_for(long status)
+{
+    if (status == 404) {
+        return ", but not as a registry would; check source.registry, and any proxy before it";
+    }
+    return status == 401 || status == 403 ? "; check the registry's credentials" : "";
+}
 
 /* With `optional`, a missing resource leaves *out NULL. */
 static bool get_json(fetch *self, const char *path, const char *suffix, bool optional, json_t **out)
 {
     char *url = base_format("%s%s%s", self->root, path, suffix);
     base_buffer body = {0};
-    long status = 0;
+    self->status = 0;
     /* Confluent's reply holds the schema as an escaped string. */
-    bool ok = base_http_get(self->http, url, 2 * SCHEMA_TEXT_BYTES_MAX, &status, &body, self->err);
+    bool ok =
+        base_http_get(self->http, url, 2 * SCHEMA_TEXT_BYTES_MAX, &self->status, &body, self->err);
+    json_t *reply =
+        json_loadb(base_buffer_text(&body), body.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     *out = NULL;
-    if (ok && status == 200) {
-        *out =
-            json_loadb(base_buffer_text(&body), body.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-        ok = *out || BASE_FAIL(self->err, BASE_UNAVAILABLE, "its answer is not JSON");
-    } else if (ok && status == 404) {
+    if (ok && self->status == 200) {
+        *out = json_incref(reply);
+        ok = reply || BASE_FAIL(self->err, BASE_UNAVAILABLE, "its answer is not JSON");
+    } else if (ok && self->status == 404 && is_own_denial(self->api, reply)) {
         ok = optional || BASE_FAIL(self->err, BASE_INVALID, "it has no %s", path);
     } else if (ok) {
-        ok = BASE_FAIL(self->err, BASE_UNAVAILABLE, "it answers HTTP %ld%s", status,
-                       status == 401 || status == 403 ? "; check the registry's credentials" : "");
+        ok = BASE_FAIL(self->err, BASE_UNAVAILABLE, "it answers HTTP %ld%s", self->status,
+                       advice_for(self->status));
     }
+    json_decref(reply);
     base_buffer_free(&body);
     free(url);
     return ok;
@@ -60,14 +82,29 @@ static void append_segment(base_buffer *path, const char *label, const json_t *v
     }
 }
 
-static bool add_references(fetch *self, const json_t *references)
+/* A subject outside the default context is :.CONTEXT:NAME, and refers to others by NAME alone. */
+static void append_subject(base_buffer *path, const char *subject, const char *referrer)
+{
+    const char *end =
+        referrer && strncmp(referrer, ":.", 2) == 0 ? strchr(referrer + 1, ':') : NULL;
+    char *full = end && *subject != ':'
+                     ? base_format("%.*s%s", (int)(end + 1 - referrer), referrer, subject)
+                     : base_strdup(subject);
+    base_buffer_printf(path, "/subjects/");
+    base_url_append(path, full);
+    free(full);
+}
+
+/* `referrer` is the subject of the schema that has the references, or NULL. */
+static bool add_references(fetch *self, const json_t *references, const char *referrer)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(references); i++) {
         const json_t *reference = json_array_get(references, i);
         base_buffer path = {0};
         if (self->api == CONFLUENT) {
-            append_segment(&path, "subjects", json_object_get(reference, "subject"));
+            const char *subject = base_json_text(reference, "subject");
+            append_subject(&path, subject ? subject : "", referrer);
         } else {
             append_segment(&path, "groups", json_object_get(reference, "groupId"));
             append_segment(&path, "artifacts", json_object_get(reference, "artifactId"));
@@ -89,7 +126,8 @@ static bool add_confluent(fetch *self, const json_t *reply)
     if (type && strcmp(type, "AVRO") != 0) {
         return BASE_FAIL(self->err, BASE_INVALID, "it is a %.20s schema, not Avro", type);
     }
-    return add_references(self, json_object_get(reply, "references")) &&
+    return add_references(self, json_object_get(reply, "references"),
+                          base_json_text(reply, "subject")) &&
            schema_document_parse(base_bytes_of(text), &document, self->err) &&
            json_array_append_new(self->documents, document) == 0;
 }
@@ -98,7 +136,8 @@ static bool add_apicurio(fetch *self, const char *path, json_t *document)
 {
     json_t *references = NULL;
     bool ok = get_json(self, path, "/references", true, &references) &&
-              add_references(self, references) && json_array_append(self->documents, document) == 0;
+              add_references(self, references, NULL) &&
+              json_array_append(self->documents, document) == 0;
     json_decref(references);
     return ok;
 }
@@ -178,8 +217,21 @@ static bool add_by_id(fetch *self, const schema_id *id, schema_ids ids)
     return ok;
 }
 
+/* The subject is a guess, since a converter may name subjects after records. A registry may then
+ * deny the id, or access to the subject, and yet serve the id alone. */
+static bool add_in_context(fetch *self, const char *subject, const schema_id *id)
+{
+    base_buffer path = {0};
+    base_buffer_printf(&path, "/schemas/ids/%" PRIu64 "?subject=", id->number);
+    base_url_append(&path, subject);
+    bool ok = add_schema(self, base_buffer_text(&path), false);
+    base_buffer_free(&path);
+    bool denied = self->status == 403 || (self->status == 404 && self->err->kind == BASE_INVALID);
+    return ok || (denied && self->visited.count == 1 && add_by_id(self, id, SCHEMA_IDS_USUAL));
+}
+
 bool schema_remote_fetch(base_http *http, const schema_registry_options *options,
-                         const schema_id *id, json_t **out, base_error *err)
+                         const char *subject, const schema_id *id, json_t **out, base_error *err)
 {
     *out = NULL;
     if (id->kind == SCHEMA_ID_FINGERPRINT) {
@@ -188,7 +240,10 @@ bool schema_remote_fetch(base_http *http, const schema_registry_options *options
     }
     fetch self = {.http = http, .documents = json_array(), .err = err};
     choose_api(&self, options->location, id);
-    return finish(&self, add_by_id(&self, id, options->ids), options->location, out);
+    bool ok = self.api == CONFLUENT && id->kind != SCHEMA_ID_GUID && *subject
+                  ? add_in_context(&self, subject, id)
+                  : add_by_id(&self, id, options->ids);
+    return finish(&self, ok, options->location, out);
 }
 
 /* Apicurio serves references only for a definite version, so its id is asked for first. */

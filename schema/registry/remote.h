@@ -7,9 +7,11 @@
 
 /* Gives the documents for schema_tree_compile. The caller owns *out, which is NULL on failure. Only
  * the registry's word that it has no such schema, or a schema that is unusable, is BASE_INVALID:
- * any other answer is an outage. */
+ * any other answer is an outage. The subject, unless it is empty, tells Confluent's registry which
+ * context the id is of. */
 BASE_MUST_USE bool schema_remote_fetch(base_http *http, const schema_registry_options *options,
-                                       const schema_id *id, json_t **out, base_error *err);
+                                       const char *subject, const schema_id *id, json_t **out,
+                                       base_error *err);
 /* Likewise for a subject's latest version. */
 BASE_MUST_USE bool schema_remote_latest(base_http *http, const schema_registry_options *options,
                                         const char *subject, json_t **out, base_error *err);
