@@ -76,11 +76,9 @@ base_http *base_http_new(const base_http_credentials *credentials)
     curl_easy_setopt(curl, CURLOPT_READDATA, http);
     curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, rewind_body);
     curl_easy_setopt(curl, CURLOPT_SEEKDATA, http);
-    http->authentication = credentials->aws_scope  ? CURLAUTH_AWS_SIGV4
-                           : credentials->kerberos ? CURLAUTH_NEGOTIATE
-                           : credentials->token    ? CURLAUTH_BEARER
-                                                   : CURLAUTH_BASIC;
-    set_text(curl, CURLOPT_AWS_SIGV4, credentials->aws_scope);
+    http->authentication = credentials->kerberos ? CURLAUTH_NEGOTIATE
+                           : credentials->token  ? CURLAUTH_BEARER
+                                                 : CURLAUTH_BASIC;
     /* Without some user, libcurl does not authenticate at all. */
     set_text(curl, CURLOPT_USERNAME, credentials->kerberos ? "" : credentials->user);
     set_text(curl, CURLOPT_PASSWORD, credentials->password);

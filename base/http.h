@@ -10,7 +10,6 @@ typedef struct base_http base_http;
 typedef struct {
     const char *user, *password, *token;
     const char *ca, *certificate, *key; /* paths of PEM files */
-    const char *aws_scope; /* aws:amz:REGION:SERVICE; then `user` and `password` sign requests */
     bool kerberos;
 } base_http_credentials;
 

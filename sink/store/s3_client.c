@@ -29,12 +29,13 @@ static bool suits_a_header(const char *text)
 /* The keys all come from one place, so that no token is sent with another's keys. */
 static bool choose_keys(sink_s3 *s3, const sink_s3_options *options, base_error *err)
 {
-    base_http_credentials *keys = &s3->link->credentials;
+    sink_sigv4_keys *keys = &s3->keys;
     bool given = options->access_key || options->secret_key || options->session_token;
-    keys->user = given ? options->access_key : sink_setting_or(NULL, "AWS_ACCESS_KEY_ID");
-    keys->password = given ? options->secret_key : sink_setting_or(NULL, "AWS_SECRET_ACCESS_KEY");
-    s3->session_token = given ? options->session_token : sink_setting_or(NULL, "AWS_SESSION_TOKEN");
-    return (suits_a_header(keys->user) && suits_a_header(s3->session_token)) ||
+    keys->access_key = given ? options->access_key : sink_setting_or(NULL, "AWS_ACCESS_KEY_ID");
+    keys->secret_key = given ? options->secret_key : sink_setting_or(NULL, "AWS_SECRET_ACCESS_KEY");
+    keys->session_token =
+        given ? options->session_token : sink_setting_or(NULL, "AWS_SESSION_TOKEN");
+    return (suits_a_header(keys->access_key) && suits_a_header(keys->session_token)) ||
            BASE_FAIL(err, BASE_USAGE,
                      "the S3 access key or session token has a space or a character outside ASCII");
 }
@@ -62,8 +63,8 @@ bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *option
         sink_setting_or(sink_setting_or(options->region, "AWS_REGION"), "AWS_DEFAULT_REGION");
     const char *endpoint = sink_setting_or(
         sink_setting_or(options->endpoint, "AWS_ENDPOINT_URL_S3"), "AWS_ENDPOINT_URL");
-    *s3 = (sink_s3){link, .region = region ? region : "us-east-1"};
-    if (!is_made_of(bucket, NAME_LETTERS) || !is_made_of(s3->region, NAME_LETTERS)) {
+    *s3 = (sink_s3){link, .keys.region = region ? region : "us-east-1"};
+    if (!is_made_of(bucket, NAME_LETTERS) || !is_made_of(s3->keys.region, NAME_LETTERS)) {
         return BASE_FAIL(err, BASE_USAGE,
                          "the bucket in output.dir and s3.region can have only letters, digits, "
                          "dots, hyphens and underscores; a host goes in s3.endpoint");
@@ -72,10 +73,9 @@ bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *option
     s3->bucket_in_path = options->addressing == SINK_ADDRESS_AUTO
                              ? endpoint || strpbrk(bucket, "._")
                              : options->addressing == SINK_ADDRESS_PATH;
-    link->credentials.aws_scope = s3->scope = base_format("aws:amz:%s:s3", s3->region);
     link->credentials.ca = sink_setting_or(options->ca, "AWS_CA_BUNDLE");
-    char *amazon = base_format("https://s3.%s.amazonaws.com%s", s3->region,
-                               strncmp(s3->region, "cn-", 3) == 0 ? ".cn" : "");
+    char *amazon = base_format("https://s3.%s.amazonaws.com%s", s3->keys.region,
+                               strncmp(s3->keys.region, "cn-", 3) == 0 ? ".cn" : "");
     bool ok =
         choose_keys(s3, options, err) && address(s3, bucket, endpoint ? endpoint : amazon, err);
     free(amazon);
@@ -85,13 +85,13 @@ bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *option
 void sink_s3_free(sink_s3 *s3)
 {
     free(s3->bucket_url);
-    free(s3->scope);
 }
 
 typedef struct {
     const sink_s3 *s3;
     sink_s3_call *call;
-    base_http_request request;
+    const char *url;
+    char body_hash[SHA256_DIGEST_STRING_LENGTH];
 } exchange;
 
 static bool is_passing(const char *code)
@@ -109,8 +109,8 @@ static bool is_passing(const char *code)
 
 static bool quotes_a_secret(const sink_s3 *s3, const char *words)
 {
-    return strstr(words, s3->link->credentials.password) ||
-           (s3->session_token && strstr(words, s3->session_token));
+    return strstr(words, s3->keys.secret_key) ||
+           (s3->keys.session_token && strstr(words, s3->keys.session_token));
 }
 
 static bool refuse(const sink_s3 *s3, sink_try *try, const json_t *error, base_error *err)
@@ -119,7 +119,7 @@ static bool refuse(const sink_s3 *s3, sink_try *try, const json_t *error, base_e
     const char *region = base_http_header(try->http, "x-amz-bucket-region");
     char *advice = NULL;
     region = region ? region : sink_xml_text(error, "Region");
-    if (region && strcmp(region, s3->region) != 0) {
+    if (region && strcmp(region, s3->keys.region) != 0) {
         words = advice = base_format("the bucket is in %s; set s3.region", region);
     }
     sink_try_fail(try, code, words && !quotes_a_secret(s3, words) ? words : NULL, err);
@@ -191,47 +191,57 @@ static bool judge(const sink_s3 *s3, sink_s3_call *call, sink_try *try, base_err
     return ok;
 }
 
+static base_strings make_headers(const exchange *self, const char *url)
+{
+    const sink_s3_call *call = self->call;
+    base_strings headers = {0};
+    sink_sigv4_sign(&self->s3->keys, call->method, url, self->body_hash, &headers);
+    if (call->if_match) {
+        BASE_PUSH(&headers, base_format("If-Match: %s", call->if_match));
+    }
+    if (call->size) {
+        BASE_PUSH(&headers, base_format("Range: bytes=%" PRIu64 "-%" PRIu64, call->offset,
+                                        call->offset + call->size - 1));
+    }
+    return headers;
+}
+
+/* A signature covers the time and the host, so each try and each redirect gets its own. */
+static bool send_signed(const exchange *self, sink_try *try, bool redirected, base_error *err)
+{
+    const char *location = redirected ? base_http_header(try->http, "Location") : NULL;
+    const char *target = location && strstr(location, "://") ? location : self->url;
+    base_http_request request = {self->call->method, self->url, make_headers(self, target),
+                                 self->call->body};
+    bool ok = (redirected ? sink_try_follow : sink_try_send)(try, request, err);
+    base_strings_free(&request.headers);
+    return ok;
+}
+
 static bool attempt(void *context, sink_try *try, base_error *err)
 {
     exchange *self = context;
-    bool ok = sink_try_send(try, self->request, err);
+    bool ok = send_signed(self, try, false, err);
     for (int i = 0; ok && try->status == 307 && i < REDIRECTS_MAX; i++) {
-        ok = sink_try_follow(try, self->request, err);
+        ok = send_signed(self, try, true, err);
     }
     return ok && judge(self->s3, self->call, try, err);
 }
 
 /* The hash is signed, so the store refuses a body that was damaged on the way. */
-static bool add_headers(exchange *self, base_error *err)
+static bool hash_body(const base_http_body *body, char *hash, base_error *err)
 {
-    const sink_s3_call *call = self->call;
-    const base_http_body *body = call->body;
-    base_strings *headers = &self->request.headers;
-    char hash[SHA256_DIGEST_STRING_LENGTH];
     if (!body || !body->size) {
-        SHA256Data((const uint8_t *)"", 0, hash);
-    } else if (!body->path) {
-        SHA256Data(body->data, body->size, hash);
-    } else if (!SHA256FileChunk(body->path, hash, (off_t)body->offset, (off_t)body->size)) {
-        return BASE_FAIL_ERRNO(err, "cannot read %s", body->path);
+        return SHA256Data((const uint8_t *)"", 0, hash);
     }
-    BASE_PUSH(headers, base_format("x-amz-content-sha256: %s", hash));
-    if (self->s3->session_token) {
-        BASE_PUSH(headers, base_format("x-amz-security-token: %s", self->s3->session_token));
-    }
-    if (call->if_match) {
-        BASE_PUSH(headers, base_format("If-Match: %s", call->if_match));
-    }
-    if (call->size) {
-        BASE_PUSH(headers, base_format("Range: bytes=%" PRIu64 "-%" PRIu64, call->offset,
-                                       call->offset + call->size - 1));
-    }
-    return true;
+    return body->path ? SHA256FileChunk(body->path, hash, (off_t)body->offset, (off_t)body->size) ||
+                            BASE_FAIL_ERRNO(err, "cannot read %s", body->path)
+                      : SHA256Data(body->data, body->size, hash) != NULL;
 }
 
 bool sink_s3_send(const sink_s3 *s3, sink_s3_call *call, base_error *err)
 {
-    if (!s3->link->credentials.user || !s3->link->credentials.password) {
+    if (!s3->keys.access_key || !s3->keys.secret_key) {
         return BASE_FAIL(err, BASE_USAGE,
                          "set both s3.access_key and s3.secret_key, or both AWS_ACCESS_KEY_ID and "
                          "AWS_SECRET_ACCESS_KEY");
@@ -245,10 +255,10 @@ bool sink_s3_send(const sink_s3 *s3, sink_s3_call *call, base_error *err)
         sink_url_append_path(&url, call->key ? call->key : "");
     }
     base_buffer_printf(&url, "%s%s", call->query.size ? "?" : "", base_buffer_text(&call->query));
-    exchange self = {s3, call, {call->method, base_buffer_text(&url), .body = call->body}};
-    bool ok = add_headers(&self, err) && (call->probes ? sink_link_probe : sink_link_persist)(
-                                             s3->link, attempt, &self, &call->reply, err);
-    base_strings_free(&self.request.headers);
+    exchange self = {s3, call, base_buffer_text(&url)};
+    bool ok = hash_body(call->body, self.body_hash, err) &&
+              (call->probes ? sink_link_probe : sink_link_persist)(s3->link, attempt, &self,
+                                                                   &call->reply, err);
     base_buffer_free(&url);
     return ok;
 }

@@ -7,12 +7,13 @@
 
 #include "sink/store/link.h"
 #include "sink/store/options.h"
+#include "sink/store/sigv4.h"
 
 typedef struct {
     sink_link *link;
-    char *bucket_url, *scope;
+    char *bucket_url;
     bool bucket_in_path;
-    const char *region, *session_token;
+    sink_sigv4_keys keys;
 } sink_s3;
 
 /* Free it also after a failure. */
@@ -23,7 +24,7 @@ void sink_s3_free(sink_s3 *s3);
 /* Zero it, set what the request needs, and free it after use. */
 typedef struct {
     const char *method, *key; /* no key for the bucket itself */
-    base_buffer query;        /* in order of name, because libcurl before 8.3 signs it as it is */
+    base_buffer query;        /* in order of name, as it is signed */
     const base_http_body *body;
     uint64_t offset, size; /* the range to read, unless the size is zero */
     const char *root;      /* the element that the reply must be, or NULL */
