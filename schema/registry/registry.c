@@ -39,7 +39,7 @@ typedef struct {
     int64_t awaited_until_ms;
     int64_t settled_ms; /* by this process, or SCHEMA_SINCE_UNKNOWN */
     bool stored;        /* under its subject */
-    bool changed;       /* as this process found out */
+    bool reused; /* already as the cache had it */
 } entry;
 
 struct schema_registry {
@@ -165,6 +165,7 @@ static void load_cached(const schema_registry *registry, entry *self)
         return;
     }
     self->stored = load_file(registry, self->subject, self);
+    self->reused = self->registered.versions.all.count > 1;
     if (self->registered.versions.all.count == 0) {
         load_file(registry, "", self);
     }
@@ -219,7 +220,6 @@ static bool ask(schema_registry *registry, entry *self, base_error *err)
                !(err->code == SCHEMA_COURIER_PENDING && base_steady_ms() < self->awaited_until_ms);
     }
     if (schema_versions_enter(versions, tree) && cached) {
-        self->changed = true;
         self->stored = false;
         expire_all(registry);
     }
@@ -245,7 +245,8 @@ static int64_t next_check_ms(const schema_registry *registry, const entry *self,
 static bool check(schema_registry *registry, entry *self, base_error *err)
 {
     schema_registered *registered = &self->registered;
-    if (!self->checked_until_ms) {
+    /* Whoever settles keeps the doubt that it began with. */
+    if (!self->checked_until_ms && !(registry->settles && registered->versions.all.count)) {
         load_cached(registry, self);
     }
     int64_t began_ms = base_steady_ms();
@@ -325,7 +326,7 @@ bool schema_registry_settle(schema_registry *registry, const schema_registered *
                             int64_t timestamp_ms, bool *settled, base_error *err)
 {
     entry *self = (entry *)registered;
-    *settled = registry->settles && !self->changed;
+    *settled = registry->settles && self->reused;
     if (!*settled || self->settled_ms <= timestamp_ms) {
         return true;
     }
