@@ -35,6 +35,12 @@ TEXTS = [
     (17, b"1\ta\\\tb\\n\t0x1F\n"),
     (0, "id\tstatus\n1\t配達\n".encode("utf-16")),
 ]
+STATEMENTS = [
+    b"/*!40000 DROP TABLE IF EXISTS `a`, b.c */",
+    b"RENAME TABLE a WAIT 1 TO b, [c] TO d -- why",
+    b"ALTER TABLE t EXCHANGE PARTITION p WITH TABLE u",
+    b"ALTER TABLE t ADD (a INT DEFAULT -1e3, b TEXT DEFAULT (_utf8'x')), CHANGE c d INT, DROP e",
+]
 # In the order of schema_type_id.
 TYPES = "boolean tinyint smallint int bigint float double decimal date timestamp string binary"
 
@@ -158,3 +164,5 @@ def make(folder: Path) -> None:
         rig.registry.export(folder / "registry")
         rig.broker.close()
     seeds.add("control", b"\0orders\n", b"\1us", b"\2" + b"x" * 255, b"\x81ers\nmore", b"\2\n")
+    for statement in STATEMENTS:
+        seeds.add("ddl", statement)
