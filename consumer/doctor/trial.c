@@ -47,8 +47,8 @@ bool consumer_trial_take(consumer_trial *trial, const consumer_extent *extent,
     /* This is only for the plan that it leaves; whatever is wrong has been counted. */
     base_error ignored;
     (void)!(record->content.value.data &&
-            schema_datum_read(&trial->values, record->content.value, &record->content.headers,
-                              &(bool){false}, &ignored));
+            schema_datum_decode(&trial->values, &record->content, record->content.value,
+                                &record->content.headers, &(bool){false}, &ignored));
     return true;
 }
 

@@ -16,12 +16,14 @@ enum {
 
 typedef struct {
     rd_kafka_topic_t *handle;
+    base_bytes name;           /* the handle's */
     BASE_ARRAY(void *) owners; /* by partition; NULL unless it is started */
 } client_topic;
 
 typedef struct {
     rd_kafka_message_t *message;
     void *owner;
+    const client_topic *topic; /* if it has an owner */
 } taken_message;
 
 struct consumer_client {
@@ -32,6 +34,7 @@ struct consumer_client {
     char trouble[512];
     consumer_pace pace;
     consumer_lapses lapses;
+    int64_t taken_ms;
     BASE_ARRAY(taken_message) taken;
 };
 
@@ -165,6 +168,7 @@ static client_topic *find_topic(consumer_client *client, const char *name)
     client_topic *topic = base_alloc(1, sizeof *topic);
     topic->handle = rd_kafka_topic_new(client->kafka, name, NULL);
     BASE_ASSERT(topic->handle);
+    topic->name = base_bytes_of(rd_kafka_topic_name(topic->handle));
     base_map_put(&client->numbers, base_bytes_of(name), client->topics.count);
     return *BASE_PUSH(&client->topics, topic);
 }
@@ -237,7 +241,8 @@ consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
     release_taken(client); /* only now, when the parsing is over: see pace.h */
     for (ssize_t count = batch[0] != NULL; count > 0;) {
         for (ssize_t i = 0; i < count; i++) {
-            BASE_PUSH(&client->taken, {batch[i], owner_of(client, batch[i], &topic)});
+            void *owner = owner_of(client, batch[i], &topic);
+            BASE_PUSH(&client->taken, {batch[i], owner, topic});
             haul.bytes += batch[i]->len;
         }
         haul.count = client->taken.count;
@@ -246,6 +251,7 @@ consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
                     : 0;
     }
     haul.moment = consumer_lapses_now(&client->lapses);
+    client->taken_ms = haul.moment.ms;
     consumer_pace_release(&client->pace);
     rd_kafka_poll(client->kafka, 0);
     return haul;
@@ -263,18 +269,21 @@ static void prefetch(const consumer_client *client, size_t index)
 
 void *consumer_client_peek(const consumer_client *client, size_t index, consumer_record *record)
 {
-    rd_kafka_message_t *message = client->taken.items[index].message;
-    if (message->err) {
+    const taken_message *taken = &client->taken.items[index];
+    rd_kafka_message_t *message = taken->message;
+    if (message->err || !taken->owner) {
         return NULL;
     }
     prefetch(client, index + PREFETCH_RECORDS);
     *record = (consumer_record){{{message->key, message->key_len},
                                  {message->payload, message->len},
                                  rd_kafka_message_timestamp(message, NULL),
-                                 {find_header, message}},
+                                 {find_header, message},
+                                 taken->topic->name,
+                                 client->taken_ms},
                                 message->offset,
                                 list_headers};
-    return client->taken.items[index].owner;
+    return taken->owner;
 }
 
 void consumer_client_deliver(const consumer_client *client, size_t index,

@@ -173,12 +173,6 @@ bool schema_datum_decode(schema_datum *datum, const schema_record *record, base_
     return run(datum, planned, self.body, err);
 }
 
-bool schema_datum_read(schema_datum *datum, base_bytes payload, const schema_headers *headers,
-                       bool *framed, base_error *err)
-{
-    return schema_datum_decode(datum, &(schema_record){0}, payload, headers, framed, err);
-}
-
 void schema_datum_free(schema_datum *datum)
 {
     for (size_t i = 0; datum->registry && i < datum->plans.count; i++) {

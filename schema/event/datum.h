@@ -37,9 +37,6 @@ typedef struct {
 BASE_MUST_USE bool schema_datum_decode(schema_datum *datum, const schema_record *record,
                                        base_bytes payload, const schema_headers *headers,
                                        bool *framed, base_error *err);
-/* Likewise without a record, and so under no subject. */
-BASE_MUST_USE bool schema_datum_read(schema_datum *datum, base_bytes payload,
-                                     const schema_headers *headers, bool *framed, base_error *err);
 
 /* Borrows the plans that `leader` has compiled since the last call. */
 void schema_datum_borrow(schema_datum *datum, const schema_datum *leader);

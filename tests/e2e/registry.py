@@ -50,6 +50,7 @@ class Registry:
         self.authorization: str | None = None  # the header that requests must have
         self.failure: Reply | None = None  # the answer to everything, while it is set
         self.hidden: set[int] = set()  # content ids that are not found
+        self.contexts: dict[str, Registry] = {}  # by the subjects that are in them
         self.requests: list[str] = []
         self.listen(0, tls)
 
@@ -71,6 +72,10 @@ class Registry:
             stored = self._split(schema, references) if self.use_references else schema
             self.entries[text] = Entry(len(self.entries) + 2, schema, stored, references)
         return self.entries[text]
+
+    def rebuild(self) -> None:
+        """Loses every schema, and gives the ids out again."""
+        self.entries = {}
 
     def export(self, folder: Path) -> Path:
         folder.mkdir(exist_ok=True)
@@ -105,7 +110,8 @@ class Registry:
         path, _, query = target.partition("?")
         if own := re.fullmatch(r"/apis/registry/v([23])(/.*)", path):
             return self._apicurio(int(own[1]), own[2], query)
-        return self._confluent(re.sub(r"^/apis/ccompat/v\d+", "", path))
+        context = self.contexts.get(query.removeprefix("subject="), self)
+        return context._confluent(re.sub(r"^/apis/ccompat/v\d+", "", path))
 
     def _confluent(self, path: str) -> Reply:
         """Like versions before 7.4, this ignores a request to inline the references."""

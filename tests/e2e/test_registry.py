@@ -3,16 +3,19 @@
 import base64
 import ssl
 import subprocess
+import time
 
 import pytest
 
 import framing
-from connect import TEXT, VARIABLE_DECIMAL, optional, unscaled
+from connect import TEXT, VARIABLE_DECIMAL, decimal, optional, unscaled
 from database import ORDER_COLUMNS, Shown
+from days import date
 from program import FAILED, HELD, USAGE, eventually
 from registry import Registry
 
 V2, V3, COMPATIBLE = "/apis/registry/v2", "/apis/registry/v3", "/apis/ccompat/v7"
+SHORTEST_REBUILD_S = 3  # the service trusts an answer for a moment
 # The registry URL's path, the framing, and `registry_ids`.
 WRITERS = [
     ("", framing.id_prefix, None),
@@ -98,6 +101,87 @@ def test_each_schema_is_fetched_once_and_outlives_the_registry(rig):
     rig.out().assert_mirrors(orders, through=1)
 
 
+def priced(rig, name, scale):
+    return rig.table(name, columns={"id": "long", "amount": decimal(12, scale)})
+
+
+def amount(text):
+    return Shown(unscaled(int(text.replace(".", ""))), text)
+
+
+def test_tables_that_swap_ids_in_a_rebuilt_registry(rig):
+    rates, prices = priced(rig, "rates", 4), priced(rig, "prices", 2)
+    rates.on(0).put(id=1, amount=amount("1.0000"))
+    prices.put(id=1, amount=amount("20.00"))
+    rig.publish(0)
+    rates.on(1).put(id=1, amount=amount("2.0000"))  # waits in Kafka under an old id
+    rig.registry.rebuild()
+    prices.on(2).put(id=1, amount=amount("30.00"))
+    rates.put(id=1, amount=amount("3.0000"))
+    rig.publish(2)
+    rig.call("replay", "--date", date(0))
+    rig.out("rates").assert_mirrors(rates, through=2)
+    rig.out("prices").assert_mirrors(prices, through=2)
+
+
+def test_an_id_that_comes_back_in_its_topic_is_told_by_what_fits(rig):
+    orders = rig.table()
+    orders.on(0).put(id=1, status="a")
+    rig.publish(0)
+    orders.on(1).put(id=1, status="b")
+    rig.registry.rebuild()
+    orders.alter(ORDER_COLUMNS | {"note": TEXT})
+    orders.on(2).put(id=1, note="x")
+    rig.publish(2)
+    rig.out().assert_mirrors(orders, through=2)
+
+
+@pytest.mark.parametrize("serving", [False, True], ids=["between-runs", "in-the-service"])
+def test_a_record_that_fits_both_schemas_of_its_id_waits_for_a_retry(rig, serving):
+    prices = priced(rig, "orders", 4)
+    prices.on(0).put(id=1, amount=amount("20.0000"))
+    prices.on(1).put(id=2, amount=amount("21.0000"))
+    service = rig.serve() if serving else rig.publish(1)
+    rig.await_day(0)
+    if serving:
+        time.sleep(SHORTEST_REBUILD_S)
+    rig.registry.rebuild()
+    prices.alter({"id": "long", "amount": decimal(12, 2)})
+    for key in range(8, 0, -1):
+        prices.on(2, f"12:0{9 - key}").put(id=key, amount=Shown(unscaled(3000), "30.0000"))
+    if serving:
+        rig.await_holds("orders")
+        service.stop()
+    assert "to another schema" in rig.publish(2, expect=HELD).text
+    rig.resolve("retry")
+    prices.on(3).put(id=1, amount=Shown(unscaled(4000), "40.0000"))
+    rig.publish(3)
+    rig.call("replay", "--date", date(0))
+    rig.out().assert_mirrors(prices, through=3)
+
+
+def test_an_id_of_another_context_is_found_by_its_subject(rig):
+    rates, prices = priced(rig, "rates", 4), priced(rig, "prices", 2)
+    context = prices.topic.registry = Registry()
+    context.close()
+    rig.registry.contexts = {f"{prices.topic.name}-{side}": context for side in ("key", "value")}
+    rates.on(0).put(id=1, amount=amount("1.0000"))
+    prices.put(id=1, amount=amount("20.00"))
+    rig.publish(0)
+    rig.out("rates").assert_mirrors(rates, through=0)
+    rig.out("prices").assert_mirrors(prices, through=0)
+
+
+@pytest.mark.parametrize("refusal", [(403, {}), (404, {"error_code": 40403})])
+def test_an_id_that_is_refused_under_its_subject_is_asked_for_alone(rig, refusal):
+    answer = rig.registry.answer
+    rig.registry.answer = lambda target, who: refusal if "?" in target else answer(target, who)
+    orders = rig.table()
+    write_two_days(orders)
+    rig.publish(1)
+    rig.out().assert_mirrors(orders, through=1)
+
+
 def fails_as_an_outage(rig):
     """The command gives up, and no record is blamed."""
     rig.set("source", "timeout", "1s")
@@ -116,8 +200,10 @@ def fails_as_an_outage(rig):
         (429, {}),
         (502, b"<html>Bad Gateway</html>"),
         (200, b"<html>Please sign in</html>"),
+        (404, b"<html>No route</html>"),
+        (404, {"error_code": 404, "message": "HTTP 404 Not Found"}),
     ],
-    ids=["store", "throttled", "gateway", "portal"],
+    ids=["store", "throttled", "gateway", "portal", "proxy", "wrong-path"],
 )
 def test_a_batch_run_gives_up_on_an_outage_and_loses_nothing(rig, failure):
     orders = rig.table()

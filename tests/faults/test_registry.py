@@ -13,6 +13,7 @@ from registry import Registry
 ANSWERS = {
     "401": (401, {"error_code": 401, "message": "Unauthorized"}),
     "429": (429, {"error_code": 42901, "message": "Too many requests"}),
+    "proxy": (404, b"<html>No route</html>"),
     "500": (500, b"Internal Server Error"),
     "html": (200, b"<html>Sign in to the proxy</html>"),
     "empty": (200, b""),
@@ -112,7 +113,6 @@ def test_a_slow_registry_is_waited_for(rig, registry, record_property):
     service.stop()
     rig.out().assert_mirrors(orders, through=0)
     rig.out("users").assert_mirrors(users, through=0)
-    assert len(registry.requests) == len(set(registry.requests))
     record_property("registry failures", 1)
 
 
