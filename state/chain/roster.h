@@ -52,6 +52,7 @@ typedef struct {
     base_date until;  /* the last date that the records may have had */
     int64_t until_ms; /* a snapshot that starts after this record timestamp is whole */
     bool skipped;
+    bool unlisted; /* Kafka does not list the topic, which may yet come back whole */
 } state_gap;
 
 /* Records that were left out, and are left out again whenever they are read anew: those in a range

@@ -88,11 +88,12 @@ static bool load_truncate(const json_t *saved, state_roster *roster)
 static bool load_gap(const json_t *saved, state_roster *roster)
 {
     const char *description = base_json_text(saved, "description");
-    BASE_PUSH(
-        &roster->gaps,
-        {base_strdup(description ? description : ""), (uint32_t)base_json_integer(saved, "topic"),
-         (base_date)base_json_integer(saved, "from"), (base_date)base_json_integer(saved, "until"),
-         base_json_integer(saved, "until_ms"), base_json_flag(saved, "skipped")});
+    BASE_PUSH(&roster->gaps,
+              {base_strdup(description ? description : ""),
+               (uint32_t)base_json_integer(saved, "topic"),
+               (base_date)base_json_integer(saved, "from"),
+               (base_date)base_json_integer(saved, "until"), base_json_integer(saved, "until_ms"),
+               base_json_flag(saved, "skipped"), base_json_flag(saved, "unlisted")});
     return description != NULL;
 }
 
@@ -136,10 +137,13 @@ json_t *state_roster_save(const state_roster *roster)
                                    "stamp", save_stamp(&truncate->stamp)));
     }
     BASE_EACH (gap, &roster->gaps) {
-        base_json_append(saved, "gaps",
-                         json_pack("{ss sI si si sI sb}", "description", gap->description, "topic",
-                                   (json_int_t)gap->topic, "from", gap->from, "until", gap->until,
-                                   "until_ms", (json_int_t)gap->until_ms, "skipped", gap->skipped));
+        json_t *item = json_pack("{ss sI si si sI sb}", "description", gap->description, "topic",
+                                 (json_int_t)gap->topic, "from", gap->from, "until", gap->until,
+                                 "until_ms", (json_int_t)gap->until_ms, "skipped", gap->skipped);
+        if (gap->unlisted) {
+            json_object_set_new(item, "unlisted", json_true());
+        }
+        base_json_append(saved, "gaps", item);
     }
     BASE_EACH (waiver, &roster->waivers) {
         base_json_append(saved, "waivers",
