@@ -49,7 +49,7 @@ void consumer_board_close(consumer_board *board)
     }
     if (board->kafka) {
         rd_kafka_topic_destroy(board->topic);
-        rd_kafka_destroy(board->kafka);
+        consumer_handle_close(board->kafka);
     }
     json_decref(board->bulletins);
     free(board);

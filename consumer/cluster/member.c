@@ -56,15 +56,10 @@ bool consumer_member_open(const consumer_options *options, consumer_member **out
 
 void consumer_member_close(consumer_member *member)
 {
-    if (!member) {
-        return;
+    if (member && consumer_handle_leave(member->kafka)) {
+        free(member->topic);
+        free(member);
     }
-    if (member->kafka) {
-        rd_kafka_consumer_close(member->kafka);
-        rd_kafka_destroy(member->kafka);
-    }
-    free(member->topic);
-    free(member);
 }
 
 bool consumer_member_join(consumer_member *member, base_error *err)

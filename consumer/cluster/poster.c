@@ -33,7 +33,7 @@ void consumer_poster_close(consumer_poster *poster)
 {
     if (poster->kafka) {
         rd_kafka_flush(poster->kafka, FAREWELL_MS);
-        rd_kafka_destroy(poster->kafka);
+        consumer_handle_close(poster->kafka); /* only a poll calls back */
     }
     free(poster->topic);
 }
