@@ -1,8 +1,8 @@
 #include "state/chain/hold.h"
 
 const char *const state_hold_names[] = {
-    "none",    "unreadable", "gap",    "resnapshot", "too-late",
-    "overlap", "type",       "rename", "settings",   "unknown-output",
+    "none", "unreadable", "gap",      "resnapshot",     "too-late", "overlap",
+    "type", "rename",     "settings", "unknown-output", "partial",  "diverged",
 };
 
 const char *const state_choice_names[] = {"none", "retry", "skip", "full"};
