@@ -7,6 +7,9 @@ from pathlib import Path
 from database import Database
 from process import TOOLS, free_port, is_listening, run
 
+GTIDS = ("--gtid-mode=ON", "--enforce-gtid-consistency=ON")
+COMPRESSION = ("--binlog-transaction-compression=ON",)
+
 WITHOUT_TRAILING_ZEROS = "REGEXP_REPLACE({}, '[.]?0*$', '')"
 TIMESTAMP = WITHOUT_TRAILING_ZEROS.format("DATE_FORMAT({0}, '%Y-%m-%d %H:%i:%s.%f')")
 
@@ -87,6 +90,7 @@ class MySQLFamily(Database):
 class MariaDB(MySQLFamily):
     connector = "io.debezium.connector.mariadb.MariaDbConnector"
     client = Path("/usr/bin/mariadb")
+    server = Path("/usr/sbin/mariadbd")
 
     def __init__(
         self,
@@ -95,20 +99,28 @@ class MariaDB(MySQLFamily):
         env: Mapping[str, str],
         options: Sequence[str] = ("--log-bin=binlog", "--binlog-format=ROW"),
     ) -> None:
+        base = self.server.parents[1]
         setup = ["--no-defaults", "--auth-root-authentication-method=normal", "--skip-test-db"]
-        run(["mariadb-install-db", *setup, f"--datadir={folder}/data"])
-        super().__init__(Path("/usr/sbin/mariadbd"), options, folder, log, env)
+        places = [f"--basedir={base}", f"--datadir={folder}/data"]
+        run([base / "bin/mariadb-install-db", *setup, *places])
+        super().__init__(self.server, [f"--basedir={base}", *options], folder, log, env)
+
+
+class MariaDB11(MariaDB):
+    client = TOOLS / "mariadb-11.8/bin/mariadb"
+    server = TOOLS / "mariadb-11.8/bin/mariadbd"
 
 
 class MySQL(MySQLFamily):
     connector = "io.debezium.connector.mysql.MySqlConnector"
     client = TOOLS / "mysql/bin/mysql"
 
-    def __init__(self, folder: Path, log: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, log: Path, env: Mapping[str, str], options: Sequence[str] = GTIDS
+    ) -> None:
         program = TOOLS / "mysql/bin/mysqld"
         # On the server's clock too, or the certificate that this makes would not be valid yet.
         run(
             [program, "--no-defaults", "--initialize-insecure", f"--datadir={folder}/data"], "", env
         )
-        options = ["--mysqlx=OFF", "--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
-        super().__init__(program, options, folder, log, env)
+        super().__init__(program, ["--mysqlx=OFF", *options], folder, log, env)

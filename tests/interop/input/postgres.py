@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from database import Database
-from process import free_port, run
+from process import TOOLS, free_port, run
 
 # How a value of each type is to arrive; {0} is the column. Any other type arrives as its text.
 SPELLINGS = {
@@ -50,10 +50,10 @@ RETURN (SELECT string_agg(encode(substr(float8send(x), i, 1), 'hex'), '' ORDER B
 
 class Postgres(Database):
     schema = "public"
+    programs = Path("/usr/lib/postgresql/15/bin")
 
     def __init__(self, folder: Path, log: Path, env: Mapping[str, str]) -> None:
         self.port = free_port()
-        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin/postgres")).parent
         data = folder / "postgres"
         data.mkdir()
         # The server refuses to run as root.
@@ -106,3 +106,7 @@ class Postgres(Database):
             for name, kind in (line.split("|") for line in columns.splitlines())
         ]
         return f"SELECT to_json(spelled) FROM (SELECT {', '.join(values)} FROM {table}) spelled"
+
+
+class Postgres18(Postgres):
+    programs = TOOLS / "postgres-18/bin"
