@@ -1,9 +1,13 @@
 """Apache Kafka, with a plain listener and one that demands TLS and SASL."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from process import PATIENCE_SECONDS, ROOT, Server, free_port, is_listening, run
 
@@ -59,32 +63,59 @@ class Broker(Server):
     def wait_until_ready(self) -> None:
         self.wait_for("Kafka listens", lambda: is_listening(self.port))
 
-    def records(self, topic: str, isolation: str = "read_committed") -> list[Record]:
-        """Everything in the topic now; nothing if there is no such topic."""
-        consumer = Consumer(
+    @cached_property
+    def admin(self) -> Any:
+        return AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+
+    def consumer(self, isolation: str = "read_committed") -> Any:
+        return Consumer(
             {
                 "bootstrap.servers": self.address,
                 "group.id": "interop",
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
-                "fetch.wait.max.ms": 10,
+                "fetch.wait.max.ms": 50,
                 "isolation.level": isolation,
             }
         )
+
+    def read(
+        self, is_wanted: Callable[[str], bool], isolation: str = "read_committed"
+    ) -> list[Any]:
+        """All the messages that the wanted topics have now."""
+        consumer = self.consumer(isolation)
         known = consumer.list_topics(timeout=PATIENCE_SECONDS).topics
-        unread = set(known[topic].partitions if topic in known else [])
-        consumer.assign([TopicPartition(topic, partition, 0) for partition in unread])
-        records = []
+        wanted = filter(is_wanted, known)
+        unread = {(topic, number) for topic in wanted for number in known[topic].partitions}
+        consumer.assign([TopicPartition(*partition, 0) for partition in unread])
+        messages = []
         while unread:
             message = consumer.poll(PATIENCE_SECONDS)
-            assert message is not None, f"{topic} did not end"
+            assert message is not None, f"{unread} did not end"
             if message.error():
                 assert message.error().code() == KafkaError._PARTITION_EOF, message.error()
-                unread.discard(message.partition())
+                unread.discard((message.topic(), message.partition()))
             else:
-                records.append(Record(message.key(), message.value()))
+                messages.append(message)
         consumer.close()
-        return records
+        return messages
+
+    def records(self, topic: str, isolation: str = "read_committed") -> list[Record]:
+        """Everything in the topic now; nothing if there is no such topic."""
+        messages = self.read(lambda name: name == topic, isolation)
+        return [Record(message.key(), message.value()) for message in messages]
+
+    def create_topics(self, partitions: Mapping[str, int]) -> None:
+        topics = [NewTopic(topic, count, 1) for topic, count in partitions.items()]
+        for result in self.admin.create_topics(topics, operation_timeout=30).values():
+            result.result()
+
+    def add_partition(self, topics: list[str]) -> None:
+        """To each of the topics that exists."""
+        known = self.admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        for topic in known.keys() & topics:
+            more = NewPartitions(topic, len(known[topic].partitions) + 1)
+            self.admin.create_partitions([more])[topic].result()
 
     def count_keys(self, topic: str) -> int:
         return len({record.key for record in self.records(topic)})

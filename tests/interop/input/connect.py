@@ -1,4 +1,4 @@
-"""A Kafka Connect worker that runs one Debezium connector."""
+"""A Kafka Connect worker that runs Debezium's connectors."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -64,9 +64,9 @@ class Worker(Server):
     def wait_until_ready(self) -> None:
         self.wait_for("Connect answers", lambda: self.request("GET", "/health")[0] == 200)
 
-    def configure(self, settings: Mapping[str, str]) -> None:
+    def configure(self, settings: Mapping[str, str], name: str = "shop") -> None:
         def accepted() -> bool:
-            status, answer = self.request("PUT", "/connectors/shop/config", settings)
+            status, answer = self.request("PUT", f"/connectors/{name}/config", settings)
             # 409 means that the worker is still taking up its tasks.
             assert status in (200, 201, 409), answer
             return status != 409
@@ -74,14 +74,16 @@ class Worker(Server):
         self.wait_until_ready()
         self.wait_for("the connector is created", accepted)
 
-    def restart_task(self) -> None:
+    def restart_task(self, name: str = "shop") -> None:
         """A task that stops in good order saves its position."""
-        status, answer = self.request("POST", "/connectors/shop/tasks/0/restart")
+        status, answer = self.request("POST", f"/connectors/{name}/tasks/0/restart")
         assert status == 204, answer
 
-    def wait_for_events(self, what: str, happened: Callable[[], object]) -> None:
+    def wait_for_events(
+        self, what: str, happened: Callable[[], object], name: str = "shop"
+    ) -> None:
         def happened_unless_failed() -> object:
-            status, answer = self.request("GET", "/connectors/shop/tasks/0/status")
+            status, answer = self.request("GET", f"/connectors/{name}/tasks/0/status")
             assert status != 200 or answer["state"] != "FAILED", answer["trace"]
             return happened()
 

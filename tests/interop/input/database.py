@@ -24,6 +24,14 @@ class Database(Server, ABC):
         """Returns the results, a row to a line."""
 
     @abstractmethod
+    def connect(self, schema: str) -> Any:
+        """A DB-API connection that commits each statement, unless a transaction is begun."""
+
+    @abstractmethod
+    def is_conflict(self, error: Exception) -> bool:
+        """Whether it is a duplicate key, a deadlock, or a lock that was waited for too long."""
+
+    @abstractmethod
     def connector_settings(self, name: str, broker: str) -> dict[str, str]: ...
 
     @abstractmethod

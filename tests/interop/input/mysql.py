@@ -3,12 +3,17 @@
 from collections.abc import Mapping, Sequence
 from getpass import getuser
 from pathlib import Path
+from typing import Any
+
+import pymysql
 
 from database import Database
 from process import TOOLS, free_port, is_listening, run
 
+BINLOG = ("--log-bin=binlog", "--binlog-format=ROW")
 GTIDS = ("--gtid-mode=ON", "--enforce-gtid-consistency=ON")
 COMPRESSION = ("--binlog-transaction-compression=ON",)
+DUPLICATE_KEY, LOCK_TIMEOUT, DEADLOCK = 1062, 1205, 1213
 
 WITHOUT_TRAILING_ZEROS = "REGEXP_REPLACE({}, '[.]?0*$', '')"
 TIMESTAMP = WITHOUT_TRAILING_ZEROS.format("DATE_FORMAT({0}, '%Y-%m-%d %H:%i:%s.%f')")
@@ -61,6 +66,15 @@ class MySQLFamily(Database):
         address = ["--host=127.0.0.1", f"--port={self.port}", "--user=root"]
         return run([self.client, "--no-defaults", *options, *address], script)
 
+    def connect(self, schema: str) -> Any:
+        return pymysql.connect(
+            host="127.0.0.1", port=self.port, user="root", database=schema, autocommit=True
+        )
+
+    def is_conflict(self, error: Exception) -> bool:
+        conflicts = DUPLICATE_KEY, LOCK_TIMEOUT, DEADLOCK
+        return isinstance(error, pymysql.Error) and error.args[0] in conflicts
+
     def connector_settings(self, name: str, broker: str) -> dict[str, str]:
         return {
             "connector.class": self.connector,
@@ -97,7 +111,7 @@ class MariaDB(MySQLFamily):
         folder: Path,
         log: Path,
         env: Mapping[str, str],
-        options: Sequence[str] = ("--log-bin=binlog", "--binlog-format=ROW"),
+        options: Sequence[str] = BINLOG,
     ) -> None:
         base = self.server.parents[1]
         setup = ["--no-defaults", "--auth-root-authentication-method=normal", "--skip-test-db"]

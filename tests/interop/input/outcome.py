@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from datetime import date
 from pathlib import Path
 
 from database import Row, Truth
@@ -30,7 +29,7 @@ def read_defaults(folder: Path) -> Row:
     return {column["name"]: read_default(column) for column in columns}
 
 
-def rows_as_of(table: Path, day: date, key: list[str]) -> list[Row]:
+def read_chain(table: Path, key: list[str]) -> list[Row]:
     """The whole chain is every closed row, and the opened rows that no closed row matches."""
     folders = sorted(table.glob("dt=*"))
     chain = {
@@ -40,9 +39,11 @@ def rows_as_of(table: Path, day: date, key: list[str]) -> list[Row]:
         for row in read_rows(folder, side)
     }
     defaults = read_defaults(folders[-1])
-    return [
-        defaults | row for row in chain.values() if row["start_date"] <= str(day) < row["end_date"]
-    ]
+    return [defaults | row for row in chain.values()]
+
+
+def select_as_of(chain: list[Row], day: str) -> list[Row]:
+    return [row for row in chain if row["start_date"] <= day < row["end_date"]]
 
 
 def spell(rows: list[Row], columns: list[str], key: list[str]) -> list[Row]:
@@ -79,7 +80,7 @@ class Outcome:
             key = KEYS.get(table, ["id"])
             columns = list(dumped[0]) if dumped else key
             expected = spell(dumped, columns, key)
-            actual = spell(rows_as_of(self.out / table, day, key), columns, key)
+            actual = spell(select_as_of(read_chain(self.out / table, key), str(day)), columns, key)
             found += [f"{table} {day}: {text}" for text in compare(expected, actual, key)]
         return found
 

@@ -4,8 +4,11 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import psycopg2.errors
 
 from database import Database
 from process import TOOLS, free_port, run
@@ -52,7 +55,9 @@ class Postgres(Database):
     schema = "public"
     programs = Path("/usr/lib/postgresql/15/bin")
 
-    def __init__(self, folder: Path, log: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, log: Path, env: Mapping[str, str], options: Sequence[str] = ()
+    ) -> None:
         self.port = free_port()
         data = folder / "postgres"
         data.mkdir()
@@ -60,8 +65,8 @@ class Postgres(Database):
         user = "nobody" if os.geteuid() == 0 else None
         if user:
             shutil.chown(data, user)
-        options = ["--no-sync", "--auth=trust", "--username=postgres", "-EUTF8", "--no-locale"]
-        initdb = [f"{self.programs}/initdb", *options, str(data)]
+        setup = ["--no-sync", "--auth=trust", "--username=postgres", "-EUTF8", "--no-locale"]
+        initdb = [f"{self.programs}/initdb", *setup, str(data)]
         subprocess.run(initdb, user=user, cwd="/", stdout=subprocess.DEVNULL, check=True)
         settings = [
             "--listen_addresses=127.0.0.1",
@@ -70,6 +75,7 @@ class Postgres(Database):
             "--wal_level=logical",
             # A jump of the clock would look like a client that has gone.
             "--wal_sender_timeout=0",
+            *options,
         ]
         super().__init__([self.programs / "postgres", "-D", data, *settings], log, env, user)
 
@@ -85,11 +91,22 @@ class Postgres(Database):
         url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres?client_encoding=UTF8"
         return run([self.programs / "psql", "-qAtX", "--set=ON_ERROR_STOP=1", url], script)
 
+    def connect(self, schema: str) -> Any:
+        connection = psycopg2.connect(
+            host="127.0.0.1", port=self.port, user="postgres", options=f"-c search_path={schema}"
+        )
+        connection.autocommit = True
+        return connection
+
+    def is_conflict(self, error: Exception) -> bool:
+        return isinstance(error, psycopg2.errors.UniqueViolation | psycopg2.errors.DeadlockDetected)
+
     def connector_settings(self, name: str, broker: str) -> dict[str, str]:
         return {
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
             "plugin.name": "pgoutput",
             "slot.name": name,
+            "publication.name": name,
             "database.hostname": "127.0.0.1",
             "database.port": str(self.port),
             "database.user": "postgres",

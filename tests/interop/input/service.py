@@ -1,16 +1,18 @@
 """zipchain itself: the service, and the commands beside it."""
 
+import json
 import os
 import signal
 import subprocess
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
+from typing import Any
 
-from process import PATIENCE_SECONDS, ROOT, Server
+from process import PATIENCE_SECONDS, ROOT, Command, Server
 
 BUILD = Path(os.environ.get("ZIPCHAIN_BUILD", ROOT / "build"))
-NOT_YET = 4
+HELD, NOT_YET = 3, 4
 
 
 class Service(Server):
@@ -35,6 +37,12 @@ class Service(Server):
     def expect(self, status: int, *arguments: str) -> None:
         actual = self.call(*arguments)
         assert actual == status, f"{arguments} exited {actual}:\n{self.log.read_text()[-3000:]}"
+
+    def status(self) -> Any:
+        command: Command = [BUILD / "zipchain", "status", "--json", *self.settings]
+        done = subprocess.run(command, capture_output=True, timeout=PATIENCE_SECONDS, check=False)
+        assert done.returncode in (0, HELD), done.stderr
+        return json.loads(done.stdout)
 
     def wait_for_date(self, day: date) -> None:
         self.expect(0, "wait", "--date", str(day), "--timeout", f"{PATIENCE_SECONDS}s")
