@@ -195,12 +195,12 @@ bool base_replace_json(const char *path, const json_t *json, base_error *err)
     return ok;
 }
 
-bool base_lock(const char *path, base_lock_mode mode, int *fd, base_error *err)
+bool base_lock(const char *path, int *fd, base_error *err)
 {
     if (!open_path(path, O_RDWR | O_CREAT, fd, err)) {
         return false;
     }
-    if (flock(*fd, (mode == BASE_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
+    if (flock(*fd, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
     if (errno == EWOULDBLOCK) {

@@ -33,12 +33,7 @@ BASE_MUST_USE bool base_replace_file(const char *path, base_bytes bytes, base_er
 BASE_MUST_USE bool base_read_json(const char *path, json_t **out, base_error *err);
 BASE_MUST_USE bool base_replace_json(const char *path, const json_t *json, base_error *err);
 
-typedef enum {
-    BASE_LOCK_ALONE,
-    BASE_LOCK_SHARED,
-} base_lock_mode;
-
 /* Locks `path` until *fd is closed. BASE_UNAVAILABLE if another process is in the way. */
-BASE_MUST_USE bool base_lock(const char *path, base_lock_mode mode, int *fd, base_error *err);
+BASE_MUST_USE bool base_lock(const char *path, int *fd, base_error *err);
 
 #endif

@@ -31,7 +31,7 @@ static bool run(const cli_call *call, base_error *err)
     char *table;
     base_strings known = {0};
     bool ok = cli_one_table(call, &table, err) && cli_published_tables(call, &known, err) &&
-              cli_repair_each(call->options, &known, erase, (void *)call, err);
+              cli_repair_each(call->options, &known, CLI_READ_WRITE, erase, (void *)call, err);
     base_strings_free(&known);
     free(table);
     return ok;

@@ -6,9 +6,19 @@
 
 #include "base/log.h"
 #include "cli/control.h"
+#include "consumer/claim.h"
 
-bool cli_repair(const consumer_options *options, const char *table, cli_repair_step *step,
-                void *context, base_error *err)
+/* A former writer is stopped before the repair reads anything. */
+static bool claim(const consumer_options *options, const char *table, base_error *err)
+{
+    char *folder = consumer_output_path(options, table);
+    bool ok = consumer_claim_ensure(options, folder, false, &(consumer_claim_outcome){0}, err);
+    free(folder);
+    return ok;
+}
+
+static bool repair_table(const consumer_options *options, const char *table, cli_access access,
+                         cli_repair_step *step, void *context, base_error *err)
 {
     int loan;
     if (!cli_borrow(options, table, &loan, err)) {
@@ -19,7 +29,9 @@ bool cli_repair(const consumer_options *options, const char *table, cli_repair_s
     consumer_site site;
     consumer_repair repair = {0};
     consumer_site_init(&site, options, false);
-    bool ok = step(context, &repair, &site, table, err) || BASE_FAIL_AT(err, "%s", table);
+    site.read_only = access == CLI_READ_ONLY;
+    bool ok = (site.read_only || claim(options, table, err)) &&
+              (step(context, &repair, &site, table, err) || BASE_FAIL_AT(err, "%s", table));
     if (ok && repair.hold.code) {
         ok = BASE_FAIL(err, BASE_HELD, "%s is held (%s): %.900s", table,
                        state_hold_names[repair.hold.code], repair.hold.message);
@@ -30,7 +42,13 @@ bool cli_repair(const consumer_options *options, const char *table, cli_repair_s
     return ok;
 }
 
-bool cli_repair_each(const consumer_options *options, const base_strings *tables,
+bool cli_repair(const consumer_options *options, const char *table, cli_repair_step *step,
+                void *context, base_error *err)
+{
+    return repair_table(options, table, CLI_READ_WRITE, step, context, err);
+}
+
+bool cli_repair_each(const consumer_options *options, const base_strings *tables, cli_access access,
                      cli_repair_step *step, void *context, base_error *err)
 {
     base_failure gravest = BASE_NOT_YET;
@@ -40,10 +58,10 @@ bool cli_repair_each(const consumer_options *options, const base_strings *tables
                          "there is no such table in the settings, in state.dir or in output.dir");
     }
     BASE_EACH (table, tables) {
-        if (cli_repair(options, *table, step, context, err)) {
+        if (repair_table(options, *table, access, step, context, err)) {
             continue;
         }
-        if (tables->count == 1) {
+        if (tables->count == 1 || sink_is_in_use(err)) {
             return false;
         }
         fflush(stdout);

@@ -10,12 +10,19 @@
 typedef bool cli_repair_step(void *context, consumer_repair *repair, consumer_site *site,
                              const char *table, base_error *err);
 
+/* Of the output. Only a writer is refused beside another state's service. */
+typedef enum {
+    CLI_READ_WRITE,
+    CLI_READ_ONLY,
+} cli_access;
+
 /* Borrows the table for the step. Fails with BASE_HELD if the table is held after it. */
 BASE_MUST_USE bool cli_repair(const consumer_options *options, const char *table,
                               cli_repair_step *step, void *context, base_error *err);
 /* Goes on after a failure, and ends with the gravest. */
 BASE_MUST_USE bool cli_repair_each(const consumer_options *options, const base_strings *tables,
-                                   cli_repair_step *step, void *context, base_error *err);
+                                   cli_access access, cli_repair_step *step, void *context,
+                                   base_error *err);
 
 /* Prints a line for each date that changed, or would have. */
 void cli_print_effects(const consumer_repair *repair);

@@ -62,7 +62,8 @@ static bool replay_aside(const consumer_options *given, const base_strings *tabl
         options.state_folder = scratch;
         options.cluster = NULL;
     }
-    bool ok = check_aside(given, self, err) && cli_repair_each(&options, tables, replay, self, err);
+    bool ok = check_aside(given, self, err) &&
+              cli_repair_each(&options, tables, CLI_READ_ONLY, replay, self, err);
     (void)!base_remove_tree(scratch, &leftover);
     free(scratch);
     return ok;
@@ -93,8 +94,9 @@ static bool run(const cli_call *call, base_error *err)
               (!stateless || list_routed_tables(call->options, &tables, err)) &&
               cli_published_tables(call, &tables, err);
     self.several = tables.count > 1;
-    ok = ok && (self.options.aside ? replay_aside(call->options, &tables, &self, err)
-                                   : cli_repair_each(call->options, &tables, replay, &self, err));
+    ok = ok && (self.options.aside
+                    ? replay_aside(call->options, &tables, &self, err)
+                    : cli_repair_each(call->options, &tables, CLI_READ_WRITE, replay, &self, err));
     base_strings_free(&tables);
     return ok;
 }

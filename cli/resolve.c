@@ -5,6 +5,7 @@
 
 #include "cli/control.h"
 #include "cli/tables.h"
+#include "consumer/claim.h"
 
 typedef struct {
     size_t ended, still_held, unanswered;
@@ -18,7 +19,8 @@ static bool resolve_table(consumer_site *site, const char *table, state_choice c
         return false;
     }
     consumer_hold before, after;
-    bool ok = consumer_resolve(site, table, choice, &before, &after, err);
+    bool ok = consumer_lease_acquire(site->options, err) &&
+              consumer_resolve(site, table, choice, &before, &after, err);
     close(loan);
     if (!ok && err->kind == BASE_USAGE) {
         printf("%s: %s\n", table, err->message);

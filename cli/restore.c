@@ -28,7 +28,7 @@ static bool run(const cli_call *call, base_error *err)
 {
     base_strings tables = {0};
     bool ok = cli_published_tables(call, &tables, err) &&
-              cli_repair_each(call->options, &tables, restore, NULL, err);
+              cli_repair_each(call->options, &tables, CLI_READ_WRITE, restore, NULL, err);
     base_strings_free(&tables);
     return ok;
 }

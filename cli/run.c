@@ -6,7 +6,9 @@
 #include "cli/command.h"
 #include "cli/control.h"
 #include "cli/metrics/server.h"
+#include "consumer/claim.h"
 #include "consumer/site.h"
+#include "sink/store/store.h"
 
 enum {
     SHOW_EVERY_MS = 1000
@@ -38,8 +40,16 @@ static bool go_on(void *context, consumer_service *service)
     return !stop_requested;
 }
 
-bool cli_serve(const consumer_options *options, base_date until, bool assume_complete,
-               base_error *err)
+/* The endless service starts though the store is out, and asks again before it publishes. */
+static bool lease_output(const consumer_options *options, bool endless, base_error *err)
+{
+    if (endless) {
+        sink_store_hurry();
+    }
+    return consumer_lease_acquire(options, err) || (endless && err->kind == BASE_UNAVAILABLE);
+}
+
+static void catch_signals(void)
 {
     /* A second signal ends the process at once, which is as safe as any crash. */
     struct sigaction action = {.sa_handler = request_stop,
@@ -47,18 +57,24 @@ bool cli_serve(const consumer_options *options, base_date until, bool assume_com
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
-    int locks[] = {-1, -1};
+}
+
+bool cli_serve(const consumer_options *options, base_date until, bool assume_complete,
+               base_error *err)
+{
+    int lock;
     surroundings around = {{-1}};
     const consumer_errand errand = {until, assume_complete, go_on, &around};
-    bool ok = consumer_lock_state(options, &locks[0], err) &&
-              consumer_lock_output(options, &locks[1], err) &&
+    catch_signals();
+    bool ok = consumer_lock_state(options, &lock, err) &&
+              lease_output(options, until == BASE_DATE_NEVER, err) &&
               (!options->metrics_listen || cli_metrics_start(options, &around.metrics, err)) &&
               cli_control_open(&around.control, options, err) &&
               consumer_service_run(options, &errand, err);
     cli_control_close(&around.control);
     cli_metrics_stop(around.metrics);
-    for (size_t i = 0; i < BASE_COUNT(locks) && locks[i] >= 0; i++) {
-        close(locks[i]);
+    if (lock >= 0) {
+        close(lock);
     }
     return ok;
 }

@@ -1,12 +1,14 @@
 #include "consumer/site.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "sink/store/store.h"
+#include "base/map.h"
 
 void consumer_site_init(consumer_site *site, const consumer_options *options, bool refresh)
 {
@@ -55,34 +57,38 @@ bool consumer_prepare_state(const consumer_options *options, base_error *err)
            BASE_FAIL_AT(err, "state.dir");
 }
 
-static bool lock_in(const char *folder, const char *name, base_lock_mode mode, int *fd,
-                    base_error *err)
+bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err)
 {
-    char *path = base_format("%s/%s", folder, name);
-    bool ok = base_lock(path, mode, fd, err);
+    char *path = base_format("%s/lock", options->state_folder);
+    *fd = -1;
+    bool ok = consumer_prepare_state(options, err) &&
+              (base_lock(path, fd, err) || BASE_FAIL_AT(err, "state.dir"));
     free(path);
     return ok;
 }
 
-bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err)
+/* Nothing ever writes to the lock's file, and a copy of it has another inode. */
+bool consumer_identify_state(const consumer_options *options, uint32_t *id, base_error *err)
 {
-    *fd = -1;
-    return consumer_prepare_state(options, err) &&
-           (lock_in(options->state_folder, "lock", BASE_LOCK_ALONE, fd, err) ||
-            BASE_FAIL_AT(err, "state.dir"));
+    char *path = base_format("%s/lock", options->state_folder);
+    struct stat found = {0};
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool ok = (fd >= 0 && fstat(fd, &found) == 0) || BASE_FAIL_ERRNO(err, "cannot open %s", path);
+    if (fd >= 0) {
+        close(fd);
+    }
+    const int64_t marks[] = {(int64_t)found.st_ino, found.st_mtim.tv_sec, found.st_mtim.tv_nsec};
+    *id = (uint32_t)base_hash((base_bytes){(const uint8_t *)marks, sizeof marks}, 0);
+    free(path);
+    return ok;
 }
 
-bool consumer_lock_output(const consumer_options *options, int *fd, base_error *err)
+char *consumer_instance_name(const consumer_options *options)
 {
-    const char *folder = options->output_folder;
-    base_lock_mode mode = options->cluster ? BASE_LOCK_SHARED : BASE_LOCK_ALONE;
-    *fd = -1;
-    if (sink_is_url(folder) ||
-        (base_make_folder(folder, 0777, err) && lock_in(folder, ".zipchain.lock", mode, fd, err))) {
-        return true;
-    }
-    bool single = options->cluster && err->kind == BASE_UNAVAILABLE;
-    return BASE_FAIL_AT(err, "output.dir%s", single ? " is in use without cluster.name" : "");
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return options->instance ? base_strdup(options->instance)
+                             : base_format("%s:%s", host, options->state_folder);
 }
 
 char *consumer_output_path(const consumer_options *options, const char *table)

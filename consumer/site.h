@@ -6,7 +6,8 @@
  *     STATE/tables/NAME/db/       the table's RocksDB
  *     STATE/tables/NAME/status.json
  *     STATE/tables/NAME/.staged-* dates on their way to a remote or shared store
- *     STATE/tables/NAME/claim, checkpoint.json    in a cluster */
+ *     STATE/tables/NAME/claim     the one that it writes under
+ *     STATE/tables/NAME/checkpoint.json    in a cluster */
 #ifndef CONSUMER_SITE_H
 #define CONSUMER_SITE_H
 
@@ -20,6 +21,7 @@ typedef struct {
     schema_registry *registry;
     state_engine *engine;
     bool bears_outages; /* its tables go on taking changes while the output store is out */
+    bool read_only;     /* its repairs leave the output alone */
 } consumer_site;
 
 /* Borrows the options. With `refresh`, schemas are fetched again. */
@@ -30,10 +32,13 @@ void consumer_site_free(consumer_site *site);
  * state is another user's, who could not write to the files that root left there. */
 BASE_MUST_USE bool consumer_prepare_state(const consumer_options *options, base_error *err);
 
-/* Each makes its folder, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. A
- * remote store has no locks, so there *fd is -1. A cluster's instances share the output's. */
+/* Prepares the state, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. */
 BASE_MUST_USE bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err);
-BASE_MUST_USE bool consumer_lock_output(const consumer_options *options, int *fd, base_error *err);
+/* Tells the prepared state from any other, also from a copy of it. */
+BASE_MUST_USE bool consumer_identify_state(const consumer_options *options, uint32_t *id,
+                                           base_error *err);
+/* What claims and bulletins call this instance. The caller owns it. */
+char *consumer_instance_name(const consumer_options *options);
 
 /* A table's folder in the output, and an entry of its folder in the state. The caller owns each. */
 char *consumer_output_path(const consumer_options *options, const char *table);

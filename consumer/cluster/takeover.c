@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "consumer/cluster/topic.h"
+#include "consumer/claim.h"
 #include "consumer/repair/restore.h"
 #include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
@@ -57,15 +57,13 @@ bool consumer_take_over(const consumer_options *options, const char *table,
                         const atomic_bool *cancelled, sink_claim *claim, base_error *err)
 {
     char *folder = consumer_output_path(options, table);
-    char *local = consumer_table_path(options, table, ""),
-         *instance = consumer_instance_name(options);
+    char *local = consumer_table_path(options, table, "");
     bool found = false;
-    bool ok = (!atomic_load(cancelled) || BASE_FAIL(err, BASE_NOT_YET, "stopped")) &&
-              base_make_folder(local, 0777, err) && sink_claim_take(folder, instance, claim, err) &&
-              fetch(folder, claim, cancelled, &found, err) &&
-              sink_claim_adopt(folder, claim, err) &&
-              (found || restore_if_published(options, table, folder, err));
-    free(instance);
+    bool ok =
+        (!atomic_load(cancelled) || BASE_FAIL(err, BASE_NOT_YET, "stopped")) &&
+        base_make_folder(local, 0777, err) && consumer_claim_take(options, folder, claim, err) &&
+        fetch(folder, claim, cancelled, &found, err) && sink_claim_adopt(folder, claim, err) &&
+        (found || restore_if_published(options, table, folder, err));
     free(local);
     free(folder);
     return ok;
@@ -90,7 +88,7 @@ bool consumer_check_owner(const consumer_options *options, const char *table, ba
 {
     char *folder = consumer_output_path(options, table);
     sink_claim own = sink_claim_adopted(folder), last;
-    bool ok = sink_claim_find_last(folder, &last, err) &&
+    bool ok = consumer_lease_acquire(options, err) && sink_claim_find_last(folder, &last, err) &&
               ((*own.text && strcmp(own.text, last.text) == 0) ||
                take_if_free(options, table, folder, &last, err));
     free(folder);

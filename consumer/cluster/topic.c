@@ -1,6 +1,5 @@
 #include "consumer/cluster/topic.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 enum {
@@ -11,14 +10,6 @@ char *consumer_cluster_topic(const consumer_options *options)
 {
     /* No pattern in the settings takes a topic that starts like this. */
     return base_format("__zipchain_%s", options->cluster);
-}
-
-char *consumer_instance_name(const consumer_options *options)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    return options->instance ? base_strdup(options->instance)
-                             : base_format("%s:%s", host, options->state_folder);
 }
 
 /* Asking for all topics keeps a broker from making this one with its own defaults. */

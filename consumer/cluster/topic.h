@@ -10,9 +10,8 @@ enum {
     CONSUMER_CLUSTER_WAIT_MS = 5000, /* for one answer of Kafka's */
 };
 
-/* The caller owns each name. */
+/* The caller owns the name. */
 char *consumer_cluster_topic(const consumer_options *options);
-char *consumer_instance_name(const consumer_options *options);
 
 /* Makes the topic if it is absent, and blocks meanwhile. One that is too small is BASE_USAGE. */
 BASE_MUST_USE bool consumer_topic_provide(rd_kafka_t *kafka, const char *topic, base_error *err);

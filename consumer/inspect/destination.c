@@ -92,7 +92,7 @@ bool consumer_destination_open(consumer_destination *destination, const char *pa
     destination->scratch = base_format("%s/scratch", destination->work);
     char *lock = base_format("%s/lock", destination->work);
     bool ok = check_replaceable(resolved, err) && base_make_folder(destination->work, 0777, err) &&
-              base_lock(lock, BASE_LOCK_ALONE, &destination->lock, err);
+              base_lock(lock, &destination->lock, err);
     free(lock);
     return ok;
 }

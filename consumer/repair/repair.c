@@ -226,7 +226,7 @@ void consumer_repair_end(consumer_repair *repair)
 {
     consumer_table *table = &repair->table;
     base_error harmless; /* what is left over goes with the next publication */
-    if (table->ledger.rehearsing && table->job.only == BASE_DATE_NEVER) {
+    if (table->ledger.rehearsing && !repair->site->read_only) {
         (void)!sink_store_tidy(table->output.folder, &harmless);
     }
     consumer_table_close(table);

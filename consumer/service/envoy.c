@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "consumer/cluster/takeover.h"
-#include "consumer/cluster/topic.h"
 #include "consumer/cluster/witness.h"
 #include "consumer/loan.h"
 #include "consumer/service/lag.h"

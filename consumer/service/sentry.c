@@ -16,7 +16,6 @@ static void probe(void *context)
 
 bool consumer_sentry_start(consumer_sentry *sentry, base_error *err)
 {
-    sink_store_hurry();
     *sentry = (consumer_sentry){base_pool_new(1, NULL, NULL), {probe}};
     return sink_store_probe(err) || err->kind != BASE_USAGE;
 }

@@ -16,8 +16,7 @@ typedef struct {
     int64_t due_ms; /* on the steady clock */
 } consumer_sentry;
 
-/* Call it before other threads use the store, which from then on gives up quickly. Fails only on
- * bad settings. The sentry must not move afterwards. */
+/* Fails only on bad settings. The sentry must not move afterwards. */
 BASE_MUST_USE bool consumer_sentry_start(consumer_sentry *sentry, base_error *err);
 void consumer_sentry_tend(consumer_sentry *sentry);
 /* Waits for its probe. */

@@ -4,6 +4,7 @@
 #include "consumer/loan.h"
 #include "consumer/service/budget.h"
 #include "consumer/table/report.h"
+#include "sink/store/lease.h"
 
 void consumer_staff_fail(consumer_staff *staff, const base_error *err)
 {
@@ -14,6 +15,12 @@ void consumer_staff_fail(consumer_staff *staff, const base_error *err)
 /* The endless service opens the table again later, and goes on with the others meanwhile. */
 static void give_up(consumer_staff *staff, consumer_steward *steward, base_error *err)
 {
+    /* That is no fault of the table's, and no other table could be published either. */
+    if (sink_is_in_use(err)) {
+        consumer_steward_drop(steward);
+        consumer_staff_fail(staff, err);
+        return;
+    }
     consumer_steward_fail(steward, err->message);
     base_error_prefix(err, "%s", steward->name);
     if (consumer_is_batch(staff)) {

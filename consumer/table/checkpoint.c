@@ -367,10 +367,14 @@ bool consumer_checkpoint_forget(const char *folder, base_error *err)
     return ok;
 }
 
-bool consumer_checkpoint_exists(const char *folder, bool *found, base_error *err)
+bool consumer_checkpoint_check_absent(const char *folder, base_error *err)
 {
     places at = find_places(folder);
-    bool ok = sink_store_has(at.index, found, err);
+    bool found = false, ok = sink_store_has(at.index, &found, err);
     free_places(&at);
-    return ok;
+    return ok && (!found ||
+                  BASE_FAIL(err, BASE_USAGE,
+                            "%s belongs to a cluster. Set cluster.name; or, once no instance of "
+                            "it runs any more, remove " SINK_CLUSTER_NAME " from that folder",
+                            folder));
 }

@@ -32,6 +32,7 @@ BASE_MUST_USE bool consumer_checkpoint_fetch(const char *folder, const atomic_bo
 /* Removes the closed table's state. */
 BASE_MUST_USE bool consumer_checkpoint_forget(const char *folder, base_error *err);
 
-BASE_MUST_USE bool consumer_checkpoint_exists(const char *folder, bool *found, base_error *err);
+/* For a single instance, whose dates the next owner would not know. Fails with BASE_USAGE. */
+BASE_MUST_USE bool consumer_checkpoint_check_absent(const char *folder, base_error *err);
 
 #endif

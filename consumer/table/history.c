@@ -6,7 +6,6 @@
 #include "consumer/table/facts.h"
 #include "consumer/table/notes.h"
 #include "sink/folder.h"
-#include "sink/store/claim.h"
 
 /* These shape changes as they are read. The others matter only once a date is published. */
 static const char *const read_settings[] = {"timezone", "day_start", "time", "op", "position"};
@@ -178,25 +177,14 @@ static bool unknown_output(const sink_options *output, const char *what, base_er
                       output->folder, what, output->table);
 }
 
-/* A single instance takes no claims, so it would write over the owner's dates. */
-static bool check_no_cluster(const char *folder, base_error *err)
-{
-    bool found = false;
-    return sink_store_is_shared(folder) ||
-           (consumer_checkpoint_exists(folder, &found, err) &&
-            (!found ||
-             BASE_FAIL(err, BASE_USAGE,
-                       "%s belongs to a cluster. Set cluster.name; or, once no instance of "
-                       "it runs any more, remove " SINK_CLUSTER_NAME " from that folder",
-                       folder)));
-}
-
 bool consumer_history_check_output(const state_ledger *ledger, const sink_options *output,
                                    base_error *err)
 {
     sink_dates dates = {0};
     json_t *facts = NULL;
-    bool ok = sink_list_dates(output->folder, &dates, err) && check_no_cluster(output->folder, err);
+    bool ok = sink_list_dates(output->folder, &dates, err) &&
+              (sink_store_is_shared(output->folder) ||
+               consumer_checkpoint_check_absent(output->folder, err));
     BASE_EACH (date, &dates) {
         ok = ok && ((*date >= ledger->first && *date <= ledger->last) ||
                     unknown_output(output, base_date_format(*date).text, err));

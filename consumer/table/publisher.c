@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "consumer/claim.h"
 #include "consumer/table/edition.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
@@ -20,6 +21,26 @@ typedef struct {
     const state_timeline *timeline;
     base_date hold_date;
 } publisher;
+
+static bool check_output(consumer_job *job, base_error *err)
+{
+    job->unchecked =
+        job->unchecked && !consumer_history_check_output(job->ledger, job->output, err);
+    return !job->unchecked;
+}
+
+/* Another writer may have come and gone since the output was last checked. */
+static bool claim(consumer_job *job, bool writes, base_error *err)
+{
+    consumer_claim_outcome outcome = CONSUMER_CLAIM_KEPT;
+    if (job->options && !job->claimed &&
+        !consumer_claim_ensure(job->options, job->output->folder, writes, &outcome, err)) {
+        return false;
+    }
+    job->claimed = outcome != CONSUMER_UNCLAIMED;
+    job->unchecked |= outcome == CONSUMER_CLAIM_TAKEN;
+    return check_output(job, err);
+}
 
 static bool store_checkpoint(consumer_job *job, base_error *err)
 {
@@ -76,7 +97,8 @@ static bool release(consumer_job *job, base_error *err)
     const char *folder = job->output->folder;
     json_t *facts;
     bool ok = consumer_facts_revise(folder, job->ledger, &facts, err) &&
-              ((!facts && !has_unplaced(job->ledger)) || store_checkpoint(job, err)) &&
+              ((!facts && !has_unplaced(job->ledger)) ||
+               (claim(job, true, err) && store_checkpoint(job, err))) &&
               (!facts || sink_write_document(folder, SINK_FACTS_NAME, facts, err)) &&
               place_all(job, err);
     json_decref(facts);
@@ -223,13 +245,6 @@ static bool recover(consumer_job *job, base_error *err)
                                      : place_all(job, err);
 }
 
-static bool check_output(consumer_job *job, base_error *err)
-{
-    job->unchecked =
-        job->unchecked && !consumer_history_check_output(job->ledger, job->output, err);
-    return !job->unchecked;
-}
-
 static void note_outcome(consumer_job *job, bool ok)
 {
     job->put_off = !ok && job->bears_outages && job->err.kind == BASE_UNAVAILABLE;
@@ -247,8 +262,10 @@ void consumer_job_run(void *context)
         job->ok = saved;
         return;
     }
-    note_outcome(job, check_output(job, err) && recover(job, err) &&
-                          (!job->publishes || run_publication(job, err)));
+    bool may_write = !job->ledger->rehearsing && (job->publishes || has_unplaced(job->ledger));
+    job->claimed = false;
+    note_outcome(job, check_output(job, err) && (!may_write || claim(job, false, err)) &&
+                          recover(job, err) && (!job->publishes || run_publication(job, err)));
 }
 
 void consumer_job_leave_checkpoint(consumer_job *job)

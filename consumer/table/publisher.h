@@ -17,6 +17,7 @@
 #include <stdatomic.h>
 
 #include "base/progress.h"
+#include "consumer/options.h"
 #include "consumer/table/checkpoint.h"
 #include "consumer/table/notes.h"
 #include "sink/stage.h"
@@ -29,6 +30,7 @@ enum {
 };
 
 typedef struct {
+    const consumer_options *options; /* or NULL for an output that needs no claim */
     state_ledger *ledger;
     const state_options *chain_options;
     const sink_options *output;
@@ -37,7 +39,8 @@ typedef struct {
     base_date only;     /* any other date is folded without files; BASE_DATE_NEVER for none such */
     base_progress *progress; /* counts the rows that are written; or NULL */
     bool bears_outages;      /* of the output store */
-    bool unchecked;          /* the store was out, so it may have dates that the ledger lacks */
+    bool unchecked;          /* the output may have dates that the ledger lacks */
+    bool claimed;            /* this job has made sure of the table's claim */
     consumer_checkpoint_options checkpoints;
     bool checkpoint_is_behind; /* it lacks changes, a hold, or that a mark was cleared */
 

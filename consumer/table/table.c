@@ -59,6 +59,7 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
     table->output = (sink_options){name, consumer_output_path(options, name), options->encoding,
                                    table->options.chain};
     table->job = (consumer_job){
+        .options = options,
         .ledger = &table->ledger,
         .chain_options = &table->options.state,
         .output = &table->output,

@@ -10,14 +10,6 @@
 #define CLAIMS SINK_CLUSTER_NAME "/claims"
 #define DESKS SINK_CLUSTER_NAME "/desks"
 
-/* The caller owns the result. */
-static char *staging_path(const char *folder, const char *name)
-{
-    char *staging = sink_store_staging(folder), *path = base_format("%s/%s", staging, name);
-    free(staging);
-    return path;
-}
-
 static sink_claim claim_of(const char *text)
 {
     sink_claim claim;
@@ -27,21 +19,31 @@ static sink_claim claim_of(const char *text)
 
 bool sink_claim_adopt(const char *folder, const sink_claim *claim, base_error *err)
 {
-    char *path = staging_path(folder, "claim");
-    bool ok = base_replace_file(path, base_bytes_of(claim->text), err);
+    char *state = sink_store_state_folder(folder), *path = base_format("%s/claim", state);
+    bool ok = base_make_folder(state, 0777, err) &&
+              base_replace_file(path, base_bytes_of(claim->text), err);
     free(path);
+    free(state);
     return ok;
 }
 
 sink_claim sink_claim_adopted(const char *folder)
 {
-    char *path = staging_path(folder, "claim");
+    char *state = sink_store_state_folder(folder), *path = base_format("%s/claim", state);
     base_buffer text = {0};
     bool found = base_read_file(path, sizeof(sink_claim), &text, &(base_error){0});
     sink_claim claim = claim_of(found ? base_buffer_text(&text) : "");
     base_buffer_free(&text);
     free(path);
+    free(state);
     return claim;
+}
+
+bool sink_claim_is_own(const char *folder, const sink_claim *claim, uint32_t state_id)
+{
+    const char *suffix = strrchr(claim->text, '-');
+    return suffix && strtoul(suffix + 1, NULL, 16) == state_id &&
+           strcmp(claim->text, sink_claim_adopted(folder).text) == 0;
 }
 
 bool sink_claim_find_last(const char *folder, sink_claim *claim, base_error *err)
@@ -92,8 +94,9 @@ bool sink_claim_check(const char *folder, const sink_claim *claim, base_error *e
 
 void sink_fence_init(sink_fence *fence, const char *folder, sink_claim claim)
 {
-    *fence = (sink_fence){base_strdup(folder), claim,
-                          base_format("%s/" DESKS "/%s", folder, claim.text)};
+    *fence =
+        (sink_fence){base_strdup(folder), claim, base_format("%s/" DESKS "/%s", folder, claim.text),
+                     sink_store_is_shared(folder)};
 }
 
 void sink_fence_free(sink_fence *fence)
@@ -112,58 +115,58 @@ static bool is_earlier(const char *name, const char *claim)
     return strcmp(name, claim) < 0;
 }
 
-static bool remove_earlier(const sink_fence *fence, const char *place, sink_remover *remove,
-                           base_error *err)
+static bool is_not_later(const char *name, const char *claim)
+{
+    return strncmp(name, claim, strlen(claim)) <= 0;
+}
+
+static bool sweep(const sink_fence *fence, const char *place, sink_name_test *fits,
+                  sink_remover *remove, base_error *err)
 {
     char *folder = base_format("%s/%s", fence->folder, place);
-    bool ok = sink_sweep(folder, is_earlier, fence->claim.text, remove, err);
+    bool ok = sink_sweep(folder, fits, fence->claim.text, remove, err);
     free(folder);
     return ok;
 }
 
 bool sink_fence_revoke_desks(const sink_fence *fence, base_error *err)
 {
-    return remove_earlier(fence, DESKS, sink_store_of(fence->folder).driver->revoke_desk, err);
+    return sweep(fence, DESKS, is_not_later, sink_store_of(fence->folder).driver->revoke_desk, err);
 }
 
 static bool store_claim(sink_fence *fence, const char *instance, const char *path, base_error *err)
 {
     sink_store store = sink_store_of(path);
-    char *staged = staging_path(fence->folder, SINK_STAGED_PREFIX "claim");
+    char *staging = sink_store_staging(fence->folder);
+    char *staged = base_format("%s/" SINK_STAGED_PREFIX "claim", staging);
     json_t *document = json_pack("{so}", "instance", base_json_of_text(instance));
     fence->arriving = true;
-    bool ok = base_replace_json(staged, document, err) &&
+    bool ok = base_make_folder(staging, 0777, err) && base_replace_json(staged, document, err) &&
               store.driver->put_file(store.self, staged, path, fence, err) &&
               base_remove_tree(staged, err);
     fence->arriving = false;
     json_decref(document);
     free(staged);
+    free(staging);
     return ok;
 }
 
-static bool revoke_writes(const sink_fence *fence, const char *claim_path, base_error *err)
-{
-    sink_store store = sink_store_of(fence->folder);
-    const sink_store_driver *driver = store.driver;
-    return driver->revoke_uploads ? driver->revoke_uploads(store.self, claim_path, fence, err)
-                                  : sink_fence_revoke_desks(fence, err);
-}
-
-bool sink_claim_take(const char *folder, const char *instance, sink_claim *claim, base_error *err)
+bool sink_claim_take(const char *folder, const char *instance, uint32_t state_id, sink_claim *claim,
+                     base_error *err)
 {
     sink_claim last;
     if (!sink_claim_find_last(folder, &last, err)) {
         return false;
     }
     /* Two instances may come to the same number, and then chance puts them in order. */
-    snprintf(claim->text, sizeof claim->text, "%010llu-%08" PRIx32,
-             strtoull(last.text, NULL, 10) + 1, arc4random());
+    snprintf(claim->text, sizeof claim->text, "%010llu-%08" PRIx32 "-%08" PRIx32,
+             strtoull(last.text, NULL, 10) + 1, arc4random(), state_id);
     char *path = base_format("%s/" CLAIMS "/%s", folder, claim->text);
     sink_fence fence;
     sink_fence_init(&fence, folder, *claim);
-    bool ok = store_claim(&fence, instance, path, err) && revoke_writes(&fence, path, err) &&
+    bool ok = store_claim(&fence, instance, path, err) && sink_fence_revoke_desks(&fence, err) &&
               sink_fence_check(&fence, err) &&
-              remove_earlier(&fence, CLAIMS, sink_store_of(folder).driver->remove, err);
+              sweep(&fence, CLAIMS, is_earlier, sink_store_of(folder).driver->remove, err);
     sink_fence_free(&fence);
     free(path);
     return ok || BASE_FAIL_AT(err, "cannot claim %s", folder);

@@ -12,12 +12,13 @@
 /* A remote `open` asks for this much, which makes one request of most files. */
 #define SINK_FIRST_READ_BYTES (128 * BASE_KIB)
 
-/* What a write to a shared store goes by; sink/store/claim.h has the steps. Elsewhere it is NULL.
- */
+/* What a write to a table's folder goes by; sink/store/claim.h has the steps. Elsewhere it is
+ * NULL. */
 typedef struct {
     char *folder; /* the table's */
     sink_claim claim;
     char *desk;    /* a folder that the next claim revokes */
+    bool shared;   /* by a cluster */
     bool arriving; /* the write is of the claim itself, so there is nothing to check */
 } sink_fence;
 
@@ -26,7 +27,7 @@ void sink_fence_init(sink_fence *fence, const char *folder, sink_claim claim);
 void sink_fence_free(sink_fence *fence);
 /* Accepts NULL. */
 BASE_MUST_USE bool sink_fence_check(const sink_fence *fence, base_error *err);
-/* Removes the desks of earlier claims. */
+/* Revokes the desks of earlier claims, and its own. */
 BASE_MUST_USE bool sink_fence_revoke_desks(const sink_fence *fence, base_error *err);
 
 /* Succeeds if the path is absent. */
@@ -52,14 +53,10 @@ typedef struct {
                  base_buffer *out, base_error *err);
     sink_putter *put_file, *put_folder;
     sink_remover *remove;
-
-    /* A store that moves folders has this one. It takes a folder away in one step. */
+    /* Makes sure that nothing on a desk can be put in place any more, and removes it. */
     sink_remover *revoke_desk;
-    /* Any other has these. The second also makes sure that the store can fence, for which it is
-     * given the path of the fence's claim. */
+    /* Only a store that does not move folders has this. */
     bool (*abort_uploads)(void *self, const char *folder, const sink_fence *fence, base_error *err);
-    bool (*revoke_uploads)(void *self, const char *claim_path, const sink_fence *fence,
-                           base_error *err);
 } sink_store_driver;
 
 extern const sink_store_driver sink_local_driver, sink_s3_driver, sink_hdfs_driver;
@@ -70,10 +67,13 @@ typedef struct {
 } sink_store;
 
 sink_store sink_store_of(const char *path);
+/* The state's folder for a table's folder in the output. The caller owns it. */
+char *sink_store_state_folder(const char *folder);
 
-/* Removes each entry of a folder that `fits` the pattern. */
-BASE_MUST_USE bool sink_sweep(const char *folder,
-                              bool (*fits)(const char *name, const char *pattern),
-                              const char *pattern, sink_remover *remove, base_error *err);
+typedef bool sink_name_test(const char *name, const char *pattern);
+
+/* Removes each entry of a folder that `fits` the pattern; without a test, all. */
+BASE_MUST_USE bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern,
+                              sink_remover *remove, base_error *err);
 
 #endif

@@ -1,5 +1,4 @@
-/* HDFS as a store. Things are uploaded under a hidden name beside their place, or to the desk
- * in a shared folder, and renamed into it. */
+/* HDFS as a store. Things are uploaded to the desk, and renamed into place. */
 #include <inttypes.h>
 
 #include "base/file.h"
@@ -187,19 +186,6 @@ static bool move(sink_hdfs *hdfs, const char *from, const char *to, bool optiona
     return ok;
 }
 
-/* The caller owns the result. */
-static char *hidden_name(const char *path, const sink_fence *fence, const char *role)
-{
-    if (fence) {
-        return base_format("%s/%s", fence->desk, role);
-    }
-    const char *name = strrchr(path, '/') + 1;
-    /* Nothing that looks for partitions is to find a = in it. */
-    const char *value = strrchr(name, '=');
-    return base_format("%.*s" SINK_STAGED_PREFIX "%s-%s", (int)(name - path), path,
-                       value ? value + 1 : name, role);
-}
-
 /* A rename makes no folders. */
 static bool make_parent(sink_hdfs *hdfs, const char *path, base_error *err)
 {
@@ -214,7 +200,9 @@ static bool make_parent(sink_hdfs *hdfs, const char *path, base_error *err)
 static bool put_file(void *self, const char *staged, const char *path, const sink_fence *fence,
                      base_error *err)
 {
-    char *fresh = hidden_name(path, fence, fence ? "file" : "new");
+    const char *name = strrchr(path, '/') + 1;
+    char *fresh = fence ? base_format("%s/file", fence->desk)
+                        : base_format("%.*s.%s", (int)(name - path), path, name);
     /* Like the state, checkpoints are for the owner's eyes only. */
     bool is_private = fence && strstr(path + strlen(fence->folder), SINK_CLUSTER_NAME);
     bool ok = (!is_private || make_parent(self, path, err)) &&
@@ -246,11 +234,11 @@ static bool upload_tree(sink_hdfs *hdfs, const char *from, const char *to, base_
 static bool put_folder(void *self, const char *staged, const char *path, const sink_fence *fence,
                        base_error *err)
 {
-    char *fresh = hidden_name(path, fence, "new"), *old = hidden_name(path, fence, "old");
+    char *fresh = base_format("%s/new", fence->desk), *old = base_format("%s/old", fence->desk);
     bool ok = remove_tree(self, fresh, err) && upload_tree(self, staged, fresh, err) &&
               remove_tree(self, old, err) && sink_fence_check(fence, err) &&
               move(self, path, old, true, err) && move(self, fresh, path, false, err) &&
-              (!fence || remove_tree(self, fence->desk, err));
+              remove_tree(self, fence->desk, err);
     free(fresh);
     free(old);
     return ok;

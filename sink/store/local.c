@@ -135,14 +135,15 @@ static bool copy_tree(const char *from, const char *to, base_error *err)
     return ok && base_sync(to, err);
 }
 
-/* Like the state, checkpoints are for the owner's eyes only. */
-static bool clear_desk(const sink_fence *fence, const char *path, base_error *err)
+/* A rename makes no folders. Like the state, a cluster's checkpoints are for the owner's eyes only.
+ */
+static bool make_hidden_parent(const sink_fence *fence, const char *path, base_error *err)
 {
     char *hidden = base_format("%s/" SINK_CLUSTER_NAME, fence->folder), *copy = base_strdup(path);
-    bool ok =
-        base_make_folder(hidden, 0700, err) && base_remove_tree(fence->desk, err) &&
-        base_make_folder(fence->desk, 0777, err) &&
-        (strncmp(path, hidden, strlen(hidden)) != 0 || base_make_folder(dirname(copy), 0777, err));
+    bool ok = strncmp(path, hidden, strlen(hidden)) != 0 ||
+              (base_make_folder(dirname(copy), 0777, err) &&
+               (!fence->shared || chmod(hidden, 0700) == 0 ||
+                BASE_FAIL_ERRNO(err, "cannot protect %s", hidden)));
     free(hidden);
     free(copy);
     return ok;
@@ -151,12 +152,16 @@ static bool clear_desk(const sink_fence *fence, const char *path, base_error *er
 static bool put(bool (*move)(const char *, const char *, base_error *), const char *staged,
                 const char *path, const sink_fence *fence, base_error *err)
 {
-    if (!fence) {
-        return move(staged, path, err) && sync_parent(path, err);
+    if (fence && !make_hidden_parent(fence, path, err)) {
+        return false;
+    }
+    if (!fence || !fence->shared) {
+        return sink_fence_check(fence, err) && move(staged, path, err) && sync_parent(path, err);
     }
     char *fresh = base_format("%s/new", fence->desk);
-    bool ok = clear_desk(fence, path, err) && copy_tree(staged, fresh, err) &&
-              sink_fence_check(fence, err) && move(fresh, path, err) && sync_parent(path, err) &&
+    bool ok = base_remove_tree(fence->desk, err) && base_make_folder(fence->desk, 0777, err) &&
+              copy_tree(staged, fresh, err) && sink_fence_check(fence, err) &&
+              move(fresh, path, err) && sync_parent(path, err) &&
               base_remove_tree(fence->desk, err);
     free(fresh);
     return ok;

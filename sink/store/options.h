@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     sink_s3_options s3;
     sink_hdfs_options hdfs;
-    bool shared; /* with other instances, so that each write is fenced */
+    bool shared; /* with the other instances of a cluster */
 } sink_store_options;
 
 /* The setting if it is not NULL, else the variable if it is not empty, else NULL. */

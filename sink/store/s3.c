@@ -133,38 +133,24 @@ static bool read_range(void *self, const sink_store_file *file, uint64_t offset,
     return ok;
 }
 
+/* A lease or a claim is small, and has a name of its own, so it needs no fence. */
 static bool put_file(void *self, const char *staged, const char *path, const sink_fence *fence,
                      base_error *err)
 {
-    sink_upload upload;
-    bool ok = sink_upload_prepare(self, &upload, staged, sink_url_path(path), fence, err) &&
-              sink_fence_check(fence, err) && sink_upload_finish(self, &upload, err);
-    sink_upload_free(&upload);
-    return ok;
-}
-
-static bool remove_key(const sink_s3 *s3, const char *key, base_error *err)
-{
-    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchKey"};
-    bool ok = sink_s3_send(s3, &call, err);
-    sink_s3_call_free(&call);
-    return ok;
+    if (!fence || fence->arriving) {
+        base_http_body body;
+        return base_http_file_body(staged, &body, err) &&
+               sink_s3_put(self, sink_url_path(path), &body, err);
+    }
+    sink_uploads uploads = {0};
+    BASE_PUSH(&uploads, {base_strdup(sink_url_path(path)), base_strdup(staged)});
+    return sink_uploads_commit(self, &uploads, fence, err);
 }
 
 static bool remove_file(void *self, const char *path, base_error *err)
 {
-    return remove_key(self, sink_url_path(path), err);
+    return sink_s3_delete(self, sink_url_path(path), err);
 }
-
-/* One folder on its way into the bucket. */
-typedef struct {
-    const sink_s3 *s3;
-    const char *staged, *folder;
-    const sink_fence *fence;
-    base_strings names; /* of its files, in the order in which they appear */
-    BASE_ARRAY(sink_upload) uploads;
-    sink_s3_entries old;
-} shipment;
 
 static int rank_of(const char *name)
 {
@@ -177,59 +163,45 @@ static int compare_names(const void *left, const void *right)
     return rank_of(a) != rank_of(b) ? rank_of(a) - rank_of(b) : strcmp(a, b);
 }
 
-static bool prepare(shipment *self, base_error *err)
+/* Plans to remove _SUCCESS, and then the files that no new one will replace. */
+static void plan_removals(const char *folder, const sink_s3_entries *old, const base_strings *names,
+                          sink_uploads *uploads)
 {
-    bool ok = base_list_tree(self->staged, &self->names, err);
-    BASE_SORT(&self->names, compare_names);
-    for (size_t i = 0; ok && i < self->names.count; i++) {
-        char *path = base_format("%s/%s", self->staged, self->names.items[i]);
-        char *key = key_in(self->folder, self->names.items[i]);
-        ok = sink_upload_prepare(self->s3, BASE_PUSH(&self->uploads, {0}), path, key, self->fence,
-                                 err);
-        free(path);
-        free(key);
+    BASE_EACH (entry, old) {
+        if (strcmp(entry->name, SINK_SUCCESS_NAME) == 0) {
+            BASE_PUSH(uploads, {key_in(folder, entry->name)});
+        }
     }
-    return ok;
-}
-
-static bool remove_in(const shipment *self, const char *name, base_error *err)
-{
-    char *key = key_in(self->folder, name);
-    bool ok = self->fence ? sink_upload_removal(self->s3, key, self->fence, err)
-                          : remove_key(self->s3, key, err);
-    free(key);
-    return ok;
-}
-
-/* Removes _SUCCESS, and then the files that no new one will replace. */
-static bool make_room(shipment *self, base_error *err)
-{
-    bool ok = list_in(self->s3, SINK_S3_OBJECTS, self->folder, &self->old, err);
-    BASE_EACH (entry, &self->old) {
-        ok = ok && (strcmp(entry->name, SINK_SUCCESS_NAME) != 0 ||
-                    remove_in(self, SINK_SUCCESS_NAME, err));
-    }
-    BASE_EACH (entry, &self->old) {
+    BASE_EACH (entry, old) {
         const char *name = entry->name;
         bool marks_a_folder = !*name || name[strlen(name) - 1] == '/';
-        ok = ok && (marks_a_folder || base_strings_find(&self->names, name) >= 0 ||
-                    remove_in(self, name, err));
+        if (!marks_a_folder && base_strings_find(names, name) < 0) {
+            BASE_PUSH(uploads, {key_in(folder, name)});
+        }
     }
-    return ok;
 }
 
 static bool put_folder(void *s3, const char *staged, const char *path, const sink_fence *fence,
                        base_error *err)
 {
-    shipment self = {s3, staged, path, fence};
-    bool ok = prepare(&self, err) && sink_fence_check(fence, err) && make_room(&self, err);
-    BASE_EACH (upload, &self.uploads) {
-        ok = ok && sink_upload_finish(s3, upload, err);
-        sink_upload_free(upload);
+    base_strings names = {0};
+    sink_s3_entries old = {0};
+    sink_uploads uploads = {0};
+    bool ok = base_list_tree(staged, &names, err) && list_in(s3, SINK_S3_OBJECTS, path, &old, err);
+    BASE_SORT(&names, compare_names);
+    plan_removals(path, &old, &names, &uploads);
+    bool removes = uploads.count > 0;
+    BASE_EACH (name, &names) {
+        /* On Amazon S3, a deletion can outrank an upload that began before it. */
+        if (removes && strcmp(*name, SINK_SUCCESS_NAME) == 0) {
+            ok = ok && sink_uploads_commit(s3, &uploads, fence, err);
+        }
+        BASE_PUSH(&uploads, {key_in(path, *name), base_format("%s/%s", staged, *name)});
     }
-    free(self.uploads.items);
-    base_strings_free(&self.names);
-    sink_s3_entries_free(&self.old);
+    ok = ok && sink_uploads_commit(s3, &uploads, fence, err);
+    sink_uploads_free(&uploads);
+    sink_s3_entries_free(&old);
+    base_strings_free(&names);
     return ok;
 }
 
@@ -241,13 +213,10 @@ static bool abort_uploads(void *self, const char *folder, const sink_fence *fenc
     return ok;
 }
 
-static bool revoke_uploads(void *self, const char *claim_path, const sink_fence *fence,
-                           base_error *err)
+static bool revoke_desk(void *self, const char *path, base_error *err)
 {
-    char *prefix = key_in(fence->folder, "");
-    bool ok = sink_uploads_revoke(self, prefix, sink_url_path(claim_path), fence, err);
-    free(prefix);
-    return ok;
+    (void)self;
+    return sink_sweep(path, NULL, NULL, sink_uploads_revoke, err);
 }
 
 const sink_store_driver sink_s3_driver = {
@@ -261,6 +230,6 @@ const sink_store_driver sink_s3_driver = {
     .put_file = put_file,
     .put_folder = put_folder,
     .remove = remove_file,
+    .revoke_desk = revoke_desk,
     .abort_uploads = abort_uploads,
-    .revoke_uploads = revoke_uploads,
 };

@@ -173,6 +173,7 @@ static bool accept_reply(sink_s3_call *call, sink_try *try)
 /* Any reply but an object's content may be an error, whatever its status. */
 static bool judge(const sink_s3 *s3, sink_s3_call *call, sink_try *try, base_error *err)
 {
+    call->status = try->status;
     bool success = try->status / 100 == 2;
     if (try->status == 416 && call->size) {
         /* No range fits an empty object, or one that has shrunk. */

@@ -32,6 +32,7 @@ typedef struct {
     const char *if_match;  /* the ETag that the object must have, or NULL */
     bool probes;
 
+    long status;  /* of the last reply */
     bool excused; /* the reply was the harmless error */
     base_buffer reply;
     json_t *xml;

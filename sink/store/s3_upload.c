@@ -1,7 +1,9 @@
 #include "sink/store/s3_upload.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "base/json.h"
 #include "sink/store/s3_list.h"
 #include "sink/store/url.h"
 #include "sink/store/xml.h"
@@ -13,12 +15,29 @@ enum {
     PARTS_MAX = 10000
 };
 
+bool sink_s3_put(const sink_s3 *s3, const char *key, const base_http_body *body, base_error *err)
+{
+    sink_s3_call call = {"PUT", key, .body = body};
+    bool ok = sink_s3_send(s3, &call, err);
+    sink_s3_call_free(&call);
+    return ok;
+}
+
+bool sink_s3_delete(const sink_s3 *s3, const char *key, base_error *err)
+{
+    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchKey"};
+    bool ok = sink_s3_send(s3, &call, err);
+    sink_s3_call_free(&call);
+    return ok;
+}
+
 static bool begin(const sink_s3 *s3, sink_upload *upload, base_error *err)
 {
     sink_s3_call call = {"POST", upload->key, .root = "InitiateMultipartUploadResult"};
     sink_query_append(&call.query, "uploads", "");
     bool ok = sink_s3_send(s3, &call, err);
     const char *id = sink_xml_text(call.xml, "UploadId");
+    free(upload->id);
     upload->id = id ? base_strdup(id) : NULL;
     sink_s3_call_free(&call);
     return ok && (upload->id || BASE_FAIL(err, BASE_UNAVAILABLE, "the store gave no upload ID"));
@@ -43,11 +62,11 @@ static bool send_part(const sink_s3 *s3, sink_upload *upload, unsigned number,
     return ok;
 }
 
-static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_error *err)
+static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_http_body part, base_error *err)
 {
-    uint64_t total = upload->body.size, step = BASE_MAX(PART_BYTES, total / PARTS_MAX + 1);
-    base_http_body part = upload->body;
+    uint64_t total = part.size, step = BASE_MAX(PART_BYTES, total / PARTS_MAX + 1);
     bool ok = true;
+    upload->parts.size = 0;
     base_buffer_printf(&upload->parts, "<CompleteMultipartUpload>");
     for (unsigned number = 1; ok && (number == 1 || part.offset < total);
          number++, part.offset += step) {
@@ -58,118 +77,147 @@ static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_error *err)
     return ok;
 }
 
-bool sink_upload_prepare(const sink_s3 *s3, sink_upload *upload, const char *path, const char *key,
-                         const sink_fence *fence, base_error *err)
-{
-    *upload = (sink_upload){base_strdup(path), base_strdup(key)};
-    if (!base_http_file_body(upload->path, &upload->body, err)) {
-        return false;
-    }
-    if (upload->body.size <= PART_BYTES && (!fence || fence->arriving)) {
-        return true;
-    }
-    /* MinIO lists unfinished uploads only by their whole key, so tidying would miss them. */
-    return (fence || sink_uploads_abort(s3, key, NULL, err)) && begin(s3, upload, err) &&
-           send_parts(s3, upload, err);
-}
-
-bool sink_upload_finish(const sink_s3 *s3, sink_upload *upload, base_error *err)
-{
-    const base_http_body parts = {.data = upload->parts.data, .size = upload->parts.size};
-    sink_s3_call call = {"PUT", upload->key, .body = &upload->body};
-    if (upload->id) {
-        call = (sink_s3_call){"POST", upload->key, .body = &parts,
-                              .root = "CompleteMultipartUploadResult"};
-        sink_query_append(&call.query, "uploadId", upload->id);
-    }
-    bool ok = sink_s3_send(s3, &call, err);
-    const char *etag = sink_xml_text(call.xml, "ETag");
-    upload->etag = etag ? base_strdup(etag) : NULL;
-    sink_s3_call_free(&call);
-    return ok;
-}
-
-void sink_upload_free(sink_upload *upload)
-{
-    free(upload->path);
-    free(upload->key);
-    free(upload->id);
-    free(upload->etag);
-    base_buffer_free(&upload->parts);
-}
-
-/* Sets *kept if the object has another ETag. */
-static bool delete_if(const sink_s3 *s3, const char *key, const char *etag, bool *kept,
-                      base_error *err)
-{
-    sink_s3_call call = {"DELETE", key, .harmless = "PreconditionFailed", .if_match = etag};
-    bool ok = sink_s3_send(s3, &call, err);
-    *kept = call.excused;
-    sink_s3_call_free(&call);
-    return ok;
-}
-
-bool sink_upload_removal(const sink_s3 *s3, const char *key, const sink_fence *fence,
-                         base_error *err)
+/* An object that is to be removed is first overwritten with the claim, since that can be revoked.
+ */
+static bool prepare(const sink_s3 *s3, sink_upload *upload, const sink_fence *fence,
+                    base_error *err)
 {
     base_bytes claim = base_bytes_of(fence->claim.text);
-    sink_upload upload = {.key = base_strdup(key),
-                          .body = {.data = claim.data, .size = claim.size}};
-    bool kept = false;
-    bool ok = begin(s3, &upload, err) && send_parts(s3, &upload, err) &&
-              sink_fence_check(fence, err) && sink_upload_finish(s3, &upload, err) &&
-              (upload.etag || BASE_FAIL(err, BASE_UNAVAILABLE, "the store gave no ETag")) &&
-              delete_if(s3, key, upload.etag, &kept, err) &&
-              (!kept || BASE_FAIL(err, BASE_UNAVAILABLE, "%s changed while it was removed", key));
-    sink_upload_free(&upload);
+    base_http_body body = {.data = claim.data, .size = claim.size};
+    /* MinIO lists uploads only by their whole key, so tidying misses a large one that was cut
+     * short.
+     */
+    return (!upload->path || base_http_file_body(upload->path, &body, err)) &&
+           (body.size <= PART_BYTES || sink_uploads_abort(s3, upload->key, fence, err)) &&
+           begin(s3, upload, err) && send_parts(s3, upload, body, err);
+}
+
+/* Names the uploads on the desk. If the claim is still the last, any later one will find them. */
+static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *key,
+                   const sink_fence *fence, base_error *err)
+{
+    json_t *document = json_object();
+    BASE_EACH (upload, uploads) {
+        base_json_append(document, "uploads",
+                         json_pack("{so so}", "key", base_json_of_text(upload->key), "id",
+                                   base_json_of_text(upload->id)));
+    }
+    char *text = json_dumps(document, JSON_COMPACT);
+    BASE_ASSERT(text);
+    const base_http_body body = {.data = (const uint8_t *)text, .size = strlen(text)};
+    bool ok = sink_s3_put(s3, key, &body, err) && sink_fence_check(fence, err);
+    free(text);
+    json_decref(document);
     return ok;
+}
+
+/* With If-Match, a deletion that arrives late spares what a later holder has written. MinIO ignores
+ * the header, and other stores refuse it. */
+static bool delete_version(const sink_s3 *s3, const char *key, const char *etag, base_error *err)
+{
+    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchKey", .if_match = etag};
+    bool ok = sink_s3_send(s3, &call, err);
+    if (!ok && etag && (call.status == 400 || call.status == 501)) {
+        ok = sink_s3_delete(s3, key, err);
+    }
+    sink_s3_call_free(&call);
+    return ok;
+}
+
+/* Sets *gone if the store does not know the upload. */
+static bool finish(const sink_s3 *s3, const sink_upload *upload, bool *gone, base_error *err)
+{
+    const base_http_body parts = {.data = upload->parts.data, .size = upload->parts.size};
+    sink_s3_call call = {"POST", upload->key, .body = &parts,
+                         .root = "CompleteMultipartUploadResult", .harmless = "NoSuchUpload"};
+    sink_query_append(&call.query, "uploadId", upload->id);
+    bool ok = sink_s3_send(s3, &call, err);
+    *gone = call.excused;
+    ok = ok && (*gone || upload->path ||
+                delete_version(s3, upload->key, sink_xml_text(call.xml, "ETag"), err));
+    sink_s3_call_free(&call);
+    return ok;
+}
+
+/* An upload is gone if it was revoked, but also if it was finished and the reply was lost. */
+static bool finish_all(const sink_s3 *s3, sink_uploads *uploads, const char *record_key,
+                       const sink_fence *fence, base_error *err)
+{
+    bool ok = true, gone;
+    BASE_EACH (upload, uploads) {
+        ok = ok && finish(s3, upload, &gone, err) &&
+             (!gone ||
+              (sink_fence_check(fence, err) && prepare(s3, upload, fence, err) &&
+               record(s3, uploads, record_key, fence, err) && finish(s3, upload, &gone, err))) &&
+             (!gone ||
+              BASE_FAIL(err, BASE_UNAVAILABLE, "the store lost the upload of %s", upload->key));
+    }
+    return ok;
+}
+
+bool sink_uploads_commit(const sink_s3 *s3, sink_uploads *uploads, const sink_fence *fence,
+                         base_error *err)
+{
+    char *key = base_format("%s/%08" PRIx32 "%08" PRIx32, sink_url_path(fence->desk), arc4random(),
+                            arc4random());
+    bool ok = true;
+    BASE_EACH (upload, uploads) {
+        ok = ok && prepare(s3, upload, fence, err);
+    }
+    ok = ok && record(s3, uploads, key, fence, err) && finish_all(s3, uploads, key, fence, err) &&
+         sink_s3_delete(s3, key, err);
+    sink_uploads_free(uploads);
+    free(key);
+    return ok;
+}
+
+void sink_uploads_free(sink_uploads *uploads)
+{
+    BASE_EACH (upload, uploads) {
+        free(upload->key);
+        free(upload->path);
+        free(upload->id);
+        base_buffer_free(&upload->parts);
+    }
+    free(uploads->items);
+    *uploads = (sink_uploads){0};
+}
+
+static bool abort_upload(const sink_s3 *s3, const char *key, const char *id, base_error *err)
+{
+    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchUpload"};
+    sink_query_append(&call.query, "uploadId", id);
+    bool ok = sink_s3_send(s3, &call, err);
+    sink_s3_call_free(&call);
+    return ok;
+}
+
+bool sink_uploads_revoke(void *s3, const char *path, base_error *err)
+{
+    json_t *document;
+    const json_t *upload;
+    size_t index;
+    bool ok = sink_store_read_json(path, &document, err);
+    json_array_foreach (json_object_get(document, "uploads"), index, upload) {
+        const char *key = base_json_text(upload, "key"), *id = base_json_text(upload, "id");
+        ok = ok && (!key || !id || !*id || abort_upload(s3, key, id, err));
+    }
+    json_decref(document);
+    return ok && sink_s3_delete(s3, sink_url_path(path), err);
 }
 
 /* The check follows the listing, so no upload in it is a later holder's. */
-static bool abort_all(const sink_s3 *s3, const char *prefix, const sink_fence *fence, size_t *count,
-                      base_error *err)
+bool sink_uploads_abort(const sink_s3 *s3, const char *prefix, const sink_fence *fence,
+                        base_error *err)
 {
     sink_s3_entries uploads = {0};
     bool ok = sink_s3_list(s3, SINK_S3_UPLOADS, prefix, &uploads, err) &&
               (uploads.count == 0 || sink_fence_check(fence, err));
     for (size_t i = 0; ok && i < uploads.count; i++) {
         char *key = base_format("%s%s", prefix, uploads.items[i].name);
-        sink_s3_call call = {"DELETE", key, .harmless = "NoSuchUpload"};
-        sink_query_append(&call.query, "uploadId", uploads.items[i].tag);
-        ok = sink_s3_send(s3, &call, err);
-        sink_s3_call_free(&call);
+        ok = abort_upload(s3, key, uploads.items[i].tag, err);
         free(key);
     }
-    *count = uploads.count;
     sink_s3_entries_free(&uploads);
-    return ok;
-}
-
-bool sink_uploads_abort(const sink_s3 *s3, const char *prefix, const sink_fence *fence,
-                        base_error *err)
-{
-    return abort_all(s3, prefix, fence, &(size_t){0}, err);
-}
-
-static bool cannot_fence(const char *lack, base_error *err)
-{
-    return BASE_FAIL(err, BASE_USAGE,
-                     "this store %s, so it could not keep out a former owner; use another store, "
-                     "or a single instance without cluster.name",
-                     lack);
-}
-
-bool sink_uploads_revoke(const sink_s3 *s3, const char *prefix, const char *key,
-                         const sink_fence *fence, base_error *err)
-{
-    sink_upload sample = {.key = base_strdup(key)};
-    size_t count = 0;
-    bool kept = false;
-    bool ok = begin(s3, &sample, err) && abort_all(s3, prefix, fence, &count, err) &&
-              sink_fence_check(fence, err) &&
-              (count || cannot_fence("does not list unfinished uploads by their folder", err)) &&
-              delete_if(s3, key, "\"00000000000000000000000000000000\"", &kept, err) &&
-              (kept || cannot_fence("ignores If-Match on a DELETE", err));
-    sink_upload_free(&sample);
     return ok;
 }

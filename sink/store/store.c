@@ -1,6 +1,7 @@
 #include "sink/store/store.h"
 
 #include "sink/store/driver.h"
+#include "sink/store/lease.h"
 
 static const struct {
     const char *prefix;
@@ -13,7 +14,7 @@ static const struct {
 
 /* Paths are plain strings all through the program, so like the kernel's mounts this is global. */
 static struct {
-    char *url, *staging; /* NULL while nothing is mounted */
+    char *url, *state; /* NULL while nothing is mounted */
     bool shared;
     sink_link link;
     sink_store store;
@@ -56,12 +57,12 @@ bool sink_check_location(const char *path, base_error *err)
     return ok || BASE_FAIL(err, BASE_USAGE, "a part of the URL is empty, or is . or ..");
 }
 
-bool sink_store_mount(const char *url, const sink_store_options *options, const char *staging,
+bool sink_store_mount(const char *url, const sink_store_options *options, const char *state,
                       int64_t patience_ms, base_error *err)
 {
     BASE_ASSERT(!mount.url);
     mount.url = base_strdup(url);
-    mount.staging = base_strdup(staging);
+    mount.state = base_strdup(state);
     mount.shared = options->shared;
     mount.store = (sink_store){sink_is_url(url) ? driver_of(url) : &sink_local_driver};
     sink_link_init(&mount.link, patience_ms);
@@ -71,13 +72,14 @@ bool sink_store_mount(const char *url, const sink_store_options *options, const 
 
 void sink_store_unmount(void)
 {
+    sink_lease_release();
     if (mount.url) {
         sink_link_free(&mount.link);
         if (mount.store.self) {
             mount.store.driver->release(mount.store.self);
         }
         free(mount.url);
-        free(mount.staging);
+        free(mount.state);
         mount.url = NULL;
     }
 }
@@ -119,10 +121,20 @@ sink_store sink_store_of(const char *path)
     return is_mounted(path) ? mount.store : (sink_store){&sink_local_driver};
 }
 
+char *sink_store_state_folder(const char *folder)
+{
+    return is_mounted(folder) ? base_format("%s%s", mount.state, folder + strlen(mount.url))
+                              : base_strdup(folder);
+}
+
+static bool is_staged_apart(const char *path)
+{
+    return is_mounted(path) && (mount.shared || sink_is_url(path));
+}
+
 char *sink_store_staging(const char *folder)
 {
-    return is_mounted(folder) ? base_format("%s%s", mount.staging, folder + strlen(mount.url))
-                              : base_strdup(folder);
+    return is_staged_apart(folder) ? sink_store_state_folder(folder) : base_strdup(folder);
 }
 
 bool sink_store_moves_folders(const char *folder)
@@ -133,7 +145,7 @@ bool sink_store_moves_folders(const char *folder)
 /* Local errors name their paths already. */
 static bool fail_to(const char *verb, const char *path, base_error *err)
 {
-    return is_mounted(path) && BASE_FAIL_AT(err, "cannot %s %s", verb, path);
+    return is_staged_apart(path) && BASE_FAIL_AT(err, "cannot %s %s", verb, path);
 }
 
 bool sink_store_list(const char *folder, base_strings *names, base_error *err)
@@ -154,10 +166,14 @@ bool sink_store_editions(const char *folder, json_t **out, base_error *err)
 /* Fills in a zeroed fence for a path in a table's folder. NULL if the path needs none. */
 static const sink_fence *fence_for(const char *path, sink_fence *fence)
 {
-    if (!sink_store_is_shared(path)) {
+    if (!is_mounted(path)) {
         return NULL;
     }
     const char *end = strchrnul(path + strlen(mount.url) + 1, '/');
+    /* Below a local output there may be other folders, such as that of `replay --out`. */
+    if (!is_staged_apart(path) && *end && !begins_with(end, "/dt=") && !begins_with(end, "/.")) {
+        return NULL;
+    }
     char *folder = base_format("%.*s", (int)(end - path), path);
     sink_fence_init(fence, folder, sink_claim_adopted(folder));
     free(folder);
@@ -195,8 +211,8 @@ bool sink_store_remove(const char *path, base_error *err)
     return store.driver->remove(store.self, path, err) || fail_to("remove", path, err);
 }
 
-bool sink_sweep(const char *folder, bool (*fits)(const char *name, const char *pattern),
-                const char *pattern, sink_remover *remove, base_error *err)
+bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern, sink_remover *remove,
+                base_error *err)
 {
     sink_store store = sink_store_of(folder);
     base_strings names = {0};
@@ -204,31 +220,42 @@ bool sink_sweep(const char *folder, bool (*fits)(const char *name, const char *p
     base_strings_sort(&names);
     BASE_EACH (name, &names) {
         char *path = base_format("%s/%s", folder, *name);
-        ok = ok && (!fits(*name, pattern) || remove(store.self, path, err));
+        ok = ok && ((fits && !fits(*name, pattern)) || remove(store.self, path, err));
         free(path);
     }
     base_strings_free(&names);
     return ok;
 }
 
-static bool tidy(const char *folder, base_error *err)
+static bool remove_staged(const char *folder, base_error *err)
+{
+    return sink_sweep(folder, begins_with, SINK_STAGED_PREFIX, sink_store_of(folder).driver->remove,
+                      err);
+}
+
+static bool tidy(const char *folder, const sink_fence *fence, base_error *err)
 {
     sink_store store = sink_store_of(folder);
-    sink_fence own = {0};
-    const sink_fence *fence = fence_for(folder, &own);
-    bool ok =
-        store.driver->abort_uploads
-            ? store.driver->abort_uploads(store.self, folder, fence, err)
-            : sink_sweep(folder, begins_with, SINK_STAGED_PREFIX, store.driver->remove, err) &&
-                  (!fence || sink_fence_revoke_desks(fence, err));
-    sink_fence_free(&own);
-    return ok || fail_to("tidy", folder, err);
+    sink_claim last = {0};
+    if (fence && !sink_claim_find_last(folder, &last, err)) {
+        return false;
+    }
+    /* Nobody may have claimed a folder yet whose first dates are only staged. */
+    fence = *last.text ? fence : NULL;
+    return (!fence || strcmp(last.text, fence->claim.text) == 0 || sink_fence_check(fence, err)) &&
+           (!fence || sink_fence_revoke_desks(fence, err)) &&
+           (store.driver->abort_uploads
+                ? store.driver->abort_uploads(store.self, folder, fence, err)
+                : remove_staged(folder, err));
 }
 
 bool sink_store_tidy(const char *folder, base_error *err)
 {
     char *staging = sink_store_staging(folder);
-    bool ok = tidy(staging, err) && (!is_mounted(folder) || tidy(folder, err));
+    sink_fence own = {0};
+    bool ok = (!is_staged_apart(folder) || remove_staged(staging, err)) &&
+              (tidy(folder, fence_for(folder, &own), err) || fail_to("tidy", folder, err));
+    sink_fence_free(&own);
     free(staging);
     return ok;
 }

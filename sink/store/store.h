@@ -1,5 +1,6 @@
 /* The output's files, wherever they are. A path under the mounted location is on S3, HDFS or a
- * shared disk, and any other is on the local disk. Any thread may call, except where it says
+ * disk, and each write there needs a claim (sink/store/claim.h). Any other path is on the local
+ * disk. Any thread may call, except where it says
  * otherwise.
  *
  * Callers mend or rebuild what fails to be read with BASE_FAILED. So a remote store gives that only
@@ -27,11 +28,12 @@ BASE_MUST_USE bool sink_check_location(const char *path, base_error *err);
 
 /* Call these three while no other thread uses the store. None of them sends a request.
  *
- * Mounts a URL, or the path of a shared folder, that has passed the check and does not end in a
- * slash. What is bound for URL/NAME is staged in the local folder STAGING/NAME. Requests are
- * repeated for `patience_ms`. */
+ * Mounts a URL or a folder that has passed the check and does not end in a slash. The local folder
+ * STATE/NAME has the claim on URL/NAME and, for a remote or shared store, what is staged for it.
+ * Requests are repeated for `patience_ms`. */
 BASE_MUST_USE bool sink_store_mount(const char *url, const sink_store_options *options,
-                                    const char *staging, int64_t patience_ms, base_error *err);
+                                    const char *state, int64_t patience_ms, base_error *err);
+/* Also releases the lease. */
 void sink_store_unmount(void);
 /* From now on gives up within seconds, for a caller that has other work or will come back. */
 void sink_store_hurry(void);
@@ -42,7 +44,7 @@ BASE_MUST_USE bool sink_store_probe(base_error *err);
 
 /* The local folder in which to stage what is bound for a folder. The caller owns it. */
 char *sink_store_staging(const char *folder);
-/* If so, each write needs a claim on its table's folder (sink/store/claim.h). */
+/* Whether a cluster writes there. */
 bool sink_store_is_shared(const char *path);
 /* False if a folder's files appear one by one, with the manifest and then _SUCCESS as the last. */
 bool sink_store_moves_folders(const char *folder);

@@ -92,12 +92,14 @@ class S3(StoreServer):
             self.objects[key] = request.body
             return Reply(200, headers={"ETag": _etag(request.body)})
         if request.method == "DELETE":
-            wanted = request.headers["If-Match"]
-            if wanted and (key not in self.objects or _etag(self.objects[key]) != wanted):
-                return error(412, "PreconditionFailed")
-            self.objects.pop(key, None)
-            return Reply(204)
+            return self._delete(key, request.headers["If-Match"])
         return self._get(request, key) if key in self.objects else error(404, "NoSuchKey")
+
+    def _delete(self, key: str, etag: str | None) -> Reply:
+        if etag and (key not in self.objects or _etag(self.objects[key]) != etag):
+            return error(412, "PreconditionFailed")
+        self.objects.pop(key, None)
+        return Reply(204)
 
     def _get(self, request: Request, key: str) -> Reply:
         data = self.objects[key]
@@ -151,3 +153,22 @@ class S3(StoreServer):
         self.objects[key] = b"".join(pieces)
         result = xml("CompleteMultipartUploadResult", Key=key, ETag=_etag(self.objects[key]))
         return Reply(200, b"  \n" + result)
+
+
+class Minio(S3):
+    """Ignores If-Match on a DELETE, and lists unfinished uploads only by their whole key."""
+
+    def _delete(self, key: str, etag: str | None) -> Reply:
+        return super()._delete(key, None)
+
+    def _list_uploads(self, query: dict[str, str]) -> Reply:
+        if query["prefix"] in self.unfinished():
+            return super()._list_uploads(query)
+        return Reply(200, xml("ListMultipartUploadsResult"))
+
+
+class Oss(S3):
+    """Refuses If-Match on a DELETE."""
+
+    def _delete(self, key: str, etag: str | None) -> Reply:
+        return error(400, "NotImplemented") if etag else super()._delete(key, None)

@@ -50,7 +50,7 @@ def download(rig: Rig, store: Store) -> Published:
     """Also checks that nothing is left over, in the store or on the way to it."""
     files, copy = store.files(), rig.folder / "copy"
     assert torn_folders(files) == store.unfinished() == []
-    assert not [name for name in files if ".staged" in name]
+    assert not [name for name in files if ".staged" in name or "/desks/" in name]
     assert not list((rig.folder / "state").rglob(".staged*"))
     shutil.rmtree(copy, ignore_errors=True)
     for name, data in files.items():

@@ -13,9 +13,8 @@ from days import date, instant
 from hdfs_server import Hdfs
 from instances import SHARES, Instances, topic_of
 from program import DONE, FAILED, HELD, PATIENCE, PATIENCE_S, USAGE, eventually
-from s3_server import S3, xml
+from s3_server import S3, Minio
 from store_checks import torn_folders
-from store_server import Reply, answer
 from traffic import trade
 
 
@@ -144,6 +143,7 @@ PAUSES = {
     S3: [
         r"POST .*/TABLE/\.cluster/checkpoint.json\?uploadId",
         r"POST .*/TABLE/dt=.*/part-.*\?uploads",
+        r"PUT .*/TABLE/\.cluster/desks/",
         r"POST .*/TABLE/dt=.*/_SUCCESS\?uploadId",
         r"DELETE .*/TABLE/dt=.*/_SUCCESS$",
         r"POST .*/TABLE/dt=.*/chain=opened/.*\?uploadId",
@@ -155,6 +155,7 @@ PAUSES = {
         r"PUT .*/TABLE/.*/new\?op=RENAME",
     ],
 }
+PAUSES[Minio] = [pause for pause in PAUSES[S3] if not pause.startswith("DELETE")]
 
 
 @pytest.fixture
@@ -213,7 +214,7 @@ def test_requests_of_a_former_owner_that_arrive_late_change_nothing(rig, fleet, 
     successor.stop()
 
     def settled_files():
-        return {name: data for name, data in store.files().items() if "/desks/" not in name}
+        return {n: data for n, data in store.files().items() if not re.search("/desks/|leases/", n)}
 
     before = settled_files()
     resumed.set()
@@ -239,12 +240,3 @@ def test_one_checkpoint_comes_before_a_publication_and_one_after_its_hook(rig, f
     written = re.findall(r"POST .*/(checkpoint|_manifest).json\?uploadId", requests)
     # The first is of the save that every repair begins with.
     assert written == ["checkpoint", "checkpoint", "_manifest", "checkpoint"]
-
-
-@pytest.mark.parametrize("store", [S3], indirect=True)
-def test_a_store_that_cannot_fence_is_refused(rig, fleet, store):
-    rig.table()
-    store.always = r"DELETE .*/claims/[^?]*$", answer(Reply(204))
-    assert "ignores If-Match" in rig.call("restore", expect=USAGE).text
-    store.always = r"GET .*uploads=", answer(Reply(200, xml("ListMultipartUploadsResult")))
-    assert "does not list unfinished" in rig.call("restore", expect=USAGE).text

@@ -69,7 +69,7 @@ def load_and_verify(rig, store, opening):
 
 def test_s3_troubles_that_pass(rig, s3):
     def redirect(_):
-        target = quote(f"/lake/{store_checks.PREFIX}/orders/.facts.json")
+        target = quote(s3.requests[-1].replace("PUT ", "/lake"))
         return Reply(307, headers={"Location": f"http://{s3.other_address}{target}"})
 
     rig.set("s3", "endpoint", f"http://{s3.address.replace('127.0.0.1', 'localhost')}")
@@ -77,9 +77,10 @@ def test_s3_troubles_that_pass(rig, s3):
     s3.once += [
         ("list-type", answer(error(503, "SlowDown"))),
         ("list-type", PROXY_PAGE),
-        ("PUT.*facts", redirect),
+        ("PUT.*/claims/", redirect),
         ("POST.*uploads", lose_reply),
         ("POST.*uploads", lose_reply),
+        ("POST.*closed/part.*uploadId", lose_reply),
         ("partNumber=1", answer(error(400, "RequestTimeout"))),
         ("partNumber=2", answer(None)),
         ("POST.*uploadId", answer(error(200, "InternalError"))),
@@ -97,11 +98,11 @@ def test_hdfs_troubles_that_pass(rig, hdfs):
     hdfs.once += [
         ("LISTSTATUS", PROXY_PAGE),
         ("LISTSTATUS", answer(exception("RetriableException", "NameNode still not started"))),
-        ("facts.*CREATE", answer(exception("SafeModeException"))),
+        ("/file.op=CREATE", answer(exception("SafeModeException"))),
         ("opened.*CREATE.*delegation", answer(exception("IOException", "no room"))),
         ("closed.*CREATE.*delegation", lose_reply),
         ("_SUCCESS.*CREATE", fail_over),
-        ("[0-9]-new.op=RENAME", lose_reply),
+        ("/new.op=RENAME", lose_reply),
     ]
     load_and_verify(rig, hdfs, "opened/part.*GETFILESTATUS")
 
@@ -126,13 +127,14 @@ def test_kills_leave_nothing_behind(rig, store):
     with rig.broker.withholding() as late:
         orders.on(1, "11:00").delete(1)
     run = "run", "--until", date(1), "--assume-complete"
-    kill_at(rig, store, f"PUT.*{date(1)}.*opened/part(.*delegation|[^?]*$)", *run)
+    rig.publish(0)
+    kill_at(rig, store, "POST.*opened/part.*uploadId|PUT.*opened/part.*delegation", *run)
     assert date(1) not in rig.call("sql", "create").stdout
     rig.call(*run)
     rig.broker.send(*late, at=instant(2))
     steps = {
-        S3: ["DELETE.*_SUCCESS", "PUT.*closed/part", "PUT.*_manifest"],
-        Hdfs: ["_SUCCESS.*delegation", f"dt={date(1)}.op=RENAME", "[0-9]-new.op=RENAME"],
+        S3: ["DELETE.*_SUCCESS$", "POST.*closed/part.*uploadId", "POST.*_manifest.*uploadId"],
+        Hdfs: ["_SUCCESS.*delegation", f"dt={date(1)}.op=RENAME", "/new.op=RENAME"],
     }
     for step in steps[type(store)]:
         kill_at(rig, store, step, *run)
@@ -158,7 +160,7 @@ def test_a_date_without_success_is_not_read(rig, s3):
 
 def test_a_killed_upload_is_aborted(rig, s3):
     rig.table().on(1).put(id=1, status="a")
-    kill_at(rig, s3, "partNumber=1", *write_large_import(rig, 9))
+    kill_at(rig, s3, "partNumber=2", *write_large_import(rig, 9))
     assert s3.unfinished()
     rig.publish(1)
     assert download(rig, s3).revisions() == [1, 1]
@@ -287,7 +289,7 @@ def test_hdfs_publishes_nothing_that_it_refuses(rig, hdfs):
     for rule, named in [
         (("", answer(Reply(401))), "`auth = kerberos` in [hdfs]"),
         (("op=CREATE", answer(Reply(307))), "a redirect that leads nowhere"),
-        (("-new.op=RENAME", answer(ABSENT)), "did not rename"),
+        (("/new.op=RENAME", answer(ABSENT)), "did not rename"),
     ]:
         hdfs.always = rule
         assert named in rig.publish(0, expect=FAILED).text

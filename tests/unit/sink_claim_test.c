@@ -34,7 +34,7 @@ static void stage_all(const char *content)
 static void take(const char *instance)
 {
     sink_claim claim;
-    assert_ok(sink_claim_take("out/t", instance, &claim, &test_error));
+    assert_ok(sink_claim_take("out/t", instance, 0, &claim, &test_error));
     assert_ok(sink_claim_adopt("out/t", &claim, &test_error));
 }
 
