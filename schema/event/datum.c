@@ -13,9 +13,11 @@ typedef struct {
 
 static void file_plan(schema_datum *datum, schema_planned *planned)
 {
+    if (datum->plans.count == 0) {
+        schema_placeholder_init(&datum->found.placeholder, datum->options->placeholder);
+    }
     base_map_put(&datum->plan_numbers, base_buffer_bytes(&planned->key), datum->plans.count);
     BASE_PUSH(&datum->plans, planned);
-    datum->found.placeholder = base_bytes_of(datum->options->placeholder);
 }
 
 void schema_datum_borrow(schema_datum *datum, const schema_datum *leader)

@@ -68,7 +68,8 @@ static bool is_metadata(const recogniser *self, const char *name)
     }
     return is_on_path(name, options->op) || (options->op && is_on_path(name, options->time)) ||
            (self->goldengate && is_among(name, goldengate_fields)) || starts_with(name, "_tidb_") ||
-           starts_with(name, "__source_") || starts_with(name, "__transaction_") ||
+           strcmp(name, "_ticdc_before") == 0 || starts_with(name, "__source_") ||
+           starts_with(name, "__transaction_") ||
            (starts_with(name, "__") && is_among(name + 2, unwrapped_fields));
 }
 
@@ -119,7 +120,7 @@ static void find_column_companions(recogniser *self)
 {
     schema_planner *planner = &self->planner;
     schema_plan *plan = planner->plan;
-    schema_scope before = plan->flat ? (schema_scope){0} : schema_planner_enter(planner, "before");
+    schema_scope before = schema_planner_enter(planner, plan->flat ? "_ticdc_before" : "before");
     for (size_t i = 0; i < plan->layout.count; i++) {
         const char *name = plan->layout.items[i].name;
         schema_column_slots *slots = &plan->columns.items[i];
@@ -190,6 +191,7 @@ static void find_other_fields(recogniser *self)
 {
     schema_plan *plan = self->planner.plan;
     schema_slot commit = top_field(self, "_tidb_commit_ts");
+    plan->op = plan->op ? plan->op : top_field(self, "_tidb_op");
     if (commit) {
         plan->log = SCHEMA_LOG_MAPPED;
         plan->position[0] = commit;

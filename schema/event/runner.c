@@ -5,7 +5,6 @@
 #include "schema/event/runner.h"
 
 #include "schema/avro/read.h"
-#include "schema/event/placeholder.h"
 #include "schema/row.h"
 
 enum {
@@ -61,10 +60,8 @@ BASE_INLINE bool take_bytes(place *at, const uint8_t *end, schema_value *value)
 /* Bytes that are surely no placeholder. */
 BASE_INLINE bool take_content(place *at, const schema_runner *self, schema_value *value)
 {
-    const uint8_t *start = at->in;
     return take_bytes(at, self->walk.in.end, value) &&
-           !schema_may_be_placeholder((base_bytes){start, (size_t)(at->in - start)},
-                                      self->placeholder);
+           !schema_may_be_placeholder(&self->placeholder, value->bytes);
 }
 
 /* Reads SCHEMA_PADDED_BYTES, whatever the size. */
@@ -182,8 +179,8 @@ static void read_column(schema_runner *self, const schema_node *node, schema_val
     schema_walk *walk = &self->walk;
     const uint8_t *start = walk->in.at;
     schema_read(walk, node, value);
-    if (schema_is_placeholder(node, (base_bytes){start, (size_t)(walk->in.at - start)},
-                              self->placeholder)) {
+    if (schema_is_placeholder(&self->placeholder, node,
+                              (base_bytes){start, (size_t)(walk->in.at - start)})) {
         value->kind = SCHEMA_MISSING;
         self->partial = true;
     }
@@ -307,6 +304,7 @@ const char *schema_runner_run(schema_runner *runner, const schema_plan *plan, ba
 
 void schema_runner_free(schema_runner *runner)
 {
+    schema_placeholder_free(&runner->placeholder);
     free(runner->values);
     base_buffer_free(&runner->row);
     base_buffer_free(&runner->copy);

@@ -3,11 +3,12 @@
 #ifndef SCHEMA_EVENT_RUNNER_H
 #define SCHEMA_EVENT_RUNNER_H
 
+#include "schema/event/placeholder.h"
 #include "schema/event/plan.h"
 
-/* Zero it, then set `placeholder`. */
+/* Zero it, then fill in `placeholder`, which it owns. */
 typedef struct {
-    base_bytes placeholder;
+    schema_placeholder placeholder;
 
     /* What the last run found. It borrows nothing from the datum, and lasts until the next run. */
     schema_value *values; /* by slot */

@@ -84,6 +84,25 @@ def test_ticdc(rig):
     assert_life(rig)
 
 
+@pytest.mark.parametrize("key", [None, "id"])
+def test_ticdc_with_old_values(rig, key):
+    """With avro-include-before-value a delete has a value, also without the TiDB extension."""
+    before = optional(record("flat.Before", ORDER_COLUMNS))
+    feed = Feed(rig, ORDER_COLUMNS | {"_ticdc_before": before, "_tidb_op": "string"})
+    if key:
+        rig.set("table orders", "key", key)
+
+    def change(op, day, key, status, old=None):
+        old_row = old and {"id": key, "status": old}
+        feed.send(key, {"status": status, "_tidb_op": op, "_ticdc_before": old_row}, instant(day))
+
+    change("c", 0, 1, "a")
+    change("c", 0, 2, "a")
+    change("u", 1, 1, "b", old="a")
+    change("d", 2, 1, "b", old="b")
+    assert_life(rig)
+
+
 GOLDENGATE = dict.fromkeys(("table", "op_type", "op_ts", "current_ts", "pos"), "string") | {
     "primary_keys": array("string"),
     "tokens": mapping("string"),

@@ -1,5 +1,6 @@
 """Large values that PostgreSQL leaves out of an update because they did not change."""
 
+import base64
 import json
 
 import pytest
@@ -48,6 +49,33 @@ def test_a_placeholder_of_each_type(rig, pages):
     rig.publish(2)
     rig.out().assert_mirrors(pages, through=2)
     assert not rig.out().manifest(2).get("unavailable")
+
+
+@pytest.mark.parametrize("raw", [AS_BYTES, b"\xfb\xff<same>"], ids=["default", "hex-setting"])
+def test_a_placeholder_in_each_binary_handling_mode(rig, pages, raw):
+    if raw != AS_BYTES:
+        rig.set("source", "placeholder", "hex:" + raw.hex().upper())
+    forms = {
+        "text": raw.decode(errors="replace"),
+        "hex": raw.hex(),
+        "base64": base64.b64encode(raw).decode(),
+        "url_safe": base64.urlsafe_b64encode(raw).decode(),
+    }
+    lists = {f"{name}_list": [form] for name, form in forms.items()}
+    pages.alter(
+        ORDER_COLUMNS
+        | dict.fromkeys(forms, TEXT)
+        | dict.fromkeys(lists, array("string"))
+        | {"bytes": "bytes"}
+    )
+    alike = {name: form[1:] + form[0] for name, form in forms.items()}
+    pages.on(0).put(
+        id=1, bytes=Shown(b"\1", "01"), **alike, **dict.fromkeys(lists, Shown(["a"], '["a"]'))
+    )
+    sent = forms | lists | {"bytes": raw}
+    pages.on(1).put(id=1, status="b", **{name: Unchanged(form) for name, form in sent.items()})
+    rig.publish(1)
+    rig.out().assert_mirrors(pages, through=1)
 
 
 def test_the_latest_real_value_of_the_same_day_serves(rig, pages):

@@ -63,7 +63,8 @@ static void make_plan(reader *self, uint64_t seed)
 static void reader_open(reader *self, json_t *schema, uint64_t seed)
 {
     json_t *documents = json_pack("[O]", schema);
-    *self = (reader){.runner.placeholder = base_bytes_of("unavailable")};
+    *self = (reader){0};
+    assert_true(schema_placeholder_init(&self->runner.placeholder, "unavailable"));
     assert_ok(schema_tree_compile(documents, &self->tree, NULL, &test_error));
     json_decref(documents);
     make_plan(self, seed);
