@@ -26,11 +26,28 @@ static char *join(const base_bytes *parts, size_t count)
     return base_buffer_text(&name);
 }
 
+/* Release 0.1.0 named an origin without Vitess's keyspace, and without the topic that stands in for
+ * IBM i's table. The rows that it stored are in that origin, so it stays. */
+static void keep_stored_name(const state_roster *roster, base_bytes parts[4], size_t omitted)
+{
+    base_bytes part = parts[omitted];
+    parts[omitted] = (base_bytes){0};
+    char *name = join(parts, 4);
+    bool stored = false;
+    BASE_EACH (origin, &roster->origins) {
+        stored |= strcmp(origin->name, name) == 0 && base_bytes_is(parts[0], origin->connector);
+    }
+    parts[omitted] = stored ? (base_bytes){0} : part;
+    free(name);
+}
+
 static uint32_t enter_origin(consumer_intake *intake, const consumer_partition *partition,
                              const schema_origin *from)
 {
-    const base_bytes parts[] = {from->name.size ? from->name : base_bytes_of(partition->topic),
-                                from->database, from->schema, from->table};
+    base_bytes topic = base_bytes_of(partition->topic);
+    base_bytes parts[] = {from->name.size ? from->name : topic, from->database, from->schema,
+                          from->name.size && !from->table.size ? topic : from->table};
+    keep_stored_name(&intake->roster, parts, from->table.size ? 1 : 3);
     state_origin origin = {join(parts, 4), join(parts, from->log_per_database ? 2 : 1),
                            join(parts, 1), partition->place.topic};
     uint32_t number = state_roster_origin(&intake->roster, &origin);

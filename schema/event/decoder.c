@@ -1,5 +1,6 @@
 #include "schema/event/decoder.h"
 
+#include "schema/event/connector.h"
 #include "schema/event/keyer.h"
 #include "schema/event/position.h"
 #include "schema/event/time.h"
@@ -162,6 +163,9 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     }
     if (event->op == SCHEMA_IGNORE) {
         return true;
+    }
+    if (!schema_connector_check(plan, values, decoder->value.options, err)) {
+        return false;
     }
     event->flat = plan->flat;
     event->layout = &plan->layout;

@@ -80,6 +80,22 @@ static bool is_left_out_flag(const recogniser *self, const char *name)
            strcmp(suffix, left_out_suffix) == 0;
 }
 
+/* Cassandra's and YugabyteDB's connectors wrap each value, to say whether the change set it. */
+static bool is_cell(const schema_node *node)
+{
+    return node->kind == SCHEMA_AVRO_RECORD && schema_node_find(node, "value") >= 0 &&
+           schema_node_find(node, "set") >= 0;
+}
+
+static bool has_only_cells(const schema_node *row)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < row->field_count; i++) {
+        cells += is_cell(row->fields[i].node);
+    }
+    return cells > 0 && cells == row->field_count;
+}
+
 static bool add_columns(recogniser *self, base_error *err)
 {
     const schema_options *options = self->planner.options;
@@ -168,16 +184,21 @@ static void find_debezium_fields(recogniser *self)
     plan->time = source_field(self, "ts_ms");
     plan->commit_time = source_field(self, "commit_ts_ms");
     plan->snapshot = source_field(self, "snapshot");
+    plan->connector = source_field(self, "connector");
+    plan->capture_type = source_field(self, "value_capture_type");
     if (plan->flat) {
         plan->deleted = top_field(self, "__deleted");
     } else {
         /* A tombstone names no source table, so in a flat format the topic is the origin. */
         plan->name = source_field(self, "name");
-        plan->database = source_field(self, "db");
+        /* Vitess leaves `db` empty. Its shards stay one origin, since resharding moves rows among
+         * them without an event. */
+        plan->database = source_field(self, source_field(self, "keyspace") ? "keyspace" : "db");
         plan->schema = source_field(self, "schema");
         plan->table = source_field(self, "table");
     }
-    for (size_t i = 0; i < BASE_COUNT(logs) && !plan->log; i++) {
+    /* Spanner's `sequence` starts again with each transaction. */
+    for (size_t i = 0; i < BASE_COUNT(logs) && !plan->log && !plan->capture_type; i++) {
         if (source_field(self, logs[i].mark)) {
             plan->log = logs[i].log;
             for (size_t j = 0; j < SCHEMA_POSITION_PARTS && logs[i].fields[j]; j++) {
@@ -267,6 +288,11 @@ static bool recognise(recogniser *self, base_error *err)
         plan->flat = true;
     }
     BASE_ASSERT(self->row.node);
+    if (has_only_cells(self->row.node)) {
+        return BASE_FAIL(err, BASE_INVALID,
+                         "its columns are records of `value` and `set`, not whole rows; in "
+                         "YugabyteDB, use the PostgreSQL connector with plugin.name=pgoutput");
+    }
     if (!add_columns(self, err)) {
         return false;
     }

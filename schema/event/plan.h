@@ -77,6 +77,7 @@ typedef struct {
     schema_log log;
     schema_slot after, op, deleted, snapshot;
     schema_slot time, commit_time, connector_time, modified;
+    schema_slot connector, capture_type;
     schema_slot name, database, schema, table;
     schema_slot position[SCHEMA_POSITION_PARTS];
 } schema_plan;
