@@ -2,7 +2,6 @@
 
 #include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
-#include "sink/store/store.h"
 
 static bool describe_writer(const consumer_options *options, sink_writer *writer, base_error *err)
 {
@@ -44,9 +43,6 @@ bool consumer_claim_ensure(const consumer_options *options, const char *folder, 
     *outcome = CONSUMER_CLAIM_KEPT;
     if (options->cluster) {
         return true;
-    }
-    if (!sink_is_url(folder)) {
-        return consumer_lease_acquire(options, err);
     }
     sink_writer writer;
     sink_claim last;

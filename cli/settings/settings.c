@@ -181,12 +181,11 @@ static const char *default_file(const base_strings *overrides)
 static bool mount_output(cli_settings *settings, consumer_options *options, base_error *err)
 {
     options->store.shared = options->cluster != NULL;
-    if (!options->output_folder || !options->state_folder ||
-        !(options->store.shared || sink_is_url(options->output_folder))) {
+    if (!options->output_folder || !options->state_folder) {
         return true;
     }
     base_bytes url = base_bytes_of(options->output_folder);
-    url.size -= url.data[url.size - 1] == '/';
+    url.size -= url.size > 1 && url.data[url.size - 1] == '/';
     options->output_folder = base_arena_text(&settings->memory, url);
     char *staging = base_format("%s/tables", options->state_folder);
     bool ok = sink_store_mount(options->output_folder, &options->store, staging,
