@@ -30,8 +30,8 @@ static void check_retention(exam *self, const json_t *topic)
     int64_t retention_ms = base_json_integer(topic, "retention_ms");
     if (base_json_flag(topic, "compacted")) {
         cli_find(self->table, CLI_FINDING_WARNING,
-                 "%s is compacted, so versions and deletes can vanish unread, and no hold would "
-                 "tell. Set cleanup.policy=delete",
+                 "%s is compacted, so versions and deletes can vanish unread, which means a "
+                 "gap. Set cleanup.policy=delete",
                  name);
     }
     if (retention_ms >= 0 && retention_ms < RETENTION_DAYS_MIN * BASE_DAY_MS) {

@@ -35,6 +35,7 @@ struct consumer_client {
     consumer_pace pace;
     consumer_lapses lapses;
     int64_t taken_ms;
+    consumer_probe probe;
     BASE_ARRAY(taken_message) taken;
 };
 
@@ -103,6 +104,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
         {0},
     };
     consumer_client *client = base_alloc(1, sizeof *client);
+    client->probe.options = options;
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     consumer_pace_install(&client->pace, conf);
     consumer_lapses_install(&client->lapses, conf);
@@ -151,6 +153,7 @@ void consumer_client_close(consumer_client *client)
         free((*topic)->owners.items);
         free(*topic);
     }
+    consumer_probe_close(&client->probe);
     base_map_free(&client->numbers);
     free(client->topics.items);
     free(client->taken.items);
@@ -312,6 +315,11 @@ void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_r
 const char *consumer_client_trouble(const consumer_client *client)
 {
     return client->trouble;
+}
+
+consumer_probe *consumer_client_probe(consumer_client *client)
+{
+    return &client->probe;
 }
 
 void consumer_client_wake(void *client)

@@ -7,7 +7,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include "consumer/kafka/lapse.h"
-#include "consumer/options.h"
+#include "consumer/kafka/probe.h"
 
 typedef struct consumer_client consumer_client;
 
@@ -58,6 +58,9 @@ void *consumer_client_peek(const consumer_client *client, size_t index, consumer
 
 /* librdkafka's latest complaint about a broker, or "". */
 const char *consumer_client_trouble(const consumer_client *client);
+
+/* The client owns it. A receiver may use it. */
+consumer_probe *consumer_client_probe(consumer_client *client);
 
 /* Any thread may call these two. The first ends a poll's wait; its argument is the client. */
 void consumer_client_wake(void *client);

@@ -54,6 +54,27 @@ static bool read_answer(rd_kafka_event_t *answer, json_t *topics, base_error *er
     return ok;
 }
 
+/* Takes the resources, but not their array. */
+static bool describe(rd_kafka_t *kafka, int32_t broker, rd_kafka_ConfigResource_t **wanted,
+                     size_t count, json_t *topics, base_error *err)
+{
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(kafka);
+    rd_kafka_AdminOptions_t *options =
+        rd_kafka_AdminOptions_new(kafka, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+    rd_kafka_AdminOptions_set_request_timeout(options, REQUEST_TIMEOUT_MS, NULL, 0);
+    /* Any broker knows, and this one has just answered. */
+    rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
+    rd_kafka_DescribeConfigs(kafka, wanted, count, options, queue);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, 2 * REQUEST_TIMEOUT_MS);
+    bool ok = answer ? read_answer(answer, topics, err)
+                     : BASE_FAIL(err, BASE_UNAVAILABLE, "Kafka does not answer");
+    rd_kafka_event_destroy(answer);
+    rd_kafka_AdminOptions_destroy(options);
+    rd_kafka_queue_destroy(queue);
+    rd_kafka_ConfigResource_destroy_array(wanted, count);
+    return ok;
+}
+
 bool consumer_retention_ask(const consumer_survey *survey, json_t *topics, base_error *err)
 {
     BASE_ARRAY(rd_kafka_ConfigResource_t *) wanted = {0};
@@ -64,23 +85,18 @@ bool consumer_retention_ask(const consumer_survey *survey, json_t *topics, base_
             BASE_PUSH(&wanted, rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, extent->topic));
         }
     }
-    if (wanted.count == 0) {
-        return true;
-    }
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(survey->kafka);
-    rd_kafka_AdminOptions_t *options =
-        rd_kafka_AdminOptions_new(survey->kafka, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
-    rd_kafka_AdminOptions_set_request_timeout(options, REQUEST_TIMEOUT_MS, NULL, 0);
-    /* Any broker knows, and this one has just answered. */
-    rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
-    rd_kafka_DescribeConfigs(survey->kafka, wanted.items, wanted.count, options, queue);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, 2 * REQUEST_TIMEOUT_MS);
-    bool ok = answer ? read_answer(answer, topics, err)
-                     : BASE_FAIL(err, BASE_UNAVAILABLE, "Kafka does not answer");
-    rd_kafka_event_destroy(answer);
-    rd_kafka_AdminOptions_destroy(options);
-    rd_kafka_queue_destroy(queue);
-    rd_kafka_ConfigResource_destroy_array(wanted.items, wanted.count);
+    bool ok = wanted.count == 0 ||
+              describe(survey->kafka, broker, wanted.items, wanted.count, topics, err);
     free(wanted.items);
     return ok;
+}
+
+bool consumer_is_uncompacted(rd_kafka_t *kafka, int32_t broker, const char *topic)
+{
+    rd_kafka_ConfigResource_t *wanted = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
+    json_t *topics = json_object();
+    bool uncompacted = describe(kafka, broker, &wanted, 1, topics, &(base_error){0}) &&
+                       json_is_false(json_object_get(json_object_get(topics, topic), "compacted"));
+    json_decref(topics);
+    return uncompacted;
 }

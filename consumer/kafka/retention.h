@@ -11,4 +11,7 @@
 BASE_MUST_USE bool consumer_retention_ask(const consumer_survey *survey, json_t *topics,
                                           base_error *err);
 
+/* True only if the broker describes the topic, and its cleanup.policy lacks `compact`. */
+bool consumer_is_uncompacted(rd_kafka_t *kafka, int32_t broker, const char *topic);
+
 #endif

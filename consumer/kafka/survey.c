@@ -16,6 +16,10 @@ static bool list_topic(consumer_survey *survey, const rd_kafka_metadata_topic_t 
 {
     char *table;
     survey->cluster_partitions += (size_t)topic->partition_cnt;
+    if (topic->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+        topic->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+        return true;
+    }
     if (!consumer_route(survey->routes, topic->topic, &table, err)) {
         return false;
     }
@@ -103,6 +107,33 @@ static bool ask_offsets(consumer_survey *survey, rd_kafka_t *kafka, int64_t whic
     return !code || no_answer(code, err);
 }
 
+/* Comes after the offsets: if an id is still the same, they are of the same topic. */
+static bool ask_ids(consumer_survey *survey, rd_kafka_t *kafka, base_error *err)
+{
+    BASE_ARRAY(const char *) topics = {0};
+    int32_t broker = -1;
+    BASE_EACH (extent, &survey->extents) {
+        broker = extent->end < 0 ? broker : extent->leader;
+        if (topics.count == 0 || topics.items[topics.count - 1] != extent->topic) {
+            BASE_PUSH(&topics, extent->topic);
+        }
+    }
+    consumer_topic_id *ids = base_alloc(topics.count, sizeof *ids);
+    bool ok =
+        broker < 0 || consumer_topic_ids_ask(kafka, broker, topics.items, topics.count, ids, err);
+    size_t next = 0;
+    for (size_t i = 0; i < topics.count; i++) {
+        survey->layout += base_hash(base_bytes_of(ids[i].text), 0);
+        while (next < survey->extents.count &&
+               survey->extents.items[next].topic == topics.items[i]) {
+            survey->extents.items[next++].topic_id = ids[i];
+        }
+    }
+    free(ids);
+    free(topics.items);
+    return ok;
+}
+
 static void ask(consumer_survey *survey, rd_kafka_t *kafka)
 {
     base_error *err = &survey->err;
@@ -113,7 +144,8 @@ static void ask(consumer_survey *survey, rd_kafka_t *kafka)
     survey->begun_ms = base_steady_ms();
     survey->ok = list_partitions(survey, kafka, err) &&
                  ask_offsets(survey, kafka, RD_KAFKA_OFFSET_END, err) &&
-                 ask_offsets(survey, kafka, RD_KAFKA_OFFSET_BEGINNING, err);
+                 ask_offsets(survey, kafka, RD_KAFKA_OFFSET_BEGINNING, err) &&
+                 ask_ids(survey, kafka, err);
 }
 
 bool consumer_survey_open_bypass(consumer_survey *survey, const consumer_options *options,

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "consumer/kafka/client.h"
+#include "consumer/kafka/topic_id.h"
 #include "consumer/routes.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     int32_t partition;
     int32_t leader;     /* negative if it has none */
     int64_t begin, end; /* negative if its leader did not say */
+    consumer_topic_id topic_id;
 } consumer_extent;
 
 /* Zero it, then set the first two. */
@@ -23,7 +25,7 @@ typedef struct {
     int64_t requested_ms; /* on the wall clock, before the offsets were asked for */
     int64_t begun_ms;     /* the same on the steady clock, which orders it among other events */
     size_t cluster_partitions; /* of all topics, which is what asking costs */
-    uint64_t layout;           /* a hash of the extents' partitions and leaders */
+    uint64_t layout;           /* a hash of the extents' partitions, leaders and ids */
     BASE_ARRAY(consumer_extent) extents;
     base_map partition_counts;
     base_strings names;

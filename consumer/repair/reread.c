@@ -55,6 +55,13 @@ static bool check_extent(void *context, const consumer_extent *extent, consumer_
     if (extent->end < partition->reread_until || (before && before->logs != partition->logs)) {
         return made_anew(self, partition, err);
     }
+    if (consumer_topic_ids_differ(&partition->topic_id, &extent->topic_id)) {
+        base_error_set(err, BASE_FAILED,
+                       "%s has another id than when it was read, so it may have been made anew; "
+                       "`zipchain run` finds that out",
+                       extent->topic);
+        return cannot_replay(self, err);
+    }
     if (from < extent->begin) {
         base_error_set(err, BASE_FAILED,
                        "Kafka no longer has offsets %" PRId64 " to %" PRId64 " of %s partition %d",
@@ -90,13 +97,26 @@ bool consumer_reread_prepare(consumer_reread *reread, base_error *err)
     return reread->listed == needed || cannot_replay(reread, err);
 }
 
+static consumer_holes *holes_of(const consumer_reread *self, const consumer_partition *partition)
+{
+    BASE_EACH (holes, &self->holes) {
+        if (holes->partition == partition->place.partition &&
+            strcmp(holes->topic, partition->topic) == 0) {
+            return holes;
+        }
+    }
+    return NULL;
+}
+
 static bool plan(void *context, const consumer_extent *extent, consumer_stretch *stretch,
                  base_error *err)
 {
     if (!check_extent(context, extent, stretch, err)) {
         return false;
     }
+    consumer_reread *self = context;
     consumer_partition *partition = stretch->owner;
+    BASE_PUSH(&self->holes, {partition->topic, extent->partition, extent->leader});
     stretch->from = partition->place.offset;
     stretch->until = extent->end;
     return true;
@@ -123,6 +143,25 @@ static bool check_return(const consumer_reread *self, const consumer_partition *
            made_anew(self, partition, err);
 }
 
+/* For the offsets up to `until` that the partition passes without a record, if they are new. */
+static bool check_hole(consumer_reread *self, const consumer_partition *partition, int64_t until,
+                       base_error *err)
+{
+    int64_t from = BASE_MAX(partition->place.offset, partition->reread_until);
+    bool removed = false;
+    if (from < until && !consumer_probe_is_removed(&self->probe, holes_of(self, partition), from,
+                                                   until, &removed, err)) {
+        return false;
+    }
+    if (removed) {
+        base_error_set(err, BASE_FAILED,
+                       "%s partition %d has lost records before offset %" PRId64
+                       ": it is compacted",
+                       partition->topic, partition->place.partition, until);
+    }
+    return !removed || cannot_replay(self, err);
+}
+
 static bool check_returns(const consumer_reread *self, base_error *err)
 {
     bool ok = true;
@@ -146,6 +185,7 @@ static bool take(void *context, void *owner, const consumer_record *record, base
     bool crosses = partition->place.offset <= partition->reread_until &&
                    record->offset >= partition->reread_until;
     if ((crosses && !check_return(self, partition, err)) ||
+        !check_hole(self, partition, record->offset, err) ||
         !consumer_intake_take(intake, partition, record, err)) {
         return false;
     }
@@ -178,6 +218,7 @@ static bool drop_streamed(consumer_table *table, base_date from, base_error *err
 bool consumer_reread_run(consumer_reread *reread, base_error *err)
 {
     consumer_repair *repair = reread->repair;
+    reread->probe.options = repair->site->options;
     return drop_streamed(&repair->table, reread->date, err) &&
            consumer_scan(repair->site->options, repair->name,
                          &(consumer_scanner){plan, take, reread}, err) &&
@@ -186,5 +227,10 @@ bool consumer_reread_run(consumer_reread *reread, base_error *err)
 
 void consumer_reread_free(consumer_reread *reread)
 {
+    consumer_probe_close(&reread->probe);
+    BASE_EACH (holes, &reread->holes) {
+        consumer_holes_free(holes);
+    }
+    free(reread->holes.items);
     free(reread->before.items);
 }

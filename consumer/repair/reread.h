@@ -17,6 +17,8 @@ typedef struct {
     base_date date;
     BASE_ARRAY(consumer_standing) before; /* by partition */
     size_t listed;
+    consumer_probe probe;
+    BASE_ARRAY(consumer_holes) holes;
 } consumer_reread;
 
 /* Rewinds the partitions, and checks that Kafka still has what they are to read. */

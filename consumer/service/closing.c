@@ -43,8 +43,8 @@ static void wait_for_source(consumer_table *table, const consumer_partition *par
                  source->name);
     } else {
         snprintf(closing->obstacle, sizeof closing->obstacle,
-                 "%s partition %d, which Kafka does not list", partition->topic,
-                 partition->place.partition);
+                 "topic %s, which patterns skip as a schema-change topic; give its exact name",
+                 partition->topic);
     }
 }
 

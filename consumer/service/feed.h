@@ -13,12 +13,15 @@ typedef struct {
     bool started;
     bool backlogged; /* it had far to go when it was attached, and has not arrived yet */
     bool halted;     /* it takes no records, and is to be stopped */
+    bool unlisted;   /* Kafka does not list it, so there is nothing to read */
     bool troubled;   /* until it gets past `troubled_at`, or has nothing to read */
     int64_t troubled_at;
     int64_t stopped_ms; /* only a survey from after this may start it */
 
     bool doubtful; /* it starts at the last record that was read, which must still be the same */
-    consumer_moment heard; /* when it last moved on */
+    consumer_moment heard;      /* when it last moved on */
+    consumer_topic_id topic_id; /* when it was started */
+    consumer_holes holes;
 
     int64_t begin; /* of the partition, when the feed was started */
     int64_t end;   /* of the partition, at the last survey */
@@ -35,13 +38,20 @@ BASE_MUST_USE bool consumer_feeds_attach(consumer_feeds *feeds, consumer_table *
                                          consumer_client *client, const consumer_extent *extent,
                                          const consumer_survey *survey, bool once, base_error *err);
 
-/* Whether what has come now could be from another log, so that the feed must start again to find
- * out. No new log overtakes a backlog within a lapse. */
+/* Adds the feed if it is new, and has it count as read to its end. With `once`, one that has
+ * reached a target is left alone, and this gives false. */
+bool consumer_feeds_unlist(consumer_feeds *feeds, consumer_table *table,
+                           consumer_partition *partition, const consumer_survey *survey, bool once);
+
+/* Whether what has come now could be from another log. */
 static inline bool consumer_feed_lost_track(const consumer_feed *feed, consumer_moment now)
 {
-    return consumer_lapsed(feed->heard, now) && !feed->doubtful && !feed->backlogged &&
+    return consumer_lapsed(feed->heard, now) && !feed->doubtful &&
            feed->partition->last.offset >= feed->begin;
 }
+
+/* Ends the doubt: it is the log that was read before. */
+void consumer_feed_confirm(consumer_feed *feed);
 
 /* True if the feed has just reached its target. */
 static inline bool consumer_feed_arrived(consumer_feed *feed)

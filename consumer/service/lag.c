@@ -54,9 +54,13 @@ static void commit(consumer_group *group, const consumer_stewards *stewards)
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(0);
     BASE_EACH (steward, stewards) {
         for (size_t i = 0; is_storing(*steward) && i < (*steward)->feeds.count; i++) {
-            const consumer_partition *partition = (*steward)->feeds.items[i]->partition;
-            rd_kafka_topic_partition_list_add(offsets, partition->topic, partition->place.partition)
-                ->offset = partition->place.offset;
+            const consumer_feed *feed = (*steward)->feeds.items[i];
+            const consumer_partition *partition = feed->partition;
+            if (!feed->unlisted) {
+                rd_kafka_topic_partition_list_add(offsets, partition->topic,
+                                                  partition->place.partition)
+                    ->offset = partition->place.offset;
+            }
         }
     }
     consumer_group_commit(group, offsets);

@@ -1,5 +1,6 @@
 #include "consumer/service/scout.h"
 
+#include "consumer/service/unlisted.h"
 #include "consumer/service/verdict.h"
 
 enum {
@@ -30,6 +31,20 @@ static void attach(consumer_staff *staff, consumer_steward *steward, const consu
     }
 }
 
+static void review_unlisted(consumer_scout *scout, consumer_staff *staff)
+{
+    const consumer_survey *survey = &scout->survey;
+    scout->has_all_tables = scout->has_all_tables || consumer_unlisted_find_tables(staff, survey);
+    BASE_EACH (steward, &staff->stewards) {
+        if (!(*steward)->open) {
+            consumer_staff_call(staff, (*steward)->name, survey->begun_ms);
+        }
+        if ((*steward)->open) {
+            consumer_unlisted_review(*steward, survey);
+        }
+    }
+}
+
 static void apply(consumer_scout *scout, consumer_staff *staff)
 {
     const consumer_survey *survey = &scout->survey;
@@ -47,6 +62,7 @@ static void apply(consumer_scout *scout, consumer_staff *staff)
             attach(staff, steward, extent, survey);
         }
     }
+    review_unlisted(scout, staff);
     if (!scout->surveyed) {
         consumer_warn_of_silence(&staff->stewards);
     }

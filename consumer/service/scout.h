@@ -11,6 +11,7 @@ typedef struct {
     consumer_survey survey;
     bool busy;
     bool surveyed, answered; /* ever; the last time */
+    bool has_all_tables;     /* also those that only the state knows of */
     int64_t due_ms;          /* on the steady clock */
     int64_t rested_ms;       /* the earliest time for a survey that is asked for */
 } consumer_scout;

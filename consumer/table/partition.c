@@ -1,5 +1,7 @@
 #include "consumer/table/partition.h"
 
+#include <stdio.h>
+
 #include "base/json.h"
 #include "base/seal.h"
 
@@ -20,6 +22,37 @@ void consumer_partition_free(consumer_partition *partition)
     free(partition->topic);
     free(partition->marks.items);
     json_decref(partition->steps);
+}
+
+static bool is_taken(consumer_partition *const *partitions, size_t count, uint32_t number)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (partitions[i]->place.topic == number) {
+            return true;
+        }
+    }
+    return number == 0;
+}
+
+uint32_t consumer_topic_number(consumer_partition *const *partitions, size_t count,
+                               const char *topic)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(partitions[i]->topic, topic) == 0) {
+            return partitions[i]->place.topic;
+        }
+    }
+    uint32_t number = state_topic_hash(topic);
+    while (is_taken(partitions, count, number)) {
+        number++;
+    }
+    return number;
+}
+
+uint32_t consumer_point_topic_number(const json_t *point, const char *topic)
+{
+    const json_t *number = json_object_get(point, "topic_number");
+    return number ? (uint32_t)json_integer_value(number) : state_topic_hash(topic);
 }
 
 consumer_mark *consumer_marks_find(const consumer_marks *marks, const consumer_source *source)
@@ -117,25 +150,33 @@ void consumer_partition_forget(consumer_partition *partition, base_date horizon)
 json_t *consumer_partition_save(const consumer_partition *partition)
 {
     /* The steps are copied, because another thread reads what is saved. */
-    return json_pack("{ss si sI so si si so sI sI}", "topic", partition->topic, "partition",
-                     partition->place.partition, "begin", (json_int_t)partition->begin, "point",
-                     save_point(partition, partition->place.offset), "newest", partition->newest,
-                     "forgotten", partition->forgotten, "steps", json_deep_copy(partition->steps),
-                     "streak", (json_int_t)partition->streak, "open_gap",
-                     (json_int_t)partition->open_gap);
+    json_t *saved = json_pack(
+        "{ss si sI so si si so sI sI sI ss}", "topic", partition->topic, "partition",
+        partition->place.partition, "begin", (json_int_t)partition->begin, "point",
+        save_point(partition, partition->place.offset), "newest", partition->newest, "forgotten",
+        partition->forgotten, "steps", json_deep_copy(partition->steps), "streak",
+        (json_int_t)partition->streak, "open_gap", (json_int_t)partition->open_gap, "lost_after_ms",
+        (json_int_t)partition->lost_after_ms, "topic_id", partition->topic_id.text);
+    if (partition->place.topic != state_topic_hash(partition->topic)) {
+        json_object_set_new(saved, "topic_number", json_integer(partition->place.topic));
+    }
+    return saved;
 }
 
 bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
                              consumer_partition *partition)
 {
-    const char *topic = base_json_text(saved, "topic");
+    const char *topic = base_json_text(saved, "topic"), *id = base_json_text(saved, "topic_id");
     consumer_partition_init(partition, topic ? topic : "",
                             (int32_t)base_json_integer(saved, "partition"));
+    partition->place.topic = consumer_point_topic_number(saved, partition->topic);
+    snprintf(partition->topic_id.text, sizeof partition->topic_id.text, "%s", id ? id : "");
     partition->begin = base_json_integer(saved, "begin");
     partition->newest = (base_date)base_json_integer(saved, "newest");
     partition->forgotten = (base_date)base_json_integer(saved, "forgotten");
     partition->streak = base_json_integer(saved, "streak");
     partition->open_gap = (size_t)base_json_integer(saved, "open_gap");
+    partition->lost_after_ms = base_json_integer(saved, "lost_after_ms");
     json_decref(partition->steps);
     partition->steps = json_deep_copy(json_object_get(saved, "steps"));
     return topic && json_is_array(partition->steps) &&
@@ -150,9 +191,9 @@ json_t *consumer_resume_point(const json_t *saved, base_date date)
         from = base_json_integer(step, "date") > date ? step : from;
     }
     json_t *begin = json_object_get(saved, "begin");
-    json_t *point =
-        json_pack("{sO sO sO sO}", "topic", json_object_get(saved, "topic"), "partition",
-                  json_object_get(saved, "partition"), "begin", begin, "offset", begin);
+    json_t *point = json_pack("{sO sO* sO sO sO}", "topic", json_object_get(saved, "topic"),
+                              "topic_number", json_object_get(saved, "topic_number"), "partition",
+                              json_object_get(saved, "partition"), "begin", begin, "offset", begin);
     if (date >= base_json_integer(saved, "forgotten")) {
         json_object_update(point, json_object_get(from, "point"));
     }
@@ -163,6 +204,9 @@ json_t *consumer_resume_point(const json_t *saved, base_date date)
 bool consumer_partition_resume(consumer_partition *partition, const json_t *point, base_date date,
                                consumer_clock *clock)
 {
+    if (point) {
+        partition->place.topic = consumer_point_topic_number(point, partition->topic);
+    }
     partition->newest = BASE_DATE_ALWAYS;
     partition->forgotten = date;
     partition->streak = -1;

@@ -4,6 +4,7 @@
 #define CONSUMER_TABLE_PARTITION_H
 
 #include "consumer/kafka/clock.h"
+#include "consumer/kafka/topic_id.h"
 #include "state/chain/stamp.h"
 
 /* What one source has sent to the partition. */
@@ -32,6 +33,7 @@ typedef struct {
     int64_t records;   /* how many it has read */
     int64_t logs;      /* how often its log was cut back or made anew */
     consumer_landmark last;
+    consumer_topic_id topic_id;
     int64_t reread_until; /* the records before this offset were read once before; not saved */
     int64_t waived_until; /* no waiver of an earlier reading reaches this offset; not saved */
     consumer_marks marks;
@@ -41,11 +43,23 @@ typedef struct {
     uint32_t lane;       /* of the last change */
     bool flat;           /* its format deletes by tombstone */
     int64_t streak;      /* the first offset of the unreadable records that came last, or -1 */
-    size_t open_gap;     /* the number, from 1, of a gap that its next change bounds; or zero */
+
+    /* Each is the number, from 1, of a gap in the roster; or zero. Only the first is saved. */
+    size_t open_gap;       /* its next change bounds it */
+    size_t compaction_gap; /* further holes extend it */
+    size_t remade_gap;     /* another partition of the topic has it, and this one may share it */
+    int64_t lost_after_ms; /* no record up to this timestamp bounds `open_gap` */
 } consumer_partition;
 
 void consumer_partition_init(consumer_partition *partition, const char *topic, int32_t number);
 void consumer_partition_free(consumer_partition *partition);
+
+/* The number that stands for a topic in the places of a table with these partitions. It is the hash
+ * of its name, unless that is zero, which stands for imports, or an earlier topic has it. */
+uint32_t consumer_topic_number(consumer_partition *const *partitions, size_t count,
+                               const char *topic);
+/* The number in a resume point. */
+uint32_t consumer_point_topic_number(const json_t *point, const char *topic);
 
 /* The source's mark, or NULL. */
 consumer_mark *consumer_marks_find(const consumer_marks *marks, const consumer_source *source);

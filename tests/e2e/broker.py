@@ -136,6 +136,15 @@ class Broker:
         """Ends a transaction: this takes an offset, yet no consumer is given it."""
         self._append(topic, partition, _marker_batch())
 
+    def leave_hole(self, topic: str, partition: int, offsets: int = 1) -> None:
+        """Takes offsets that have neither a record nor a marker, as compaction leaves them."""
+        self._append(topic, partition, _batch(0, offsets, b""))
+
+    def hide(self, topic: str, hidden: bool = True) -> None:
+        """As when the right to read it is lost."""
+        self.flush()
+        call("mock_topic_set_error", self._cluster, topic.encode(), hidden * TOPIC_FORBIDDEN)
+
     def append_damaged(self, topic: str, partition: int) -> None:
         """Adds a batch that does not match its checksum."""
         self._append(topic, partition, _marker_batch()[:-2] + b"\1\0")
@@ -171,10 +180,15 @@ def _crc32c(data: bytes) -> int:
     return crc ^ 0xFFFFFFFF
 
 
-def _marker_batch(padding: int = 0) -> bytes:
-    """A record batch of one commit marker. Padding is not checksummed: it is never fetched."""
-    transactional_control, commit = 0x30, struct.pack(">hh", 0, 1)
-    marker = sized(bytes(3) + sized(commit) + sized(bytes(6)) + varint(0))
-    checked = struct.pack(">hiqqqhii", transactional_control, 0, 0, 0, -1, -1, -1, 1) + marker
+def _batch(attributes: int, offsets: int, records: bytes, padding: int = 0) -> bytes:
+    """The mock goes by the count of records. Padding is not checksummed: it is never fetched."""
+    checked = struct.pack(">hiqqqhii", attributes, offsets - 1, 0, 0, -1, -1, -1, offsets) + records
     rest = struct.pack(">ibI", 0, 2, _crc32c(checked)) + checked + bytes(padding)
     return struct.pack(">qi", 0, len(rest)) + rest
+
+
+def _marker_batch(padding: int = 0) -> bytes:
+    """A record batch of one commit marker."""
+    transactional_control, commit = 0x30, struct.pack(">hh", 0, 1)
+    marker = sized(bytes(3) + sized(commit) + sized(bytes(6)) + varint(0))
+    return _batch(transactional_control, 1, marker, padding)

@@ -4,12 +4,13 @@ import os
 import signal
 import socket
 import subprocess
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 from broker import PARTITIONS, Broker
@@ -69,6 +70,7 @@ class RealBroker(Broker):
     def __init__(self, server: Server) -> None:
         super().__init__()
         self.server, self.address = server, server.address
+        self._is_transactional = False
         self.use_producer()
 
     def create(self, topic: str, partitions: int = PARTITIONS) -> None:
@@ -96,9 +98,38 @@ class RealBroker(Broker):
             eventually(lambda: all(len({*consumer.get_watermark_offsets(p)}) == 1 for p in parts))
         self._retain(topic, -1)
 
-    def compact(self, topic: str) -> None:
-        settings = {"cleanup.policy": "compact", "segment.ms": 1, "min.cleanable.dirty.ratio": 0}
+    def compact(self, topic: str, at_once: bool = True) -> None:
+        eager = {"segment.ms": 1, "min.cleanable.dirty.ratio": 0}
+        idle = {"min.compaction.lag.ms": 1 << 50}
+        settings = {"cleanup.policy": "compact"} | (eager if at_once else idle)
         _await(self.server.admin.alter_configs([ConfigResource("topic", topic, settings)]))
+
+    def offsets(self, topic: str, partition: int) -> list[int]:
+        """Those of the committed records that the partition has."""
+        settings = {"bootstrap.servers": self.address, "group.id": "faults", "log_level": 0}
+        self.flush()
+        with closing(Consumer(settings | {"enable.partition.eof": True})) as consumer:
+            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING)])
+            found = []
+            while not (message := consumer.poll(PATIENCE_S)).error():
+                found.append(message.offset())
+            return found
+
+    @contextmanager
+    def transaction(self, commit: bool) -> Iterator[None]:
+        """What is sent inside the block is one transaction."""
+        if not self._is_transactional:
+            self.use_producer(transactional_id="faults")
+            self._producer.init_transactions(PATIENCE_S)
+            self._is_transactional = True
+        self._producer.begin_transaction()
+        yield
+        self.flush()
+        end = self._producer.commit_transaction if commit else self._producer.abort_transaction
+        end(PATIENCE_S)
+
+    def stop_compacting(self, topic: str) -> None:
+        self._retain(topic, -1)  # which replaces all of its settings
 
     def _retain(self, topic: str, time_ms: int) -> None:
         resource = ConfigResource("topic", topic, {"retention.ms": time_ms})

@@ -1,13 +1,15 @@
 """Apache Kafka that restarts, stalls, and changes its topics under the service."""
 
+import itertools
 import signal
 import time
+from contextlib import nullcontext
 
 import pytest
 
 from broker import PARTITIONS
 from database import Server as Database
-from days import date
+from days import date, instant
 from kafka import RealBroker, Server
 from program import DONE, FAILED, HELD, eventually
 from traffic import trade
@@ -133,6 +135,77 @@ def test_a_topic_that_is_made_anew(rig, orders, meanwhile, records):
         service.thaw()
     heal_with_a_snapshot(rig, rig.serve() if meanwhile == "stopped" else service, orders)
     assert "made anew" in rig.call("replay", "--date", date(0), expect=FAILED).text
+
+
+def test_a_topic_that_is_deleted(rig, orders):
+    service = serve_through(rig, 0)
+    rig.broker.delete(orders.topic.name)
+    rig.await_holds("orders")
+    assert "no longer lists" in rig.table_status()["hold"]["message"]
+    eventually(lambda: rig.status()["outage"] is None)
+    busy(orders, 2, 3)
+    eventually(lambda: "made anew" in (rig.table_status()["hold"] or {}).get("message", ""))
+    heal_with_a_snapshot(rig, service, orders)
+
+
+def transact(rig, orders, day):
+    for number in range(6):
+        with rig.broker.transaction(commit=True):
+            trade(orders, range(day, day + 1), statements=10, keys=80)
+        if number % 3 == 2:
+            with rig.broker.transaction(commit=False):
+                for key in range(8):
+                    orders.emit("c", {"id": 2000 + key, "status": "aborted"})
+
+
+@pytest.mark.parametrize("policy", ["delete", "compact"])
+def test_transactions_are_no_gap(rig, orders, policy):
+    rig.set("kafka", "isolation.level", "read_uncommitted")
+    if policy == "compact":
+        rig.broker.compact(orders.topic.name, at_once=False)
+    transact(rig, orders, 2)
+    service = serve_through(rig, 1)
+    transact(rig, orders, 3)
+    transact(rig, orders, 4)
+    check_through(rig, service, orders, 3)
+    rig.call("replay", "--date", date(0))
+
+
+@pytest.mark.parametrize("producer", ["plain", "transactional"])
+@pytest.mark.parametrize("lost", ["read", "unread"])
+def test_compaction(rig, orders, lost, producer):
+    """Only one record is removed, and the topic no longer says that it is compacted."""
+    table = rig.table("thin", server=orders.server)
+    topic = table.topic
+    topic.partition = 0
+
+    def put(day, key):
+        with nullcontext() if producer == "plain" else rig.broker.transaction(commit=True):
+            table.at(instant(day) + 1000 * key).put(id=key, status=str(day))  # time rolls segments
+
+    rig.broker.create(topic.name)
+    put(0, 1)
+    put(0, 2)
+    rig.publish(0)
+    if lost == "unread":
+        put(1, 3)
+    doomed = rig.broker.offsets(topic.name, 0)[-1]
+    put(2, 3 if lost == "unread" else 2)
+    rig.broker.compact(topic.name)
+    keys = itertools.count(10)
+
+    def is_removed():
+        put(2, next(keys))  # the segment that is being written to is never compacted
+        return doomed not in rig.broker.offsets(topic.name, 0)
+
+    eventually(is_removed)
+    rig.broker.stop_compacting(topic.name)
+    if lost == "unread":
+        assert "compaction removed" in rig.publish(2, expect=HELD).text
+        assert rig.out("thin").days() == [0]
+    else:
+        rig.publish(2)
+        rig.out("thin").assert_mirrors(table, through=2)
 
 
 def test_expired_offsets(rig, orders):
