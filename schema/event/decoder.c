@@ -169,6 +169,7 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     }
     event->flat = plan->flat;
     event->layout = &plan->layout;
+    event->all_columns = plan->all_columns.count ? &plan->all_columns : NULL;
     event->origin = (schema_origin){text_of(&values[plan->name]), text_of(&values[plan->database]),
                                     text_of(&values[plan->schema]), text_of(&values[plan->table]),
                                     plan->log == SCHEMA_LOG_SQLSERVER};

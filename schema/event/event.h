@@ -74,7 +74,8 @@ typedef struct {
     int64_t source_ms; /* orders it, and witnesses */
     int64_t dated_ms;  /* gives its date */
     schema_origin origin;
-    const schema_layout *layout; /* the same pointer for the same schema */
+    const schema_layout *layout;      /* the same pointer for the same schema */
+    const schema_layout *all_columns; /* likewise, with the excluded ones; NULL without `exclude` */
     base_bytes key, row;
     bool partial;        /* the row has SCHEMA_MISSING values */
     bool moves_away;     /* a delete that is one half of a key change */

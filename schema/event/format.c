@@ -102,8 +102,14 @@ static bool add_columns(recogniser *self, base_error *err)
     schema_plan *plan = self->planner.plan;
     for (size_t i = 0; i < self->row.node->field_count; i++) {
         const char *name = self->row.node->fields[i].name;
-        if ((plan->flat && is_metadata(self, name)) || is_left_out_flag(self, name) ||
-            schema_name_listed(&options->exclude, &options->renames, name)) {
+        if ((plan->flat && is_metadata(self, name)) || is_left_out_flag(self, name)) {
+            continue;
+        }
+        if (options->exclude.count) {
+            BASE_PUSH(&plan->all_columns,
+                      {base_strdup(name), self->row.node->fields[i].node->column_type});
+        }
+        if (schema_name_listed(&options->exclude, &options->renames, name)) {
             continue;
         }
         if (plan->layout.count == SCHEMA_COLUMNS_MAX) {

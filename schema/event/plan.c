@@ -69,6 +69,7 @@ void schema_plan_free(schema_plan *plan)
     free(plan->steps.items);
     free(plan->columns.items);
     schema_layout_free(&plan->layout);
+    schema_layout_free(&plan->all_columns);
     base_strings_free(&plan->names);
     *plan = (schema_plan){0};
 }

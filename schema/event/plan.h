@@ -67,7 +67,8 @@ typedef struct {
     size_t slot_count;
 
     schema_layout layout;
-    base_strings names; /* of the columns, as the files have them */
+    schema_layout all_columns; /* with the excluded ones, and no defaults; only with `exclude` */
+    base_strings names;        /* of the columns, as the files have them */
     BASE_ARRAY(schema_column_slots) columns;
 
     bool flat;

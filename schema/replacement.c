@@ -1,0 +1,108 @@
+#include "schema/replacement.h"
+
+typedef struct {
+    schema_replacements *names;
+    const schema_layout *old, *new;
+    bool *matched; /* for each of the new columns: it is excluded, and explains an old one */
+} comparison;
+
+static bool is_in(const base_strings *list, const char *name)
+{
+    return base_strings_find(list, name) >= 0;
+}
+
+static bool has(const schema_layout *layout, const char *name)
+{
+    BASE_EACH (column, layout) {
+        if (strcmp(column->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The nearest column before this one that the other layout has too, or "". */
+static const char *anchor_of(const schema_layout *layout, size_t index, const schema_layout *other)
+{
+    while (index--) {
+        if (has(other, layout->items[index].name)) {
+            return layout->items[index].name;
+        }
+    }
+    return "";
+}
+
+/* Zero unless the new column has the old one's place or type. One statement can rename a column and
+ * change either, and the place counts for more. */
+static int likeness(const comparison *self, size_t old, size_t new)
+{
+    if (self->matched[new] || has(self->old, self->new->items[new].name)) {
+        return 0;
+    }
+    schema_type wider;
+    bool place =
+        strcmp(anchor_of(self->old, old, self->new), anchor_of(self->new, new, self->old)) == 0;
+    return 2 * place +
+           schema_type_widen(self->old->items[old].type, self->new->items[new].type, &wider);
+}
+
+/* The likeness of the excluded new column that best explains where an old one went. */
+static int match_excluded(comparison *self, size_t old)
+{
+    int best = 0;
+    size_t found = 0;
+    for (size_t i = 0; i < self->new->count; i++) {
+        int like =
+            is_in(&self->names->excluded, self->new->items[i].name) ? likeness(self, old, i) : 0;
+        found = like > best ? i : found;
+        best = BASE_MAX(best, like);
+    }
+    self->matched[found] |= best > 0;
+    return best;
+}
+
+static void add_name(base_strings *list, const char *name)
+{
+    if (!is_in(list, name)) {
+        BASE_PUSH(list, base_strdup(name));
+    }
+}
+
+static bool find_suspects(comparison *self, size_t old, bool record)
+{
+    schema_replacements *names = self->names;
+    int explained = match_excluded(self, old);
+    bool found = false;
+    for (size_t i = 0; i < self->new->count; i++) {
+        const char *name = self->new->items[i].name;
+        if (is_in(&names->excluded, name) || is_in(&names->cleared, name) ||
+            is_in(&names->suspects, name) || likeness(self, old, i) <= explained) {
+            continue;
+        }
+        found = true;
+        if (record) {
+            add_name(&names->suspects, name);
+        }
+    }
+    return found;
+}
+
+bool schema_find_replacements(schema_replacements *self, const schema_layout *old,
+                              const schema_layout *new, bool record)
+{
+    comparison both = {self, old, new, base_alloc(new->count + 1, sizeof(bool))};
+    bool found = false;
+    for (size_t i = 0; i < old->count; i++) {
+        const char *name = old->items[i].name;
+        bool excluded = is_in(&self->excluded, name);
+        if ((excluded || is_in(&self->suspects, name)) && !has(new, name) &&
+            find_suspects(&both, i, record)) {
+            found = true;
+            if (record && excluded) {
+                add_name(&self->gone, name);
+            }
+        }
+    }
+    free(both.matched);
+    return found;
+}
