@@ -82,7 +82,8 @@ class Capture:
         broker.create_topics(
             {name: max(each["partition"] for each in topics[name]) + 1 for name in topics}
         )
-        producer = Producer({"bootstrap.servers": broker.address, "enable.idempotence": True})
+        settings = {"bootstrap.servers": broker.address, "enable.idempotence": True, "log_level": 3}
+        producer = Producer(settings)
         producer.list_topics(timeout=PATIENCE_SECONDS)
         for topic, records in topics.items():
             for record in sorted(records, key=lambda record: record["offset"]):

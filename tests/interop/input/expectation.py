@@ -27,6 +27,11 @@ class Expectation:
     def name(self) -> str:
         return f"s{self.seed}_{self.table}"
 
+    def has_earned(self, code: str, since: str) -> bool:
+        if code in ("partial", "diverged", "resnapshot"):
+            return any(lost <= since <= mended for lost, mended in self.losses)
+        return code == "rename" and bool(self.renames)
+
     def differences(self, out: Path) -> Iterator[str]:
         folder = out / self.name
         published = sorted(path.parent.name[3:] for path in folder.glob("dt=*/_SUCCESS"))

@@ -28,6 +28,7 @@ class Supervisor:
         #: How many of each chain's `renames` are in the settings.
         self.renames = dict.fromkeys(self.chains, 0)
         self.resnapshots = dict.fromkeys(self.chains, 0)
+        self.unearned: dict[str, Status] = {}
         self.write_settings()
         self.service = Service(folder / "zipchain.ini", {}, folder / "zipchain.log", {})
 
@@ -54,6 +55,18 @@ class Supervisor:
         assert self.service.child.poll() is None, f"zipchain has ended: {self.service.log}"
         return {table["table"]: table for table in self.service.status().get("tables", [])}
 
+    def look_in(self, today: str) -> None:
+        """At the end of a day, all that bears on the earlier dates has long been in Kafka. So a
+        hold of one of those is a fault, even if something later ends it."""
+        tables = self.read_status()
+        for name, chain in self.chains.items():
+            table = tables.get(name, {})
+            if (hold := table.get("hold")) and table["lag"] == 0:
+                since = hold["from"] or ""
+                if since < today and not chain.has_earned(hold["code"], since):
+                    self.unearned.setdefault(name, table)
+        self.answer_holds(tables)
+
     def answer_holds(self, tables: dict[str, Status]) -> bool:
         """Returns whether it answered any."""
         before = dict(self.renames), dict(self.resnapshots)
@@ -61,7 +74,7 @@ class Supervisor:
             hold = tables.get(name, {}).get("hold") or {"code": None}
             if hold["code"] == "rename":
                 self.renames[name] = min(self.renames[name] + 1, len(chain.renames))
-            elif hold["code"] == "resnapshot" and self.has_earned_resnapshot(chain, hold["from"]):
+            elif hold["code"] == "resnapshot" and self.is_answer_due(chain, hold["from"]):
                 self.resnapshots[name] += 1
                 self.service.call("resolve", "--table", name, "full")
         if self.renames != before[0]:
@@ -69,9 +82,9 @@ class Supervisor:
             self.service.kill_and_restart()
         return (self.renames, self.resnapshots) != before
 
-    def has_earned_resnapshot(self, chain: Expectation, since: str) -> bool:
-        is_due = any(lost <= since <= mended for lost, mended in chain.losses)
-        return is_due and self.resnapshots[chain.name] < len(chain.losses)
+    def is_answer_due(self, chain: Expectation, since: str) -> bool:
+        is_earned = chain.has_earned("resnapshot", since)
+        return is_earned and self.resnapshots[chain.name] < len(chain.losses)
 
     def wait_for_last_date(self) -> dict[str, Status]:
         """Returns the status of the chains that do not get there."""
@@ -94,13 +107,16 @@ class Supervisor:
 
     def finish(self) -> list[str]:
         """Stops the service, and returns all that is wrong."""
-        behind = self.wait_for_last_date()
+        behind = self.unearned | self.wait_for_last_date()
         self.service.shut_down()
-        return [
+        failures = [
             f"seed {chain.seed}, {name}, {text}"
             for name, chain in self.chains.items()
             for text in (*describe(behind.get(name)), *chain.differences(self.folder / "out"))
         ]
+        if self.service.call("verify") != 0:
+            failures.append(f"`zipchain verify` failed: see {self.service.log}")
+        return failures
 
 
 def describe(behind: Status | None) -> Iterator[str]:

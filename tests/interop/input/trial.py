@@ -58,7 +58,7 @@ class Trial:
         kind = VARIANTS[variant]
         log = self.folder / "database.log"
         self.database = kind.server(scratch, log, self.clock.env, kind.options)
-        workloads = [Workload(seed, kind.dialect) for seed in seeds]
+        workloads = [Workload(seed, kind.dialect, kind.can_repeat_ddl) for seed in seeds]
         self.clients = [
             Client(self.database, each, self.folder / f"sql/{each.seed}.sql") for each in workloads
         ]
@@ -76,16 +76,21 @@ class Trial:
         with ExitStack() as running:
             for server in self.supervisor.service, self.database, self.worker:
                 running.callback(server.stop)
-            self.set_up()
-            for day in DAYS:
-                self.live(day)
-            self.clock.jump(CALENDAR.busy_time(DAYS[-1] + 1))
-            self.catch_up()
-            assert all(feed.count_redelivered_beats() for feed in self.feeds)
-            self.worker.stop()
-            self.database.stop()
-            Capture(self.folder).save(self.broker, self.prefix, self.registry, self.chains)
+            try:
+                self.live_the_week()
+            finally:
+                self.worker.stop()
+                self.database.stop()
+                Capture(self.folder).save(self.broker, self.prefix, self.registry, self.chains)
             return self.supervisor.finish()
+
+    def live_the_week(self) -> None:
+        self.set_up()
+        for day in DAYS:
+            self.live(day)
+        self.clock.jump(CALENDAR.busy_time(DAYS[-1] + 1))
+        self.catch_up()
+        assert all(feed.count_redelivered_beats() for feed in self.feeds)
 
     def set_up(self) -> None:
         self.worker.start()
@@ -122,7 +127,7 @@ class Trial:
         if day not in (DAYS[0], *REDELIVERED_DAYS):
             self.evening(day)
         with self.clients_at(lambda client: dump(client, day)):
-            self.supervisor.answer_holds(self.supervisor.read_status())
+            self.supervisor.look_in(date_of(day))
 
     def morning(self, day: int) -> None:
         returns = self.worker.child is None

@@ -52,10 +52,10 @@ def first_tables() -> list[Table]:
 
 
 class Workload:
-    """The statements depend on the seed and the dialect alone. How they interleave does not."""
+    """The statements depend on the seed and the database alone. How they interleave does not."""
 
-    def __init__(self, seed: int, dialect: Dialect) -> None:
-        self.seed, self.dialect = seed, dialect
+    def __init__(self, seed: int, dialect: Dialect, can_repeat_ddl: bool) -> None:
+        self.seed, self.dialect, self.can_repeat_ddl = seed, dialect, can_repeat_ddl
         self.schema, self.connector = schema_of(seed), connector_of(seed)
         self.random = Random(seed)
         self.changes = Changes(self.random, dialect)
@@ -165,8 +165,9 @@ class Workload:
 
     def alterations(self, each: Tracked) -> list[Act]:
         """The connector for PostgreSQL takes keys and defaults from the catalog as it is when it
-        reads a change. So there a table is altered once a day, and never while the connector lags.
-        """
+        reads a change. So there a table is altered at most once after it has caught up."""
+        if self.today in REDELIVERED_DAYS and not self.can_repeat_ddl:
+            return []
         weights: dict[Callable[[Tracked], list[Act]], int] = {
             self.add_column: 3,
             self.drop_column: 3,
@@ -180,7 +181,7 @@ class Workload:
             self.rename_away: 1,
             self.truncate_partition: 1,
         }
-        most = 2 if self.dialect.sends_ddl else int(self.today not in REDELIVERED_DAYS)
+        most = 2 if self.dialect.sends_ddl else 1
         acts = []
         for _ in range(most):
             if self.is_sound(each) and self.chance(0.5 / most):
