@@ -23,6 +23,7 @@ static bool run(const cli_call *call, base_error *err)
     consumer_story story = {0};
     bool ok =
         cli_one_table(call, &table, err) &&
+        cli_check_dates(call->options, table, BASE_DATE_NEVER, err) &&
         consumer_story_read(&story, call->options, table, call->words, call->word_count, err) &&
         (story.steps.count ||
          BASE_FAIL(err, BASE_FAILED, "%s has no row with that key on any date from %s to %s", table,

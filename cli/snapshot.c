@@ -13,6 +13,7 @@ static bool run(const cli_call *call, base_error *err)
     uint64_t rows;
     bool ok = cli_one_table(call, &table, err) && cli_date(call, "date", &date, err) &&
               cli_require(call, "out", &path, err) &&
+              cli_check_dates(call->options, table, date, err) &&
               consumer_snapshot(call->options, table, date, path, &rows, err);
     if (ok) {
         printf("%s as of %s: %" PRIu64 " row%s in %s\n", table, base_date_format(date).text, rows,

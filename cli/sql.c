@@ -73,7 +73,8 @@ static bool read_manifests(const cli_call *call, const char *table, json_t *mani
 {
     sink_dates dates = {0};
     char *folder = consumer_output_path(call->options, table);
-    bool ok = sink_list_dates(folder, &dates, err);
+    bool ok = cli_check_dates(call->options, table, BASE_DATE_NEVER, err) &&
+              sink_list_dates(folder, &dates, err);
     for (size_t i = 0; ok && i < dates.count; i++) {
         json_t *manifest;
         ok = sink_date_manifest(folder, dates.items[i], &manifest, err);

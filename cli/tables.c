@@ -4,6 +4,7 @@
 
 #include "consumer/routes.h"
 #include "consumer/table/facts.h"
+#include "consumer/table/missing.h"
 #include "consumer/table/report.h"
 #include "sink/store/store.h"
 
@@ -86,4 +87,16 @@ bool cli_may_be_held(const consumer_options *options, const char *table)
     bool held = json_is_object(json_object_get(report, "hold"));
     json_decref(report);
     return held;
+}
+
+bool cli_check_dates(const consumer_options *options, const char *table, base_date until,
+                     base_error *err)
+{
+    json_t *report = consumer_report_load(options, table);
+    bool ok = consumer_missing_check(options, report, until, &(base_date){0}, err);
+    if (!ok && err->kind == BASE_HELD) {
+        err->kind = BASE_FAILED;
+    }
+    json_decref(report);
+    return ok;
 }

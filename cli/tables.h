@@ -26,4 +26,8 @@ BASE_MUST_USE bool cli_list_published(const consumer_options *options, base_stri
  */
 bool cli_may_be_held(const consumer_options *options, const char *table);
 
+/* For a command that reads the chain up to a date. Fails if an earlier one is missing. */
+BASE_MUST_USE bool cli_check_dates(const consumer_options *options, const char *table,
+                                   base_date until, base_error *err);
+
 #endif

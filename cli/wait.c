@@ -6,6 +6,7 @@
 #include "cli/status/cluster.h"
 #include "cli/tables.h"
 #include "consumer/site.h"
+#include "consumer/table/missing.h"
 #include "sink/folder.h"
 
 enum {
@@ -13,18 +14,33 @@ enum {
     POLL_REMOTE_US = 900000,
 };
 
-static bool has_success(const consumer_options *options, const char *table, base_date date,
-                        bool *found, base_error *err)
+/* A date is of no use without the earlier ones. */
+static bool look_up(const consumer_options *options, const json_t *report, base_date date,
+                    bool *in_place, base_error *err)
 {
+    const char *table = base_json_text(report, "table");
     char *folder = consumer_output_path(options, table);
     bool ok = (!sink_store_is_down() || sink_store_probe(err)) &&
-              sink_has_success(folder, date, found, err);
+              sink_has_success(folder, date, in_place, err) &&
+              ((!*in_place && base_json_date(report, "published", BASE_DATE_ALWAYS) < date) ||
+               consumer_missing_check(options, report, date, &(base_date){0}, err));
     free(folder);
+    if (!ok && err->kind == BASE_HELD) {
+        base_error_prefix(err, "%s is held (%s)", table, state_hold_names[err->code]);
+    }
     /* An outage is waited out, but a refusal is not. */
     if (!ok && sink_store_is_down()) {
         err->kind = BASE_NOT_YET;
     }
     return ok;
+}
+
+/* If so, what is in the date's place may be an earlier revision. */
+static bool is_missing(const json_t *hold, base_date date)
+{
+    const char *code = base_json_text(hold, "code");
+    return code && strcmp(code, state_hold_names[STATE_HOLD_MISSING_OUTPUT]) == 0 &&
+           base_json_date(hold, "from", BASE_DATE_NEVER) <= date;
 }
 
 /* Fails with what the table is waiting for. An empty table is `excused` unless it was named. */
@@ -33,13 +49,15 @@ static bool check_table(const consumer_options *options, const consumer_board *b
                         base_error *err)
 {
     bool in_place;
-    if (!has_success(options, table, date, &in_place, err)) {
+    json_t *report = cli_report(options, board, table);
+    if (!look_up(options, report, date, &in_place, err)) {
+        json_decref(report);
         return false;
     }
-    json_t *report = cli_report(options, board, table);
     const json_t *hold = json_object_get(report, "hold");
     const char *awaited = base_json_text(report, "waiting_for"),
                *failure = base_json_text(report, "hook_error");
+    in_place &= !is_missing(hold, date);
     bool announced =
         !options->hook.count || base_json_date(report, "announced", BASE_DATE_ALWAYS) >= date;
     bool starts_later = base_json_date(report, "first", BASE_DATE_ALWAYS) > date;

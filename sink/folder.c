@@ -69,22 +69,44 @@ bool sink_has_success(const char *folder, base_date date, bool *found, base_erro
     return has_file(folder, date, SINK_SUCCESS_NAME, found, err);
 }
 
+static void add_date(const char *name, sink_dates *dates)
+{
+    base_date date;
+    if (strncmp(name, "dt=", 3) == 0 && base_date_parse(name + 3, &date)) {
+        BASE_PUSH(dates, date);
+    }
+}
+
 bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err)
 {
     base_strings names = {0};
     size_t before = dates->count;
     bool ok = sink_store_list(folder, &names, err), arrived = sink_store_moves_folders(folder);
     BASE_EACH (name, &names) {
-        base_date date;
-        if (strncmp(*name, "dt=", 3) == 0 && base_date_parse(*name + 3, &date)) {
-            BASE_PUSH(dates, date);
-        }
+        add_date(*name, dates);
     }
     base_strings_free(&names);
     while (ok && !arrived && dates->count > before) {
         ok = has_file(folder, dates->items[dates->count - 1], SINK_MANIFEST_NAME, &arrived, err);
         dates->count -= !arrived;
     }
+    return ok;
+}
+
+static int compare_dates(const void *left, const void *right)
+{
+    return BASE_ORDER(*(const base_date *)left, *(const base_date *)right);
+}
+
+bool sink_list_manifests(const char *folder, sink_dates *dates, base_error *err)
+{
+    json_t *editions;
+    bool ok = sink_store_editions(folder, &editions, err);
+    for (void *at = json_object_iter(editions); at; at = json_object_iter_next(editions, at)) {
+        add_date(json_object_iter_key(at), dates);
+    }
+    BASE_SORT(dates, compare_dates);
+    json_decref(editions);
     return ok;
 }
 
@@ -125,14 +147,51 @@ bool sink_seal(const char *path, const char *name, const json_t *document, base_
     return ok;
 }
 
+static bool exists_in(const char *folder, const char *name)
+{
+    char *path = base_format("%s/%s", folder, name ? name : "");
+    bool found = base_exists(path);
+    free(path);
+    return found;
+}
+
+/* After an exchange the stage has the old revision, which must not go back in. */
+static bool is_staged(const char *stage, uint32_t revision)
+{
+    json_t *manifest = NULL;
+    bool whole = sink_manifest_read(stage, &manifest, &(base_error){0}) &&
+                 base_json_integer(manifest, "revision") == revision &&
+                 exists_in(stage, SINK_SUCCESS_NAME) && exists_in(stage, SINK_TRAIL_NAME);
+    size_t index;
+    const json_t *file;
+    json_array_foreach (json_object_get(manifest, "files"), index, file) {
+        whole = whole && exists_in(stage, base_json_text(file, "path"));
+    }
+    json_decref(manifest);
+    return whole;
+}
+
+bool sink_can_publish(const char *folder, base_date date, uint32_t revision, bool *can,
+                      base_error *err)
+{
+    char *stage = sink_stage_path(folder, date, revision);
+    *can = is_staged(stage, revision);
+    free(stage);
+    return *can || sink_has_revision(folder, date, revision, can, err);
+}
+
 bool sink_publish(const char *folder, base_date date, uint32_t revision, base_error *err)
 {
     char *stage = sink_stage_path(folder, date, revision), *path = sink_date_path(folder, date);
-    /* After an exchange the stage has the old revision, which must not go back in. */
-    bool done = !base_exists(stage);
-    bool ok = (done || sink_has_revision(folder, date, revision, &done, err)) &&
-              (done ? sink_is_url(folder) || base_sync(folder, err)
-                    : sink_store_put_folder(stage, path, err));
+    bool done, ok = sink_has_revision(folder, date, revision, &done, err);
+    if (ok && done) {
+        ok = sink_is_url(folder) || base_sync(folder, err);
+    } else if (ok) {
+        ok = (is_staged(stage, revision) ||
+              BASE_FAIL(err, BASE_FAILED, "the files in %s are gone before they are in place",
+                        stage)) &&
+             sink_store_put_folder(stage, path, err);
+    }
     free(stage);
     free(path);
     return ok;

@@ -19,6 +19,9 @@ char *sink_stage_path(const char *folder, base_date date, uint32_t revision);
  * arriving. */
 BASE_MUST_USE bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err);
 
+/* Fills an empty list with the dates that have a manifest, in order. */
+BASE_MUST_USE bool sink_list_manifests(const char *folder, sink_dates *dates, base_error *err);
+
 /* The caller owns *out, which is NULL on failure. */
 BASE_MUST_USE bool sink_date_manifest(const char *folder, base_date date, json_t **out,
                                       base_error *err);
@@ -44,6 +47,9 @@ uint64_t sink_edition_number(const json_t *editions, base_date date);
 BASE_MUST_USE bool sink_seal(const char *path, const char *name, const json_t *document,
                              base_error *err);
 
+/* Whether a revision is staged with all its files, or is in place already. */
+BASE_MUST_USE bool sink_can_publish(const char *folder, base_date date, uint32_t revision,
+                                    bool *can, base_error *err);
 /* Puts a staged revision in its date's place. Safe to repeat. */
 BASE_MUST_USE bool sink_publish(const char *folder, base_date date, uint32_t revision,
                                 base_error *err);

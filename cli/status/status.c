@@ -11,6 +11,7 @@
 #include "consumer/service/lag.h"
 #include "consumer/service/outage.h"
 #include "consumer/table/history.h"
+#include "consumer/table/missing.h"
 #include "consumer/table/report.h"
 #include "sink/store/store.h"
 
@@ -92,6 +93,19 @@ static void note_lost_state(const consumer_options *options, const char *table, 
     }
 }
 
+/* The service may not run, or not have looked yet. A repair may be putting dates in place. */
+static void note_missing_dates(const consumer_options *options, json_t *report)
+{
+    base_error err;
+    base_date from;
+    if (!json_is_object(json_object_get(report, "hold")) && !base_json_flag(report, "lent") &&
+        !consumer_missing_check(options, report, BASE_DATE_NEVER, &from, &err) &&
+        err.kind == BASE_HELD) {
+        consumer_hold hold = consumer_hold_of(&err, from);
+        json_object_set_new(report, "hold", consumer_report_hold(&hold));
+    }
+}
+
 static json_t *describe_table(const consumer_options *options, const consumer_board *board,
                               const char *table, const json_t *lags)
 {
@@ -100,6 +114,7 @@ static json_t *describe_table(const consumer_options *options, const consumer_bo
     json_object_update_missing_new(report,
                                    json_pack("{sO? sb}", "lag", json_object_get(lags, table),
                                              "lent", consumer_is_on_loan(options, table)));
+    note_missing_dates(options, report);
     json_object_set_new(
         report, "size",
         cli_size_of(options, table, base_json_date(report, "first", BASE_DATE_NEVER)));

@@ -218,7 +218,9 @@ bool consumer_repair_perform(consumer_repair *repair, base_error *err)
         !run_job(table, BASE_DATE_ALWAYS, &(base_date){0}, err)) {
         return false;
     }
-    announce(table);
+    if (!table->job.missing.code) {
+        announce(table);
+    }
     return consumer_conclude(table, &repair->hold, err);
 }
 

@@ -7,6 +7,7 @@
 static bool check_agreement(consumer_repair *repair, base_error *err)
 {
     consumer_findings findings;
+    repair->hold = repair->table.job.missing;
     consumer_table_close(&repair->table);
     bool ok = consumer_verify(repair->site, repair->name, &findings, err);
     BASE_EACH (finding, &findings.list) {

@@ -13,6 +13,9 @@ enum {
     SAVE_EVERY_MS = 10 * 60 * 1000,
     /* A trickle of late changes may keep a worker busy for one part in this many. */
     REST_FACTOR = 10,
+    /* Without other cause, a job looks this often whether dates have gone, or have come back. */
+    CHECK_OUTPUT_EVERY_MS = 10 * 60 * 1000,
+    CHECK_MISSING_EVERY_MS = 10 * 1000,
 };
 
 static void run_job(void *context)
@@ -142,7 +145,7 @@ bool consumer_steward_open(consumer_steward *steward, base_error *err)
     steward->open = true;
     steward->review_ms = 1;
     steward->rested_ms = 0;
-    steward->saved_ms = base_steady_ms();
+    steward->saved_ms = steward->checked_ms = base_steady_ms();
     steward->hold.code = STATE_HOLD_NONE;
     bool ok = consumer_table_open(&steward->table, &steward->estate->site, steward->name, err);
     note_store_trouble(steward);
@@ -153,6 +156,7 @@ static void submit(consumer_steward *steward, bool publishes, base_date until)
 {
     steward->job_bytes = state_batch_bytes(&steward->table.intake.batch);
     steward->job_began_ms = steward->saved_ms = base_steady_ms();
+    steward->checked_ms = publishes ? steward->job_began_ms : steward->checked_ms;
     steward->at_rest = false;
     consumer_table_begin_job(&steward->table, publishes, until);
     steward->task = (base_task){run_job, steward};
@@ -230,7 +234,7 @@ static void tend_hook(consumer_steward *steward)
     }
     consumer_publication next;
     if (options->hook.count && at_hand && consumer_pending_at(&table->ledger, 0, &next) &&
-        next.in_place && consumer_hook_may_start(&steward->hook) &&
+        next.in_place && !table->job.missing.code && consumer_hook_may_start(&steward->hook) &&
         estate->hooks_running < options->threads) {
         consumer_hook_start(&steward->hook, options, &table->output, next.date, next.revision);
     }
@@ -312,7 +316,10 @@ static bool is_due(consumer_steward *steward, int64_t read_ms, base_date until)
     consumer_hold_load(&steward->table.ledger, &hold);
     bool review = steward->review_ms && read_ms >= steward->review_ms &&
                   base_steady_ms() >= steward->rested_ms;
-    return review || (read_ms > 0 && !hold.code && steward->next <= until);
+    bool missing = steward->table.job.missing.code;
+    bool check = base_steady_ms() - steward->checked_ms >=
+                 (missing ? CHECK_MISSING_EVERY_MS : CHECK_OUTPUT_EVERY_MS);
+    return review || (read_ms > 0 && (check || (!hold.code && !missing && steward->next <= until)));
 }
 
 bool consumer_steward_tend(consumer_steward *steward, base_error *err)
@@ -348,6 +355,7 @@ bool consumer_steward_tend(consumer_steward *steward, base_error *err)
         consumer_steward_spill(steward);
     }
     steward->hook_unsaved = false;
-    steward->at_rest &= table->busy || json_array_size(consumer_pending(&table->ledger)) == 0;
+    steward->at_rest &= table->busy || table->job.missing.code ||
+                        json_array_size(consumer_pending(&table->ledger)) == 0;
     return true;
 }

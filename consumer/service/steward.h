@@ -43,6 +43,7 @@ typedef struct {
     /* Published dates are looked at again once every feed is current to `review_ms`, if it is set,
      * and the steady clock has passed `rested_ms`. */
     int64_t review_ms, rested_ms, job_began_ms, saved_ms;
+    int64_t checked_ms; /* when the output was last searched for missing dates */
 
     char *store_trouble; /* why publication is put off, or NULL */
     base_backoff store_retry;

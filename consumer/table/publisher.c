@@ -7,6 +7,7 @@
 #include "consumer/table/edition.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
+#include "consumer/table/missing.h"
 #include "sink/folder.h"
 #include "state/journal.h"
 #include "state/late.h"
@@ -122,6 +123,7 @@ static bool publish(publisher *self, bool restating, base_error *err)
         json_object_update_missing(edition.columns, json_object_get(ledger->notes, "columns"));
         json_object_set(ledger->notes, "columns", edition.columns);
         json_array_extend(consumer_pending(ledger), edition.marks);
+        consumer_missing_note_staged(ledger, edition.marks);
         ledger->restatements += restating ? edition.revised : 0;
         ok = state_draft_commit(&draft, err) && release_dates(self->job, err);
     }
@@ -238,11 +240,26 @@ static bool run_publication(consumer_job *job, base_error *err)
 /* The marks that were left must be gone for good before their hidden names are used again. */
 static bool recover(consumer_job *job, base_error *err)
 {
-    if (job->ledger->rehearsing) {
-        return true;
+    state_ledger *ledger = job->ledger;
+    if (!has_unplaced(ledger)) {
+        return place_all(job, err);
     }
-    return has_unplaced(job->ledger) ? release(job, err) && state_ledger_commit(job->ledger, err)
-                                     : place_all(job, err);
+    return consumer_missing_drop_unstaged(ledger, job->output->folder, err) &&
+           (!has_unplaced(ledger) || release(job, err)) && state_ledger_commit(ledger, err);
+}
+
+static bool update_output(consumer_job *job, base_error *err)
+{
+    if (job->ledger->rehearsing) {
+        return !job->publishes || run_publication(job, err);
+    }
+    if (!job->publishes && !has_unplaced(job->ledger)) {
+        return recover(job, err);
+    }
+    job->claimed = false;
+    return claim(job, false, err) && recover(job, err) &&
+           consumer_missing_find(job->ledger, job->output, &job->missing, err) &&
+           (!job->publishes || job->missing.code || run_publication(job, err));
 }
 
 static void note_outcome(consumer_job *job, bool ok)
@@ -262,10 +279,7 @@ void consumer_job_run(void *context)
         job->ok = saved;
         return;
     }
-    bool may_write = !job->ledger->rehearsing && (job->publishes || has_unplaced(job->ledger));
-    job->claimed = false;
-    note_outcome(job, check_output(job, err) && (!may_write || claim(job, false, err)) &&
-                          recover(job, err) && (!job->publishes || run_publication(job, err)));
+    note_outcome(job, check_output(job, err) && update_output(job, err));
 }
 
 void consumer_job_leave_checkpoint(consumer_job *job)

@@ -56,6 +56,8 @@ typedef struct {
     /* Nor is an outage that it bears, which stays in `err`. From then on jobs that only save leave
      * the store alone, until one that publishes has got through. */
     bool put_off;
+    /* Each job that may write looks for missing dates, and closes none while this hold stands. */
+    consumer_hold missing;
 } consumer_job;
 
 /* Its argument is the job. It frees the batch. */

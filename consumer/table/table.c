@@ -6,6 +6,7 @@
 #include "consumer/routes.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
+#include "consumer/table/missing.h"
 #include "consumer/table/paths.h"
 #include "sink/folder.h"
 
@@ -92,7 +93,8 @@ static bool check_output(consumer_table *table, base_error *err)
 {
     consumer_job *job = &table->job;
     job->bears_outages = table->site->bears_outages;
-    if (consumer_history_check_output(&table->ledger, &table->output, err)) {
+    if (consumer_history_check_output(&table->ledger, &table->output, err) &&
+        consumer_missing_find(&table->ledger, &table->output, &job->missing, err)) {
         return true;
     }
     job->err = *err;
@@ -219,8 +221,8 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
     const state_gap *gap = state_open_gap(timeline);
     const char *name = table->output.table;
     consumer_hold_load(&table->ledger, hold);
-    if (table->barrier.code) {
-        *hold = table->barrier;
+    if (table->barrier.code || table->job.missing.code) {
+        *hold = table->barrier.code ? table->barrier : table->job.missing;
         return;
     }
     if (gap && (!hold->code || gap->from <= hold->date)) {

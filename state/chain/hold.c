@@ -1,8 +1,9 @@
 #include "state/chain/hold.h"
 
 const char *const state_hold_names[] = {
-    "none", "unreadable", "gap",      "resnapshot",     "too-late", "overlap",
-    "type", "rename",     "settings", "unknown-output", "partial",  "diverged",
+    "none",           "unreadable", "gap",      "resnapshot",     "too-late", "overlap",
+    "type",           "rename",     "settings", "unknown-output", "partial",  "diverged",
+    "missing-output",
 };
 
 const char *const state_choice_names[] = {"none", "retry", "skip", "full"};
