@@ -30,17 +30,17 @@ enum {
 };
 
 typedef struct {
-    const consumer_options *options; /* or NULL for an output that needs no claim */
     state_ledger *ledger;
     const state_options *chain_options;
     const sink_options *output;
     const atomic_bool *cancelled;
     bool keeps_pending; /* step 4 is to come, so the owner clears the marks */
     base_date only;     /* any other date is folded without files; BASE_DATE_NEVER for none such */
-    base_progress *progress; /* counts the rows that are written; or NULL */
-    bool bears_outages;      /* of the output store */
-    bool unchecked;          /* the output may have dates that the ledger lacks */
-    bool claimed;            /* this job has made sure of the table's claim */
+    base_progress *progress;         /* counts the rows that are written; or NULL */
+    bool bears_outages;              /* of the output store */
+    bool unchecked;                  /* the output may have dates that the ledger lacks */
+    bool claimed;                    /* this job has made sure of the table's claim */
+    const consumer_options *options; /* or NULL for an output that needs no claim */
     consumer_checkpoint_options checkpoints;
     bool checkpoint_is_behind; /* it lacks changes, a hold, or that a mark was cleared */
 
