@@ -1,5 +1,12 @@
 #include "schema/replacement.h"
 
+/* How like an old column a new one is: the sum of what they share. One statement can rename a
+ * column and change either, and the place counts for more. */
+enum {
+    SAME_TYPE = 1,
+    SAME_PLACE = 2,
+};
+
 typedef struct {
     schema_replacements *names;
     const schema_layout *old, *new;
@@ -32,8 +39,6 @@ static const char *anchor_of(const schema_layout *layout, size_t index, const sc
     return "";
 }
 
-/* Zero unless the new column has the old one's place or type. One statement can rename a column and
- * change either, and the place counts for more. */
 static int likeness(const comparison *self, size_t old, size_t new)
 {
     if (self->matched[new] || has(self->old, self->new->items[new].name)) {
@@ -42,8 +47,8 @@ static int likeness(const comparison *self, size_t old, size_t new)
     schema_type wider;
     bool place =
         strcmp(anchor_of(self->old, old, self->new), anchor_of(self->new, new, self->old)) == 0;
-    return 2 * place +
-           schema_type_widen(self->old->items[old].type, self->new->items[new].type, &wider);
+    return SAME_PLACE * place + SAME_TYPE * schema_type_widen(self->old->items[old].type,
+                                                              self->new->items[new].type, &wider);
 }
 
 /* The likeness of the excluded new column that best explains where an old one went. */
@@ -68,15 +73,17 @@ static void add_name(base_strings *list, const char *name)
     }
 }
 
-static bool find_suspects(comparison *self, size_t old, bool record)
+/* A suspect is more like the old column than `least`. */
+static bool find_suspects(comparison *self, size_t old, int least, bool record)
 {
     schema_replacements *names = self->names;
     int explained = match_excluded(self, old);
+    least = BASE_MAX(least, explained);
     bool found = false;
     for (size_t i = 0; i < self->new->count; i++) {
         const char *name = self->new->items[i].name;
         if (is_in(&names->excluded, name) || is_in(&names->cleared, name) ||
-            is_in(&names->suspects, name) || likeness(self, old, i) <= explained) {
+            is_in(&names->suspects, name) || likeness(self, old, i) <= least) {
             continue;
         }
         found = true;
@@ -95,8 +102,13 @@ bool schema_find_replacements(schema_replacements *self, const schema_layout *ol
     for (size_t i = 0; i < old->count; i++) {
         const char *name = old->items[i].name;
         bool excluded = is_in(&self->excluded, name);
-        if ((excluded || is_in(&self->suspects, name)) && !has(new, name) &&
-            find_suspects(&both, i, record)) {
+        if (!excluded && !is_in(&self->suspects, name)) {
+            continue;
+        }
+        /* A migration may rename a column, and add an empty one under its name at the end. */
+        bool is_last = new->count &&strcmp(new->items[new->count - 1].name, name) == 0;
+        if ((is_last || !has(new, name)) &&
+            find_suspects(&both, i, is_last ? SAME_PLACE : 0, record)) {
             found = true;
             if (record && excluded) {
                 add_name(&self->gone, name);

@@ -12,8 +12,8 @@ typedef struct {
     base_strings suspects; /* count as excluded, since they may be renamed in their turn */
 } schema_replacements;
 
-/* Whether `old` has an excluded column that `new` lacks, and `new` has another in its place or of
- * its type that is not yet a suspect. With `record`, adds them to `gone` and `suspects`. */
+/* Whether an excluded column of `old` has left its place, and `new` has another in that place or
+ * of its type that is not yet a suspect. With `record`, adds them to `gone` and `suspects`. */
 bool schema_find_replacements(schema_replacements *self, const schema_layout *old,
                               const schema_layout *new, bool record);
 
