@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from connect import TEXT, Default, decimal, record, unscaled
 from database import Server
 from days import instant
@@ -71,3 +73,32 @@ def test_a_key_column_that_is_renamed_or_has_a_taken_name_waits_for_a_setting(ri
     rig.publish(1)
     assert rig.out().history("status") == {1: [(0, 1, "a"), (1, None, "b")]}
     assert rig.out("rates").history(key="season") == {"spring": [(0, None)]}
+
+
+@pytest.fixture
+def accounts(rig):
+    """On PostgreSQL with its default replica identity, so an update has no old row."""
+    table = rig.table(
+        columns={"id": "long", "login": "string", "status": TEXT},
+        server=Server(connector="postgresql"),
+    )
+    table.on(0).put(id=1, login="ann", status="a")
+    return table
+
+
+@pytest.mark.parametrize("keyed", [True, False], ids=["primary-key", "none"])
+def test_a_change_to_the_key_with_an_old_row_closes_the_old_key(rig, accounts, keyed):
+    rig.set("table orders", "key", "login")
+    accounts.sends_before, accounts.keyed = True, keyed
+    accounts.on(1).put(id=1, login="anna")
+    rig.publish(1)
+    assert rig.out().history(key="login") == {"ann": [(0, 1)], "anna": [(1, None)]}
+
+
+def test_a_key_that_names_the_primary_key_needs_no_old_row(rig, accounts):
+    rig.set("table orders", "key", "id")
+    accounts.on(1).put(id=1, login="anna")
+    accounts.server.commit()
+    accounts.on(2).emit("d", None, before={"id": 1, "login": "", "status": None})
+    rig.publish(2)
+    assert rig.out().history("login") == {1: [(0, 1, "ann"), (1, 2, "anna")]}
