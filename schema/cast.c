@@ -46,12 +46,15 @@ bool schema_cast_slowly(schema_caster *caster, schema_value *value, schema_type 
 {
     if (value->kind == SCHEMA_INSTANT && type.id != SCHEMA_TYPE_STRING) {
         drop_zone(caster, value);
+    } else if (value->kind == SCHEMA_BOOLEAN && schema_type_is_integer(type)) {
+        value->kind = SCHEMA_INTEGER;
     } else if (value->kind == SCHEMA_FLOAT && type.id == SCHEMA_TYPE_DOUBLE) {
         value->kind = SCHEMA_DOUBLE;
     } else if (value->kind == SCHEMA_TEXT && type.id == SCHEMA_TYPE_BINARY) {
         value->kind = SCHEMA_BYTES;
     }
-    return schema_fits(value, type) || cast_through_text(caster, value, type);
+    return schema_fits(value, type) ||
+           (value->kind != SCHEMA_MISSING && cast_through_text(caster, value, type));
 }
 
 void schema_caster_free(schema_caster *caster)

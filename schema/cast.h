@@ -39,7 +39,7 @@ static inline schema_kind schema_fitting_kind(schema_type type)
 
 BASE_MUST_USE bool schema_cast_slowly(schema_caster *caster, schema_value *value, schema_type type);
 
-/* Leaves NULL alone. False if the type cannot hold the value exactly. */
+/* Leaves NULL alone. False if the value is missing, or the type cannot hold it exactly. */
 BASE_MUST_USE static inline bool schema_cast(schema_caster *caster, schema_value *value,
                                              schema_type type)
 {

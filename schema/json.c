@@ -1,5 +1,6 @@
 #include "schema/json.h"
 
+#include "base/date.h"
 #include "base/json.h"
 #include "schema/text.h"
 
@@ -23,4 +24,30 @@ json_t *schema_json_of_value(const schema_value *value)
     json_t *string = json_stringn(spelled, text.size);
     base_buffer_free(&text);
     return string;
+}
+
+static void skip_spacing(base_reader *text)
+{
+    while (base_read_one_of(text, " \t\n\r")) {
+    }
+}
+
+bool schema_json_equal(const schema_value *a, const schema_value *b)
+{
+    if (a->kind != SCHEMA_TEXT || b->kind != SCHEMA_TEXT) {
+        return false;
+    }
+    base_reader left = base_reader_of(a->bytes), right = base_reader_of(b->bytes);
+    for (bool quoted = false, escaped = false;;) {
+        if (!quoted) {
+            skip_spacing(&left);
+            skip_spacing(&right);
+        }
+        uint8_t byte = base_read_byte(&left);
+        if (byte != base_read_byte(&right) || left.failed || right.failed) {
+            return left.failed && right.failed;
+        }
+        quoted ^= byte == '"' && !escaped;
+        escaped = byte == '\\' && !escaped;
+    }
 }

@@ -10,4 +10,7 @@
  * the others as Hive spells them. */
 json_t *schema_json_of_value(const schema_value *value);
 
+/* Whether both are JSON texts that differ at most in the spacing between their tokens. */
+bool schema_json_equal(const schema_value *a, const schema_value *b);
+
 #endif

@@ -10,6 +10,7 @@ typedef struct {
     char *name; /* as the source spells it */
     schema_type type;
     base_buffer fallback; /* its default as a row of one value; empty for NULL */
+    bool json;            /* the source says that its text is JSON */
 } schema_layout_column;
 
 /* Empty when zeroed. */

@@ -98,6 +98,8 @@ bool schema_type_widen(schema_type a, schema_type b, schema_type *wider)
     case SCHEMA_TIMESTAMP:
         return low_kind == SCHEMA_DATE || low_kind == SCHEMA_TIMESTAMP;
     default:
-        return low_kind == schema_types[wider->id].kind;
+        /* MySQL's BOOLEAN is a smallint in snapshots. */
+        return low_kind == schema_types[wider->id].kind ||
+               (low_kind == SCHEMA_BOOLEAN && wider->id == SCHEMA_TYPE_SMALLINT);
     }
 }

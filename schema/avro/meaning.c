@@ -152,8 +152,17 @@ static bool has_shape(const schema_node *node, schema_meaning meaning)
     }
 }
 
+static bool holds_json(const json_t *schema)
+{
+    const char *name = base_json_text(schema, "connect.name");
+    const char *tidb = base_json_text(json_object_get(schema, "connect.parameters"), "tidb_type");
+    return (name && strcmp(name, "io.debezium.data.Json") == 0) ||
+           (tidb && strcmp(tidb, "JSON") == 0);
+}
+
 bool schema_annotate(schema_node *node, const json_t *schema, base_error *err)
 {
+    node->json = node->kind == SCHEMA_AVRO_STRING && holds_json(schema);
     const source_type *type = find_source_type(node, schema);
     if (!type || !has_shape(node, type->meaning)) {
         node->column_type.id = natural_type(node->kind);

@@ -65,6 +65,7 @@ struct schema_node {
     schema_avro_kind kind;
     schema_meaning meaning;
     schema_type column_type;
+    bool json;          /* a string that holds JSON */
     int32_t scale;      /* of a decimal, as sent */
     int64_t per_second; /* of a time, timestamp or duration */
     size_t size;        /* the bytes of a fixed, or the number of bits */

@@ -90,13 +90,26 @@ static void read_value(schema_lexer lexer, schema_ddl_action *action)
     base_buffer_free(&text);
 }
 
+/* What MySQL gives the rows of a NOT NULL column without a default. */
+static void imply_default(const schema_lexer *type, schema_ddl_action *action)
+{
+    bool number = schema_lexer_at(type, "TINYINT|SMALLINT|MEDIUMINT|INT|INTEGER|BIGINT|DECIMAL|"
+                                        "NUMERIC|FLOAT|DOUBLE|REAL|BOOL|BOOLEAN");
+    bool text = schema_lexer_at(type, "CHAR|VARCHAR|TINYTEXT|TEXT|MEDIUMTEXT|LONGTEXT|VARBINARY|"
+                                      "TINYBLOB|BLOB|MEDIUMBLOB|LONGBLOB");
+    action->default_kind = number || text ? SCHEMA_DDL_CONSTANT : SCHEMA_DDL_COMPUTED;
+    action->constant = number || text ? base_strdup(number ? "0" : "") : NULL;
+}
+
 void schema_ddl_read_default(schema_lexer *lexer, schema_ddl_action *action)
 {
-    bool computed = false, found = false;
+    bool computed = false, found = false, required = false;
+    const schema_lexer type = *lexer;
     schema_lexer value = {0};
     /* AFTER and REFERENCES come last, with names that could be taken for keywords. */
     while (lexer->kind != SCHEMA_TOKEN_END && !schema_lexer_at(lexer, ",|)|AFTER|REFERENCES")) {
         computed |= schema_lexer_at(lexer, "AUTO_INCREMENT|SERIAL|GENERATED|AS");
+        required |= schema_lexer_at(lexer, "NOT NULL");
         if (schema_lexer_accept(lexer, "DEFAULT")) {
             value = *lexer;
             found = value.kind != SCHEMA_TOKEN_END && !schema_lexer_at(lexer, ",");
@@ -108,5 +121,7 @@ void schema_ddl_read_default(schema_lexer *lexer, schema_ddl_action *action)
         action->default_kind = SCHEMA_DDL_COMPUTED;
     } else if (found) {
         read_value(value, action);
+    } else if (required) {
+        imply_default(&type, action);
     }
 }

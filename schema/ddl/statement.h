@@ -24,8 +24,8 @@ typedef enum {
 
 typedef enum {
     SCHEMA_DDL_NO_DEFAULT, /* also DEFAULT NULL */
-    SCHEMA_DDL_CONSTANT,
-    SCHEMA_DDL_COMPUTED, /* an expression, AUTO_INCREMENT or a generated column */
+    SCHEMA_DDL_CONSTANT,   /* also the 0 or empty text that NOT NULL implies */
+    SCHEMA_DDL_COMPUTED,   /* an expression, AUTO_INCREMENT, a generated or other implied value */
 } schema_ddl_default;
 
 /* Names are UTF-8, unquoted, and in the statement's case. */

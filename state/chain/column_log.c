@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "schema/names.h"
-#include "state/chain/roster.h"
+#include "state/chain/order.h"
 
 static void free_ddl(state_column_ddl *ddl)
 {
@@ -33,7 +33,7 @@ static state_column_ddl ddl_of(uint32_t origin, const schema_ddl_action *action,
                               .constant = action->constant ? base_strdup(action->constant) : NULL};
 }
 
-/* A statement that is delivered again has another offset. */
+/* A statement that is delivered again has another offset, and may have another clock. */
 static bool is_same_clause(const state_column_ddl *a, const state_column_ddl *b)
 {
     if (a->origin != b->origin || a->verb != b->verb || strcmp(a->column, b->column) != 0) {
@@ -41,14 +41,16 @@ static bool is_same_clause(const state_column_ddl *a, const state_column_ddl *b)
     }
     state_moment left = state_stamp_moment(state_stamp_bytes(&a->stamp));
     state_moment right = state_stamp_moment(state_stamp_bytes(&b->stamp));
-    return state_moment_compare(&left, &right) == 0;
+    bool positioned = schema_position_compare(&left.position, &(schema_position){0}) != 0;
+    return schema_position_compare(&left.position, &right.position) == 0 &&
+           (positioned || left.clock_us == right.clock_us);
 }
 
 bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema_ddl_action *action,
                              base_date date, const state_stamp *stamp)
 {
     BASE_ASSERT(schema_ddl_is_column_verb(action->verb));
-    state_column_ddl ddl = ddl_of(origin, action, date);
+    state_column_ddl ddl = ddl_of(origin, action, date < roster->horizon ? BASE_DATE_ALWAYS : date);
     ddl.stamp = *stamp;
     BASE_EACH (known, &roster->columns.ddl) {
         if (is_same_clause(known, &ddl)) {
@@ -74,11 +76,11 @@ typedef struct {
     const state_watermark *watermark; /* NULL for DDL */
 } entry;
 
-static int compare_entries(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right, void *roster)
 {
     const entry *a = left, *b = right;
     int order = BASE_ORDER(a->origin, b->origin);
-    order = order ? order : base_bytes_compare(a->stamp, b->stamp);
+    order = order ? order : state_roster_compare(roster, a->origin, a->stamp, b->stamp);
     return order ? order : BASE_ORDER((uintptr_t)a->watermark, (uintptr_t)b->watermark);
 }
 
@@ -92,7 +94,10 @@ state_watermarks state_roster_watermarks(const state_roster *roster, base_date h
         BASE_PUSH(&entries,
                   {roster->lanes.items[mark->lane].origin, state_stamp_bytes(&mark->stamp), mark});
     }
-    BASE_SORT(&entries, compare_entries);
+    if (entries.count) {
+        qsort_r(entries.items, entries.count, sizeof *entries.items, compare_entries,
+                (void *)roster);
+    }
     state_watermarks kept = {0};
     const state_watermark *previous[2] = {0}; /* by `read` */
     BASE_EACH (next, &entries) {

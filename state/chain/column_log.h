@@ -19,7 +19,8 @@ typedef struct {
     char *constant;
 } state_column_ddl;
 
-/* The highest stamp among a lane's rows of one date. */
+/* The latest in time of a lane's rows of one date. That is quick to find, and the rows between two
+ * changes of layout all stand in one place in the log. */
 typedef struct {
     uint32_t lane;
     /* Of an incremental snapshot's reads, which need not have all of the table's columns. */

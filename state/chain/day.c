@@ -70,6 +70,13 @@ static void note_resnapshots(state_day *day)
     }
 }
 
+static void note_columns(state_day *day)
+{
+    state_evolution_init(&day->evolution, day->timeline);
+    day->sweeps |= state_evolution_resets(&day->evolution, day->date);
+    day->shape += state_evolution_digest(&day->evolution, day->timeline->roster, day->date);
+}
+
 void state_day_init(state_day *day, const state_timeline *timeline,
                     const state_decisions *decisions, base_date tagged_since, base_date date)
 {
@@ -85,6 +92,7 @@ void state_day_init(state_day *day, const state_timeline *timeline,
                        .shape = timeline->options->digest};
     note_truncates(day);
     note_resnapshots(day);
+    note_columns(day);
     for (uint32_t i = 0; i < roster->lanes.count; i++) {
         base_date debut = state_lane_debut(timeline, i);
         if (debut <= date) {
@@ -96,6 +104,7 @@ void state_day_init(state_day *day, const state_timeline *timeline,
 
 void state_day_free(state_day *day)
 {
+    state_evolution_free(&day->evolution);
     free(day->truncated);
     free(day->resnapshots.items);
 }

@@ -2,8 +2,8 @@
 #ifndef STATE_CHAIN_DAY_H
 #define STATE_CHAIN_DAY_H
 
+#include "state/chain/evolution.h"
 #include "state/chain/hold.h"
-#include "state/chain/timeline.h"
 
 typedef struct {
     const state_timeline *timeline;
@@ -16,6 +16,7 @@ typedef struct {
     /* The date's snapshots that find rows there, unless it was decided to keep what they left
      * unread. */
     BASE_ARRAY(const state_snapshot *) resnapshots;
+    state_evolution evolution;
     bool sweeps; /* keys without changes can be affected */
     bool incomplete;
     /* A date whose shape is as before differs only in keys that have new changes. */

@@ -3,20 +3,24 @@
 #include "base/map.h"
 
 typedef struct {
+    uint32_t lane, origin;
     const schema_layout *layout;
-    base_strings names;
+    struct {
+        const char **items;
+        size_t count;
+    } names;
     base_map numbers; /* of the first column with each name */
 } named_layout;
 
-static void name_layout(named_layout *named, const schema_layout *layout,
-                        const state_options *options)
+static named_layout name_layout(const state_roster *roster, const state_naming *naming)
 {
-    size_t count = layout->count;
-    *named = (named_layout){layout, {base_alloc(count, sizeof(char *)), count, count}};
-    for (size_t i = count; i--;) {
-        named->names.items[i] = schema_output_name(options->renames, layout->items[i].name);
-        base_map_put(&named->numbers, base_bytes_of(named->names.items[i]), i);
+    const state_lane *lane = &roster->lanes.items[naming->lane];
+    const schema_layout *layout = &roster->layouts.items[lane->layout];
+    named_layout named = {naming->lane, lane->origin, layout, {naming->names, layout->count}};
+    for (size_t i = layout->count; i--;) {
+        base_map_put(&named.numbers, base_bytes_of(naming->names[i]), i);
     }
+    return named;
 }
 
 static size_t number_of(const named_layout *named, const char *name)
@@ -65,20 +69,29 @@ static size_t *find_anchors(const named_layout *named, const named_layout *other
     return anchors;
 }
 
-/* Finds a column of `old` that gave way to one of its type in its place. */
-static bool find_replacement(const named_layout *old, const named_layout *new, size_t *gone,
-                             size_t *came)
+/* Earlier versions had no boolean widen, and published what they therefore did not doubt. */
+static bool could_be_renamed(const state_day *day, schema_type old_type, const named_layout *new,
+                             size_t column)
+{
+    schema_type type = new->layout->items[column].type, wider;
+    bool mixed = (old_type.id == SCHEMA_TYPE_BOOLEAN) != (type.id == SCHEMA_TYPE_BOOLEAN);
+    return schema_type_widen(old_type, type, &wider) &&
+           !(mixed && new->lane < day->timeline->roster->columns.unlogged_lanes) &&
+           !state_evolution_addition(&day->evolution, new->origin, new->names.items[column]);
+}
+
+/* Finds a column of `old` that gave way to one of its type in its place, which no DDL added. */
+static bool find_replacement(const state_day *day, const named_layout *old, const named_layout *new,
+                             size_t *gone, size_t *came)
 {
     size_t *old_anchors = find_anchors(old, new, old), *new_anchors = find_anchors(new, old, old);
     bool found = false;
     for (size_t o = 0; !found && o < old->names.count; o++) {
         bool dropped = number_of(new, old->names.items[o]) == SIZE_MAX;
         for (size_t n = 0; dropped && !found && n < new->names.count; n++) {
-            schema_type wider;
-            found =
-                (n == o || new_anchors[n] == old_anchors[o]) &&
-                number_of(old, new->names.items[n]) == SIZE_MAX &&
-                schema_type_widen(old->layout->items[o].type, new->layout->items[n].type, &wider);
+            found = (n == o || new_anchors[n] == old_anchors[o]) &&
+                    number_of(old, new->names.items[n]) == SIZE_MAX &&
+                    could_be_renamed(day, old->layout->items[o].type, new, n);
             *gone = o;
             *came = n;
         }
@@ -88,17 +101,12 @@ static bool find_replacement(const named_layout *old, const named_layout *new, s
     return found;
 }
 
-static void free_named(named_layout *named)
+static bool check_replacement(const state_day *day, const named_layout *old,
+                              const named_layout *new, base_date debut, base_error *err)
 {
-    base_strings_free(&named->names);
-    base_map_free(&named->numbers);
-}
-
-static bool check_replacement(const named_layout *old, const named_layout *new,
-                              const state_options *options, base_date debut, base_error *err)
-{
+    const state_options *options = day->timeline->options;
     size_t gone, came;
-    return !find_replacement(old, new, &gone, &came) ||
+    return !find_replacement(day, old, new, &gone, &came) ||
            STATE_HOLD(err, STATE_HOLD_RENAME,
                       "column %s gave way to %s on %s. If it was renamed, set `rename.%s = %s` in "
                       "[table %s]; if they are two columns, run `zipchain resolve --table %s skip`",
@@ -113,8 +121,8 @@ static bool check_key(const state_day *day, const named_layout *named, base_date
 {
     const state_options *options = day->timeline->options;
     bool ok = true;
-    BASE_EACH (column, &day->timeline->roster->key.names) {
-        char *name = schema_output_name(options->renames, *column);
+    for (size_t i = 0; i < day->evolution.key.count; i++) {
+        const char *name = day->evolution.key.items[i];
         size_t number = number_of(named, name);
         if (ok && number == SIZE_MAX) {
             ok = STATE_HOLD(err, STATE_HOLD_RENAME,
@@ -125,9 +133,8 @@ static bool check_key(const state_day *day, const named_layout *named, base_date
             ok = STATE_HOLD(err, STATE_HOLD_RENAME,
                             "the name of the key's column %s is taken. Set `rename.%s = NAME` in "
                             "[table %s]",
-                            name, *column, options->table);
+                            name, day->timeline->roster->key.names.items[i], options->table);
         }
-        free(name);
     }
     return ok;
 }
@@ -143,27 +150,26 @@ static bool is_decided(const state_day *day, base_date debut, bool imported)
     return false;
 }
 
-bool state_name_columns(const state_day *day, const schema_layout *layout,
-                        const schema_layout *previous, base_date debut, bool imported,
-                        base_strings *names, base_error *err)
+bool state_check_names(const state_day *day, const state_naming *naming,
+                       const state_naming *previous, bool *taken, base_error *err)
 {
     const state_options *options = day->timeline->options;
-    bool decided = is_decided(day, debut, imported);
-    static const schema_layout none;
-    named_layout named, old;
-    name_layout(&named, layout, options);
-    name_layout(&old, previous ? previous : &none, options);
+    const state_roster *roster = day->timeline->roster;
+    base_date debut = naming->date;
+    bool decided = is_decided(day, debut, roster->lanes.items[naming->lane].imported);
+    named_layout named = name_layout(roster, naming);
+    named_layout old = previous ? name_layout(roster, previous) : (named_layout){0};
     bool ok = check_key(day, &named, debut, err) &&
-              (decided || check_replacement(&old, &named, options, debut, err));
-    for (size_t i = 0; ok && i < layout->count; i++) {
+              (decided || check_replacement(day, &old, &named, debut, err));
+    for (size_t i = 0; ok && i < named.names.count; i++) {
         /* A doubt that the previous layout also had was decided then. */
         size_t before = number_of(&old, named.names.items[i]);
         bool inherited = before != SIZE_MAX && (number_of(&named, named.names.items[i]) == i ||
                                                 old.numbers.count < old.names.count);
         ok = decided || inherited || check_name(&named, i, options, err);
-        BASE_PUSH(names, is_taken(&named, i, options) ? NULL : base_strdup(named.names.items[i]));
+        taken[i] = is_taken(&named, i, options);
     }
-    free_named(&named);
-    free_named(&old);
+    base_map_free(&named.numbers);
+    base_map_free(&old.numbers);
     return ok;
 }

@@ -1,8 +1,10 @@
 #include "state/chain/fold.h"
 
 #include "base/map.h"
+#include "schema/json.h"
 #include "state/chain/adopt.h"
 #include "state/chain/fill.h"
+#include "state/chain/migrate.h"
 
 void state_fold_init(state_fold *fold, const state_day *day, state_catalog *catalog,
                      state_fold_calls calls)
@@ -121,6 +123,9 @@ bool state_fold_read(state_fold *fold, const state_version *version, schema_valu
         const schema_column *column = &catalog->columns.items[i].column;
         if (values[i].kind != catalog->columns.items[i].fitting &&
             !schema_cast(&catalog->caster, &values[i], column->type)) {
+            if (values[i].kind == SCHEMA_MISSING) {
+                return state_hold_computed(fold->day, column->name, err);
+            }
             return STATE_HOLD(err, STATE_HOLD_TYPE,
                               "on %s a value of column %s does not fit %s. Give it a type that "
                               "takes them all, such as `type.%s = string` in [table %s]",
@@ -136,15 +141,19 @@ bool state_fold_read(state_fold *fold, const state_version *version, schema_valu
     return true;
 }
 
-/* Compares old_values with new_values, in the columns that both lanes have and that count. */
-static bool values_differ(const state_fold *fold, uint32_t lane, uint32_t other_lane)
+/* Compares old_values with new_values, in the columns that both rows have and that count. */
+static bool values_differ(const state_fold *fold, state_row a, state_row b)
 {
     const state_catalog *catalog = fold->catalog;
-    const bool *has = state_catalog_mapping(catalog, lane)->has;
-    const bool *other_has = state_catalog_mapping(catalog, other_lane)->has;
+    const state_mapping *left = state_row_mapping(catalog, a),
+                        *right = state_row_mapping(catalog, b);
     for (size_t i = 0; i < catalog->columns.count; i++) {
-        if (has[i] && other_has[i] && !catalog->columns.items[i].ignored &&
-            !schema_value_equal(&fold->old_values[i], &fold->new_values[i])) {
+        const state_column *column = &catalog->columns.items[i];
+        const schema_value *old = &fold->old_values[i], *new = &fold->new_values[i];
+        if (!column->ignored && !schema_value_equal(old, new) &&
+            (left->has[i] || state_row_resets(a.row, column->column.name)) &&
+            (right->has[i] || state_row_resets(b.row, column->column.name)) &&
+            !(right->json[i] && schema_json_equal(old, new))) {
             return true;
         }
     }
@@ -176,7 +185,7 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
                   (source && !state_fold_read(fold, &new, fold->new_values, err)))) {
         return false;
     }
-    same = same || (comparable && !values_differ(fold, new.values.lane, new.values.lane));
+    same = same || (comparable && !values_differ(fold, new.values, new.values));
     if (holder) {
         holder->open = false;
     }
@@ -194,7 +203,7 @@ static bool check_agreement(state_fold *fold, const state_slot *a, const state_s
     base_date date = fold->day->date;
     return state_fold_read(fold, &(state_version){date, false, a->latest}, fold->old_values, err) &&
            state_fold_read(fold, &(state_version){date, false, b->latest}, fold->new_values, err) &&
-           (!values_differ(fold, a->latest.lane, b->latest.lane) ||
+           (!values_differ(fold, a->latest, b->latest) ||
             STATE_HOLD(
                 err, STATE_HOLD_OVERLAP,
                 "at the end of %s a key is live in both %s and %s, with different values. "
@@ -221,6 +230,16 @@ static bool advance_shared_chain(state_fold *fold, base_error *err)
         }
     }
     return succeed(fold, holder, source, err);
+}
+
+static void migrate_rows(state_fold *fold)
+{
+    BASE_EACH (slot, &fold->after) {
+        if (slot->live) {
+            slot->latest = state_row_migrate(fold->catalog, fold->day, slot->origin, slot->stamp,
+                                             slot->latest, &fold->memory);
+        }
+    }
 }
 
 static void start_key(state_fold *fold, const state_head *before)
@@ -265,6 +284,9 @@ bool state_fold_key(state_fold *fold, const state_key_day *key, base_error *err)
     fold->digest = digest_of_move(key);
     if (!apply_changes(fold, key, err)) {
         return false;
+    }
+    if (state_catalog_migrates(fold->catalog)) {
+        migrate_rows(fold);
     }
     BASE_EACH (slot, &fold->after) {
         if (!apply_cuts(fold, slot, err) ||

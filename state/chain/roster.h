@@ -122,7 +122,7 @@ void state_roster_waive(state_roster *roster, state_place place, base_date horiz
 bool state_is_waived(const state_roster *roster, state_place place, base_date date);
 
 /* Notes an action with a column verb, unless it is known: then it returns false. With the date
- * BASE_DATE_ALWAYS it only supplies a default, as befits a statement from before an upgrade. */
+ * BASE_DATE_ALWAYS, or one before the horizon, it only supplies a default. */
 bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema_ddl_action *action,
                              base_date date, const state_stamp *stamp);
 /* For each row in a lane that is streamed. */

@@ -40,6 +40,8 @@ static const example columns[] = {
     {"ALTER TABLE t ADD (a NUMBER DEFAULT 1 + 1)", "add t a computed"},
     {"ALTER TABLE t ADD a INT AUTO_INCREMENT UNIQUE", "add t a computed"},
     {"ALTER TABLE t ADD a INT AS (IF(b, 1, 2)) STORED", "add t a computed"},
+    {"ALTER TABLE t ADD a INT NOT NULL, ADD b TEXT NOT NULL, ADD c ENUM('x') NOT NULL",
+     "add t a =0; add t b =; add t c computed"},
     {"ALTER TABLE t SET UNUSED (a, b)", "drop-column t a; drop-column t b"},
     {"ALTER TABLE t RENAME COLUMN a TO b, RENAME COLUMN b TO a",
      "rename-column t a b; rename-column t b a"},

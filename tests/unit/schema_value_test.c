@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "schema/cast.h"
 #include "schema/event/plain_key.h"
+#include "schema/json.h"
 #include "schema/key.h"
 #include "schema/row.h"
 #include "schema/text.h"
@@ -166,6 +167,7 @@ static void types_widen_to_the_narrowest_that_holds_both(void **state)
         {"bigint", "double", "none"},
         {"decimal(38,0)", "decimal(2,1)", "none"},
         {"double", "decimal(5,2)", "none"},
+        {"boolean", "smallint", "smallint"},
         {"boolean", "int", "none"},
         {"int", "string", "none"},
     };
@@ -388,6 +390,28 @@ static void a_plain_key_may_outgrow_its_type_but_not_be_cut_short(void **state)
     assert_false(parse_plain_key("Struct{id=1234", &value));
 }
 
+static void json_is_compared_without_the_spacing_between_its_tokens(void **state)
+{
+    static const struct {
+        const char *a, *b;
+        bool equal;
+    } cases[] = {
+        {"{\"a\":[1,2]}", " {\"a\": [1,\r\n\t2]} ", true},
+        {"[\"\\\\\",1]", "[\"\\\\\", 1]", true},
+        {"\"a b\"", "\"ab\"", false},
+        {"\"\\\" b\"", "\"\\\"b\"", false},
+        {"1", "10", false},
+    };
+    (void)state;
+    for (size_t i = 0; i < BASE_COUNT(cases); i++) {
+        schema_value a = schema_string(base_bytes_of(cases[i].a));
+        schema_value b = schema_string(base_bytes_of(cases[i].b));
+        assert_int_equal(schema_json_equal(&a, &b), cases[i].equal);
+        assert_int_equal(schema_json_equal(&b, &a), cases[i].equal);
+        assert_false(schema_json_equal(&a, &(schema_value){SCHEMA_NULL}));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -403,6 +427,7 @@ int main(void)
         cmocka_unit_test(a_plain_key_may_outgrow_its_type_but_not_be_cut_short),
         cmocka_unit_test(rows_come_back_whole_or_not_at_all),
         cmocka_unit_test(equality_is_by_what_a_reader_would_see),
+        cmocka_unit_test(json_is_compared_without_the_spacing_between_its_tokens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,253 @@
+#include "state/chain/evolution.h"
+
+#include "state/chain/order.h"
+#include "state/chain/tracker.h"
+
+typedef enum {
+    STEP_DDL,
+    STEP_DEBUT,   /* a lane's first change */
+    STEP_READ,    /* a lane is in use */
+    STEP_STREAMED /* and its layout is the table's */
+} step_kind;
+
+typedef struct {
+    base_date origin_debut; /* an origin may take names over from those before it */
+    const char *origin_name;
+    uint32_t origin;
+    base_bytes stamp;
+    step_kind kind;
+    uint32_t number; /* of the lane or the DDL */
+    base_date date;
+} step;
+
+typedef BASE_ARRAY(step) step_list;
+
+/* An earlier version noted no watermarks, so the layout that it saw last has to stand for them. */
+static void add_last_unlogged(const state_timeline *timeline, step_list *steps)
+{
+    const state_roster *roster = timeline->roster;
+    step *last = base_alloc(roster->origins.count, sizeof *last);
+    BASE_EACH (debut, steps) {
+        const state_lane *lane = &roster->lanes.items[debut->number];
+        if (debut->number < roster->columns.unlogged_lanes && !lane->snapshot && !lane->imported &&
+            base_bytes_compare(debut->stamp, last[lane->origin].stamp) > 0) {
+            last[lane->origin] = *debut;
+        }
+    }
+    for (size_t i = 0; i < roster->origins.count; i++) {
+        if (last[i].stamp.size) {
+            last[i].kind = STEP_STREAMED;
+            BASE_PUSH(steps, last[i]);
+        }
+    }
+    free(last);
+}
+
+static void list_steps(const state_timeline *timeline, const state_watermarks *marks,
+                       step_list *steps)
+{
+    const state_roster *roster = timeline->roster;
+    for (uint32_t i = 0; i < roster->lanes.count; i++) {
+        const state_lane *lane = &roster->lanes.items[i];
+        if (state_lane_debut(timeline, i) != BASE_DATE_NEVER) {
+            BASE_PUSH(steps, {.origin = lane->origin,
+                              state_stamp_bytes(&lane->first_stamp),
+                              STEP_DEBUT,
+                              i,
+                              state_lane_debut(timeline, i)});
+        }
+    }
+    add_last_unlogged(timeline, steps);
+    BASE_EACH (mark, marks) {
+        base_date date = BASE_MAX(mark->date, state_lane_debut(timeline, mark->lane));
+        if (date != BASE_DATE_NEVER) {
+            BASE_PUSH(steps, {.origin = roster->lanes.items[mark->lane].origin,
+                              state_stamp_bytes(&mark->stamp),
+                              mark->read ? STEP_READ : STEP_STREAMED,
+                              mark->lane,
+                              date});
+        }
+    }
+    for (uint32_t i = 0; i < roster->columns.ddl.count; i++) {
+        const state_column_ddl *ddl = &roster->columns.ddl.items[i];
+        BASE_PUSH(steps, {.origin = ddl->origin, state_stamp_bytes(&ddl->stamp), STEP_DDL, i});
+    }
+}
+
+static int compare_steps(const void *left, const void *right, void *roster)
+{
+    const step *a = left, *b = right;
+    int order = BASE_ORDER(a->origin_debut, b->origin_debut);
+    if (!order && a->origin != b->origin) {
+        order = strcmp(a->origin_name, b->origin_name) ?: BASE_ORDER(a->origin, b->origin);
+    }
+    order = order ? order : state_roster_compare(roster, a->origin, a->stamp, b->stamp);
+    order = order ? order : BASE_ORDER(a->kind, b->kind);
+    return order ? order : BASE_ORDER(a->number, b->number);
+}
+
+static void sort_steps(const state_roster *roster, step_list *steps)
+{
+    base_date *debuts = base_alloc(roster->origins.count, sizeof *debuts);
+    for (size_t i = 0; i < roster->origins.count; i++) {
+        debuts[i] = BASE_DATE_NEVER;
+    }
+    BASE_EACH (each, steps) {
+        if (each->kind == STEP_DEBUT && each->origin != roster->ownerless) {
+            debuts[each->origin] = BASE_MIN(debuts[each->origin], each->date);
+        }
+    }
+    BASE_EACH (each, steps) {
+        each->origin_debut = debuts[each->origin];
+        each->origin_name = roster->origins.items[each->origin].name;
+    }
+    qsort_r(steps->items, steps->count, sizeof *steps->items, compare_steps, (void *)roster);
+    free(debuts);
+}
+
+/* Takes the clauses of one statement, and returns the step after them. */
+static const step *take_statement(state_tracker *tracker, const step *first, const step *end)
+{
+    state_clauses clauses = {0};
+    const step *next = first;
+    for (; next < end && next->kind == STEP_DDL && next->origin == first->origin &&
+           base_bytes_equal(next->stamp, first->stamp);
+         next++) {
+        BASE_PUSH(&clauses, &tracker->names.timeline->roster->columns.ddl.items[next->number]);
+    }
+    state_tracker_alter(tracker, &clauses);
+    free(clauses.items);
+    return next;
+}
+
+static void take_steps(state_tracker *tracker, const step *next, const step *end)
+{
+    while (next < end) {
+        state_tracker_enter(tracker, next->origin);
+        if (next->kind == STEP_DDL) {
+            next = take_statement(tracker, next, end);
+            continue;
+        }
+        const char **names = state_tracker_name(tracker, next->number, next->date);
+        if (next->kind == STEP_STREAMED) {
+            state_tracker_observe(tracker, next->number, names, next->date, next->stamp);
+        }
+        next++;
+    }
+}
+
+static int compare_namings(const void *left, const void *right)
+{
+    const state_naming *a = left, *b = right;
+    int order = BASE_ORDER(a->date, b->date);
+    order = order ? order : BASE_ORDER(a->later, b->later);
+    order = order ? order : base_bytes_compare(a->stamp, b->stamp);
+    return order ? order : BASE_ORDER(a->lane, b->lane);
+}
+
+/* The key is known by the names in whichever record was read first. */
+static const char *key_name(const state_evolution *evolution, const state_names *names,
+                            const char *column)
+{
+    const state_roster *roster = names->timeline->roster;
+    BASE_EACH (naming, &evolution->namings) {
+        const schema_layout *layout =
+            &roster->layouts.items[roster->lanes.items[naming->lane].layout];
+        for (size_t i = 0; i < layout->count; i++) {
+            if (strcmp(layout->items[i].name, column) == 0) {
+                return naming->names[i];
+            }
+        }
+    }
+    char *name = schema_output_name(names->timeline->options->renames, column);
+    const char *kept = base_arena_text(names->memory, base_bytes_of(name));
+    free(name);
+    return kept;
+}
+
+void state_evolution_init(state_evolution *evolution, const state_timeline *timeline)
+{
+    *evolution = (state_evolution){0};
+    state_watermarks marks = state_roster_watermarks(timeline->roster, BASE_DATE_NEVER);
+    step_list steps = {0};
+    list_steps(timeline, &marks, &steps);
+    state_tracker tracker;
+    state_tracker_init(&tracker, timeline, evolution);
+    if (steps.count) {
+        sort_steps(timeline->roster, &steps);
+        take_steps(&tracker, steps.items, steps.items + steps.count);
+    }
+    BASE_SORT(&evolution->namings, compare_namings);
+    BASE_EACH (column, &timeline->roster->key.names) {
+        BASE_PUSH(&evolution->key, key_name(evolution, &tracker.names, *column));
+    }
+    state_tracker_free(&tracker);
+    free(steps.items);
+    free(marks.items);
+}
+
+void state_evolution_free(state_evolution *evolution)
+{
+    free(evolution->namings.items);
+    free(evolution->additions.items);
+    free(evolution->key.items);
+    base_arena_free(&evolution->memory);
+}
+
+static uint64_t digest_naming(const state_naming *naming, const state_roster *roster)
+{
+    uint64_t digest = base_hash(naming->stamp, (uint64_t)naming->date << 32 | naming->lane);
+    for (size_t i = 0; i < roster->layouts.items[roster->lanes.items[naming->lane].layout].count;
+         i++) {
+        digest = base_hash(base_bytes_of(naming->names[i]), digest);
+    }
+    return digest;
+}
+
+static uint64_t digest_addition(const state_addition *addition)
+{
+    const state_column_ddl *ddl = addition->ddl;
+    const int64_t facts[] = {addition->origin, addition->date, addition->default_changed,
+                             ddl ? (int64_t)ddl->default_kind : -1, addition->source != NULL};
+    uint64_t digest = base_hash((base_bytes){(const uint8_t *)facts, sizeof facts}, 0);
+    digest = base_hash(addition->stale, base_hash(base_bytes_of(addition->name), digest));
+    digest = base_hash(base_bytes_of(ddl && ddl->constant ? ddl->constant : ""), digest);
+    return addition->source ? base_hash(base_buffer_bytes(&addition->source->fallback), digest)
+                            : digest;
+}
+
+uint64_t state_evolution_digest(const state_evolution *evolution, const state_roster *roster,
+                                base_date date)
+{
+    uint64_t sum = 0;
+    BASE_EACH (naming, &evolution->namings) {
+        if (naming->date <= date && (naming->aliased || naming->later)) {
+            sum += digest_naming(naming, roster);
+        }
+    }
+    BASE_EACH (addition, &evolution->additions) {
+        sum += addition->date <= date ? digest_addition(addition) : 0;
+    }
+    return sum;
+}
+
+bool state_evolution_resets(const state_evolution *evolution, base_date date)
+{
+    BASE_EACH (addition, &evolution->additions) {
+        if (addition->date == date && addition->stale.size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const state_addition *state_evolution_addition(const state_evolution *evolution, uint32_t origin,
+                                               const char *name)
+{
+    BASE_EACH (addition, &evolution->additions) {
+        if (addition->origin == origin && addition->ddl && strcmp(addition->name, name) == 0) {
+            return addition;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/* Schema evolution: goes through each origin's layouts and DDL in the log's order, and finds what
+ * its columns are called in the files, and when one came or came again. Pure. */
+#ifndef STATE_CHAIN_EVOLUTION_H
+#define STATE_CHAIN_EVOLUTION_H
+
+#include "base/arena.h"
+#include "state/chain/timeline.h"
+
+/* The published names of a lane's columns. A lane has a later naming if renames have led back to
+ * its layout, in which the same names now stand for other columns. */
+typedef struct {
+    uint32_t lane;
+    base_date date;
+    base_bytes stamp; /* it is for the rows from here on */
+    bool later;
+    const char **names; /* for each of the layout's */
+    bool aliased;       /* they are not what the settings alone would give */
+} state_naming;
+
+/* An origin gets a column. */
+typedef struct {
+    uint32_t origin;
+    const char *name;
+    base_date date;
+    /* Empty the first time. Else the column had been dropped, and rows up to this stamp have a
+     * value that is no longer there. */
+    base_bytes stale;
+    const state_column_ddl *ddl;        /* that added it, or NULL */
+    const schema_layout_column *source; /* in the date's first layout with it, or NULL */
+    bool default_changed;               /* between those two */
+} state_addition;
+
+/* Covers all dates, so that a statement counts for the rows after it whatever their dates. */
+typedef struct {
+    BASE_ARRAY(state_naming) namings; /* by date, then stamp */
+    BASE_ARRAY(state_addition)
+    additions;                    /* an origin's in order; a first one only if DDL shows it */
+    BASE_ARRAY(const char *) key; /* the published names of the key's columns */
+    base_arena memory;
+} state_evolution;
+
+/* Borrows the timeline. */
+void state_evolution_init(state_evolution *, const state_timeline *);
+void state_evolution_free(state_evolution *);
+
+/* Of all that bears on a date's rows. Zero while no DDL counts and no column has come again. */
+uint64_t state_evolution_digest(const state_evolution *, const state_roster *, base_date date);
+
+/* Whether a column comes again on that date. */
+bool state_evolution_resets(const state_evolution *, base_date date);
+
+/* The origin's first addition of a column that DDL shows, or NULL. */
+const state_addition *state_evolution_addition(const state_evolution *, uint32_t origin,
+                                               const char *name);
+
+#endif

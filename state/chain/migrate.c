@@ -1,0 +1,57 @@
+#include "state/chain/migrate.h"
+
+#include "schema/row.h"
+#include "state/chain/order.h"
+
+state_row state_row_migrate(const state_catalog *catalog, const state_day *day, uint32_t origin,
+                            base_bytes stamp, state_row row, base_arena *memory)
+{
+    state_row_parts parts = state_row_split(row.row);
+    bool has_header = parts.values.size != row.row.size;
+    base_buffer resets = {0};
+    BASE_EACH (reset, &catalog->resets) {
+        if ((!has_header || reset->date == day->date) &&
+            state_day_covers(day, reset->origin, origin) &&
+            state_roster_compare(day->timeline->roster, reset->origin, stamp, reset->stale) <= 0) {
+            base_buffer_entry(&resets, base_bytes_of(reset->name), reset->value);
+        }
+    }
+    uint64_t naming = has_header ? parts.naming : state_catalog_naming(catalog, row.lane, stamp);
+    if (resets.size || naming != parts.naming) {
+        base_buffer migrated = {0};
+        base_buffer_put(&migrated, STATE_ROW_HEADER);
+        base_buffer_varint(&migrated, naming);
+        base_buffer_varint(&migrated, parts.resets.size + resets.size);
+        base_buffer_append(&migrated, parts.resets.data, parts.resets.size);
+        base_buffer_append(&migrated, resets.data, resets.size);
+        base_buffer_append(&migrated, parts.values.data, parts.values.size);
+        row.row = base_arena_copy(memory, base_buffer_bytes(&migrated));
+        base_buffer_free(&migrated);
+    }
+    base_buffer_free(&resets);
+    return row;
+}
+
+bool state_row_apply_resets(const state_catalog *catalog, base_bytes resets, schema_value *values)
+{
+    for (base_reader rest = base_reader_of(resets); base_reader_left(&rest);) {
+        base_bytes name = base_read_sized(&rest), value = base_read_sized(&rest);
+        size_t column;
+        if (base_map_get(&catalog->numbers, name, &column) &&
+            !schema_row_decode(value, &values[column], 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool state_row_resets(base_bytes row, const char *name)
+{
+    for (base_reader rest = base_reader_of(state_row_split(row).resets); base_reader_left(&rest);
+         base_read_sized(&rest)) {
+        if (base_bytes_is(base_read_sized(&rest), name)) {
+            return true;
+        }
+    }
+    return false;
+}
