@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "cli/settings/parse.h"
 #include "consumer/routes.h"
+#include "schema/event/placeholder.h"
 #include "sink/store/store.h"
 
 enum {
@@ -37,6 +38,15 @@ bool cli_check_position(const void *list, base_error *err)
     const base_strings *fields = list;
     return fields->count <= SCHEMA_POSITION_PARTS ||
            BASE_FAIL(err, BASE_USAGE, "a position has at most %d fields", SCHEMA_POSITION_PARTS);
+}
+
+bool cli_check_placeholder(const void *text, base_error *err)
+{
+    schema_placeholder placeholder;
+    bool ok = schema_placeholder_init(&placeholder, text_at(text) ? text_at(text) : "");
+    schema_placeholder_free(&placeholder);
+    return ok ||
+           BASE_FAIL(err, BASE_USAGE, "it must be a text, or hex: and two digits for each byte");
 }
 
 bool cli_check_zone(const void *text, base_error *err)

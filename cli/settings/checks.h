@@ -10,6 +10,7 @@ BASE_MUST_USE bool cli_check_topics(const void *list, base_error *err);
 BASE_MUST_USE bool cli_check_position(const void *list, base_error *err);
 
 /* Of a `const char *`. The first also makes the zone the process's own. */
+BASE_MUST_USE bool cli_check_placeholder(const void *text, base_error *err);
 BASE_MUST_USE bool cli_check_zone(const void *text, base_error *err);
 BASE_MUST_USE bool cli_check_address(const void *text, base_error *err);
 BASE_MUST_USE bool cli_check_local(const void *text, base_error *err);

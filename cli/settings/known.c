@@ -35,8 +35,8 @@ const cli_setting cli_known_settings[] = {
      .help = "How long a command bears an outage, and `run --until` a failing hook. The service "
              "never gives up"},
     {"source", "placeholder", CLI_TEXT, AT(table.schema.placeholder),
-     "__debezium_unavailable_value", .per_table = true,
-     .help = "The connector's `unavailable.value.placeholder`"},
+     "__debezium_unavailable_value", .per_table = true, .check = cli_check_placeholder,
+     .help = "The connector's `unavailable.value.placeholder`: a text, or `hex:` and its bytes"},
 
     {"source NAME", "idle", CLI_DURATION, AT(source.idle_ms),
      .help = "After this much silence, [close dates](files.md#when-a-date-closes) without word "

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "consumer/cluster/takeover.h"
 #include "consumer/digest.h"
+#include "consumer/table/rejects.h"
 #include "consumer/table/report.h"
 #include "sink/store/store.h"
 #include "state/draft.h"
@@ -137,6 +138,13 @@ void consumer_steward_free(consumer_steward *steward)
     free(steward);
 }
 
+static bool drop_excluded_contents(consumer_table *table, base_error *err)
+{
+    return table->barrier.code || !consumer_rejects_have_excluded(&table->intake, &table->ledger) ||
+           (consumer_rejects_drop_contents(&table->intake, &table->ledger, err) &&
+            consumer_table_save(table, err));
+}
+
 bool consumer_steward_open(consumer_steward *steward, base_error *err)
 {
     /* A command may have stored another report meanwhile. */
@@ -147,7 +155,8 @@ bool consumer_steward_open(consumer_steward *steward, base_error *err)
     steward->rested_ms = 0;
     steward->saved_ms = steward->checked_ms = base_steady_ms();
     steward->hold.code = STATE_HOLD_NONE;
-    bool ok = consumer_table_open(&steward->table, &steward->estate->site, steward->name, err);
+    bool ok = consumer_table_open(&steward->table, &steward->estate->site, steward->name, err) &&
+              drop_excluded_contents(&steward->table, err);
     note_store_trouble(steward);
     return ok;
 }
@@ -259,6 +268,7 @@ static base_date assess(consumer_steward *steward)
         estate->assume_complete ? estate->until : BASE_MIN(estate->until, steward->closing.last);
     until = gap ? BASE_MIN(until, gap->from - 1) : until;
     until = intake->rejects.count ? BASE_MIN(until, intake->rejects.from - 1) : until;
+    until = BASE_MIN(until, consumer_table_suspect_from(table) - 1);
     state_timeline_free(&timeline);
     /* New changes can end a hold, as when the rest of a snapshot arrives. */
     if (late || (steward->hold.code && intake->earliest != BASE_DATE_NEVER)) {
@@ -322,6 +332,16 @@ static bool is_due(consumer_steward *steward, int64_t read_ms, base_date until)
     return review || (read_ms > 0 && (check || (!hold.code && !missing && steward->next <= until)));
 }
 
+/* Closes the table with nothing saved but the schemas that were seen. It opens with the next
+ * survey, and then knows from the start which records to refuse. */
+static bool read_again(consumer_steward *steward, base_error *err)
+{
+    consumer_intake_note_schemas(&steward->table.intake, &steward->table.ledger);
+    bool ok = state_ledger_commit(&steward->table.ledger, err);
+    consumer_steward_drop(steward);
+    return ok;
+}
+
 bool consumer_steward_tend(consumer_steward *steward, base_error *err)
 {
     consumer_table *table = &steward->table;
@@ -332,6 +352,9 @@ bool consumer_steward_tend(consumer_steward *steward, base_error *err)
     tend_hook(steward);
     if (table->busy) {
         return true;
+    }
+    if (consumer_exclusions_review(&table->intake.exclusions)) {
+        return read_again(steward, err);
     }
     /* Nothing is published before the backlog has been read, or most of it would come late. */
     int64_t read_ms = consumer_feeds_read_ms(&steward->feeds), now_ms = base_steady_ms();

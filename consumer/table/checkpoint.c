@@ -14,7 +14,6 @@
 #include "sink/folder.h"
 #include "sink/store/claim.h"
 #include "sink/store/file.h"
-#include "state/batch.h"
 
 #define INDEX_NAME "checkpoint.json"
 #define INLINE_BYTES_MAX (8 * BASE_KIB)
@@ -135,28 +134,11 @@ static bool send_folder(sender *self, const char *folder, const char *entry, bas
     return ok;
 }
 
-/* Each run has files of its own, so none of their bytes stay in the copy. */
-static bool drop_reject_contents(state_engine *engine, const char *folder, base_error *err)
+static bool send_database(sender *self, const state_ledger *ledger, base_error *err)
 {
-    state_ledger copy;
-    bool ok = state_ledger_open(&copy, engine, folder, err);
-    state_ledger_drop(&copy, STATE_REJECT_CONTENTS);
-    ok = ok && state_ledger_commit(&copy, err);
-    state_ledger_close(&copy);
-    return ok;
-}
-
-static bool send_database(sender *self, const state_ledger *ledger,
-                          const consumer_checkpoint_options *options, base_error *err)
-{
-    bool conceals = false;
-    BASE_EACH (run, &ledger->journal) {
-        conceals |= options->has_exclusions && run->date == STATE_REJECT_CONTENTS;
-    }
     /* Under this name, any tidying removes what a crash leaves of it. */
     char *copy = base_format("%s/" SINK_STAGED_PREFIX "db", self->at.local);
     bool ok = base_remove_tree(copy, err) && state_db_checkpoint(ledger->db, copy, err) &&
-              (!conceals || drop_reject_contents(options->engine, copy, err)) &&
               send_folder(self, copy, "db", err) && base_remove_tree(copy, err);
     free(copy);
     return ok;
@@ -204,13 +186,12 @@ static bool remove_unneeded(const sender *self, base_error *err)
     return ok;
 }
 
-bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger,
-                               const consumer_checkpoint_options *options, base_error *err)
+bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger, base_error *err)
 {
     sender self = {find_places(folder), .files = json_object(), .unneeded = json_object()};
     self.last = json_load_file(self.at.local_index, 0, NULL);
     /* The listing comes before the index, whose write shows that no later owner's file is in it. */
-    bool ok = list_stored(&self, err) && send_database(&self, ledger, options, err) &&
+    bool ok = list_stored(&self, err) && send_database(&self, ledger, err) &&
               send_dates(&self, folder, ledger, err) && send_index(&self, err) &&
               remove_unneeded(&self, err);
     json_decref(self.last);

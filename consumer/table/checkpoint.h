@@ -14,15 +14,9 @@
 
 #include "state/ledger.h"
 
-typedef struct {
-    bool wanted;          /* only a cluster has checkpoints */
-    bool has_exclusions;  /* so the contents of unreadable records must stay out of the output */
-    state_engine *engine; /* borrowed */
-} consumer_checkpoint_options;
-
 /* Stores the last commit, and removes what only earlier checkpoints had. */
 BASE_MUST_USE bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger,
-                                             const consumer_checkpoint_options *options,
+
                                              base_error *err);
 
 /* Replaces the closed table's state with the checkpoint, if there is one and the state does not

@@ -49,6 +49,16 @@ static bool is_published(const review *self, const char *column)
     return found;
 }
 
+/* Db2's and Informix's records are unreadable until `time` is set. These values date them as
+ * release 0.1.0 did. */
+static bool accepts_read_time(const review *self, const char *setting)
+{
+    const char *time = self->table->schema.time;
+    return strcmp(setting, "time") == 0 && time &&
+           (strcmp(time, "source.ts_ms") == 0 || strcmp(time, "__source_ts_ms") == 0) &&
+           base_json_integer(json_object_get(self->ledger->notes, "rejects"), "count") > 0;
+}
+
 static bool may_change(const review *self, const char *setting)
 {
     const char *excluded = column_of(setting, "exclude"), *dot = strchr(setting, '.');
@@ -58,6 +68,9 @@ static bool may_change(const review *self, const char *setting)
     }
     if (excluded) {
         return is_new && !is_stored(self, excluded);
+    }
+    if (is_new && accepts_read_time(self, setting)) {
+        return true;
     }
     for (size_t i = 0; i < BASE_COUNT(read_settings); i++) {
         if (strcmp(setting, read_settings[i]) == 0) {

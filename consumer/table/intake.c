@@ -5,6 +5,11 @@
 #include "consumer/table/rejects.h"
 #include "state/late.h"
 
+/* The `code` of the BASE_INVALID for a record that the exclusions refuse. */
+enum {
+    SUSPECT_COLUMN = 1
+};
+
 /* One change on its way in. */
 typedef struct {
     const schema_event *event;
@@ -37,6 +42,7 @@ void consumer_intake_init(consumer_intake *intake, const consumer_options *optio
                                 {options->day_start_seconds},
                                 .earliest = BASE_DATE_NEVER,
                                 .published = BASE_DATE_ALWAYS};
+    intake->exclusions.options = &table->schema;
     state_roster_init(&intake->roster);
     intake->decoder = schema_decoder_new(registry, &table->schema, &intake->roster.key);
 }
@@ -62,7 +68,10 @@ bool consumer_intake_resume(consumer_intake *intake, const state_ledger *ledger,
         }
         note_waivers(intake, partition);
     }
-    return true;
+    return consumer_exclusions_load(&intake->exclusions,
+                                    json_object_get(ledger->notes, "source_schemas"),
+                                    &intake->roster) ||
+           state_db_damaged(ledger->db, "its source's schemas are malformed", err);
 }
 
 void consumer_intake_free(consumer_intake *intake)
@@ -80,6 +89,11 @@ void consumer_intake_free(consumer_intake *intake)
     state_batch_free(&intake->batch);
     free(intake->starts.items);
     free(intake->rejects.first);
+    consumer_exclusions_free(&intake->exclusions);
+    BASE_EACH (pause, &intake->pauses) {
+        json_decref(pause->saved);
+    }
+    free(intake->pauses.items);
     base_map_free(&intake->path_numbers);
     free(intake->paths.items);
     base_buffer_free(&intake->recent.key);
@@ -108,12 +122,32 @@ consumer_partition *consumer_intake_partition(consumer_intake *intake, const cha
     return *BASE_PUSH(&intake->partitions, partition);
 }
 
+/* NULL unless the partition is paused. */
+static json_t *find_pause(const consumer_intake *intake, const consumer_partition *partition)
+{
+    BASE_EACH (pause, &intake->pauses) {
+        if (pause->partition == partition) {
+            return pause->saved;
+        }
+    }
+    return NULL;
+}
+
+void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *ledger)
+{
+    json_object_set_new(ledger->notes, "source_schemas",
+                        consumer_exclusions_save(&intake->exclusions));
+}
+
 void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger)
 {
     json_t *partitions = json_array();
     BASE_EACH (partition, &intake->partitions) {
-        json_array_append_new(partitions, consumer_partition_save(*partition));
+        const json_t *paused = find_pause(intake, *partition);
+        json_array_append_new(partitions, paused ? json_deep_copy(paused)
+                                                 : consumer_partition_save(*partition));
     }
+    consumer_intake_note_schemas(intake, ledger);
     json_object_set_new(ledger->notes, "partitions", partitions);
     json_object_set_new(ledger->notes, "rejects",
                         json_pack("{sI si so}", "count", (json_int_t)intake->rejects.count, "from",
@@ -230,6 +264,19 @@ static void bound_gap(consumer_intake *intake, const arrival *change)
     change->partition->open_gap = 0;
 }
 
+static bool admit(consumer_intake *intake, const consumer_record *record, const arrival *change,
+                  base_error *err)
+{
+    if (!change->event->all_columns || intake->watching ||
+        consumer_exclusions_admit(&intake->exclusions, record->content.topic, change->event,
+                                  change->date)) {
+        return true;
+    }
+    base_error_set(err, BASE_INVALID, "its schema may have an excluded column under a new name");
+    err->code = SUSPECT_COLUMN;
+    return false;
+}
+
 bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
                          const consumer_record *record, const consumer_marks *next, base_error *err)
 {
@@ -254,6 +301,9 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
     change.place.offset = record->offset;
     change.record_ms = record_ms > 0 ? record_ms : event->source_ms;
     change.date = base_calendar_date(&intake->calendar, event->dated_ms);
+    if (!admit(intake, record, &change, err)) {
+        return false;
+    }
     change.path = consumer_find_path(intake, partition, event, change.date);
     if (change.date > partition->newest) {
         consumer_partition_step(partition, change.date, record->offset);
@@ -275,7 +325,21 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
     return true;
 }
 
-bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition,
+/* A replay cannot stop short of what was read before. */
+static bool pause_at(consumer_intake *intake, const consumer_partition *partition,
+                     const consumer_record *record, base_error *err)
+{
+    if (record->offset < partition->reread_until) {
+        char cause[sizeof err->message];
+        consumer_exclusions_explain(&intake->exclusions, intake->chain_options->table, cause,
+                                    sizeof cause);
+        return STATE_HOLD(err, STATE_HOLD_RENAME, "%s", cause);
+    }
+    BASE_PUSH(&intake->pauses, {partition, consumer_partition_save(partition)});
+    return true;
+}
+
+static bool add_or_reject(consumer_intake *intake, consumer_partition *partition,
                           const consumer_record *record, base_error *err)
 {
     if (consumer_intake_add(intake, partition, record, NULL, err)) {
@@ -284,8 +348,19 @@ bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition
         }
     } else if (err->kind != BASE_INVALID) {
         return false;
+    } else if (err->code == SUSPECT_COLUMN) {
+        return pause_at(intake, partition, record, err);
     } else if (!intake->watching) {
         consumer_rejects_add(intake, partition, record, err->message);
+    }
+    return true;
+}
+
+bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition,
+                          const consumer_record *record, base_error *err)
+{
+    if (!find_pause(intake, partition) && !add_or_reject(intake, partition, record, err)) {
+        return false;
     }
     partition->records++;
     partition->last = (consumer_landmark){record->offset, record->content.timestamp_ms};

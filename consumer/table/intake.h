@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "consumer/kafka/client.h"
+#include "consumer/table/exclusions.h"
 #include "consumer/table/partition.h"
 #include "schema/event/decoder.h"
 #include "state/batch.h"
@@ -35,6 +36,12 @@ typedef struct {
     base_buffer key;
 } consumer_recent_path;
 
+/* A partition whose records are passed over from some offset on, and will be read again. */
+typedef struct {
+    const consumer_partition *partition;
+    json_t *saved; /* as it was at that offset */
+} consumer_pause;
+
 typedef struct {
     const consumer_options *options;
     const state_options *chain_options;
@@ -59,6 +66,9 @@ typedef struct {
         char *first;    /* the place and cause of one of them */
     } rejects;
 
+    consumer_exclusions exclusions;
+    BASE_ARRAY(consumer_pause) pauses; /* each at a record that the exclusions refused */
+
     base_map path_numbers;
     BASE_ARRAY(consumer_path) paths;
     consumer_recent_path recent;
@@ -81,8 +91,8 @@ void consumer_intake_brief(consumer_intake *intake, size_t followers);
 consumer_partition *consumer_intake_partition(consumer_intake *intake, const char *topic,
                                               int32_t number);
 
-/* Takes the partition's next record. An unreadable one is kept as a reject. After a failure, which
- * is an outage, hand in the same record again. */
+/* Takes the partition's next record. An unreadable one is kept as a reject, and one that the
+ * exclusions refuse pauses the partition. After an outage, hand in the same record again. */
 BASE_MUST_USE bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition,
                                         const consumer_record *record, base_error *err);
 
@@ -92,6 +102,8 @@ BASE_MUST_USE bool consumer_intake_add(consumer_intake *intake, consumer_partiti
                                        const consumer_record *record, const consumer_marks *next,
                                        base_error *err);
 
+/* Copies into the ledger only what the exclusions have seen, which may commit without the batch. */
+void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *ledger);
 /* Copies the roster and the offsets into the ledger. They must commit with the batch. */
 void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger);
 

@@ -3,6 +3,7 @@
  *     pending                      the publications that are not finished, oldest first
  *     hold                         what the last job ran into
  *     partitions, rejects          how far the intake has come (consumer/table/intake.h)
+ *     source_schemas               where the excluded columns were (consumer/table/exclusions.h)
  *     settings, columns, serial    what history was made with (consumer/table/facts.h)
  *
  * This has the first two. It is for the thread that has the ledger. */

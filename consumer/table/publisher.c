@@ -46,8 +46,7 @@ static bool claim(consumer_job *job, bool writes, base_error *err)
 static bool store_checkpoint(consumer_job *job, base_error *err)
 {
     job->checkpoint_is_behind = false;
-    return !job->checkpoints.wanted ||
-           consumer_checkpoint_store(job->output->folder, job->ledger, &job->checkpoints, err);
+    return !job->checkpoints || consumer_checkpoint_store(job->output->folder, job->ledger, err);
 }
 
 static bool place(const sink_options *output, const consumer_publication *next, base_error *err)

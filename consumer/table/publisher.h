@@ -41,8 +41,8 @@ typedef struct {
     bool unchecked;                  /* the output may have dates that the ledger lacks */
     bool claimed;                    /* this job has made sure of the table's claim */
     const consumer_options *options; /* or NULL for an output that needs no claim */
-    consumer_checkpoint_options checkpoints;
-    bool checkpoint_is_behind; /* it lacks changes, a hold, or that a mark was cleared */
+    bool checkpoints;                /* only a cluster has them */
+    bool checkpoint_is_behind;       /* it lacks changes, a hold, or that a mark was cleared */
 
     /* The job: commit the batch and the ledger; if `publishes`, restate, then close dates up to
      * `until`. It may stop early to let the owner look. */

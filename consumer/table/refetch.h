@@ -1,13 +1,27 @@
-/* Reads the unreadable records that a checkpoint has left out from Kafka again. Confined to the
- * thread that has the table. */
+/* Reads unreadable records from Kafka again, for a table that does not keep their contents.
+ * Confined to the thread that has the table. */
 #ifndef CONSUMER_TABLE_REFETCH_H
 #define CONSUMER_TABLE_REFETCH_H
 
-#include "consumer/table/intake.h"
+#include "consumer/table/reject_entry.h"
 
-/* Adds those that Kafka still has to the journal, without committing. If none is missing, it does
- * not ask Kafka. */
-BASE_MUST_USE bool consumer_refetch_rejects(consumer_intake *intake, state_ledger *ledger,
-                                            base_error *err);
+typedef struct {
+    /* `fetched` is the entry's record as Kafka gave it, or NULL. After BASE_UNAVAILABLE the same
+     * entry may come again. */
+    bool (*visit)(void *context, const consumer_entry *entry, const consumer_record *fetched,
+                  base_error *err);
+    void *context;
+    /* Which records to ask Kafka for. If there are none, it is left alone. */
+    enum {
+        CONSUMER_FETCH_NONE,
+        CONSUMER_FETCH_MISSING,
+        CONSUMER_FETCH_KEPT,
+    } fetches;
+} consumer_entry_visitor;
+
+/* Visits every entry of a merge from consumer_entries_read. Those of a partition come in order, but
+ * partitions may alternate. */
+BASE_MUST_USE bool consumer_refetch_rejects(const consumer_intake *intake, state_merge *entries,
+                                            const consumer_entry_visitor *visitor, base_error *err);
 
 #endif

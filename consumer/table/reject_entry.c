@@ -156,10 +156,10 @@ void consumer_entries_drop(state_ledger *ledger)
     state_ledger_drop(ledger, STATE_REJECTS);
 }
 
-bool consumer_entry_find(state_merge *merge, state_place place, consumer_entry *out,
-                         base_error *err)
+bool consumer_entry_find(state_merge *merge, state_place place, consumer_entry_kind kind,
+                         consumer_entry *out, base_error *err)
 {
-    entry_key parts = key_of(place, CONSUMER_ENTRY_RECORD);
+    entry_key parts = key_of(place, kind);
     base_bytes key = {(const uint8_t *)&parts, sizeof parts};
     if (!state_merge_jump(merge, key, err)) {
         return false;

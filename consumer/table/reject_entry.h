@@ -9,7 +9,7 @@
  * is a sized name and a sized value.
  *
  * Rejects and marks are on the shelf STATE_REJECTS. Each record is under its reject's key on
- * STATE_REJECT_CONTENTS, which a checkpoint may leave out. Confined to the intake's thread. */
+ * STATE_REJECT_CONTENTS, unless the table has `exclude`. Confined to the intake's thread. */
 #ifndef CONSUMER_TABLE_REJECT_ENTRY_H
 #define CONSUMER_TABLE_REJECT_ENTRY_H
 
@@ -53,8 +53,9 @@ BASE_MUST_USE bool consumer_entries_read(const state_ledger *ledger, state_merge
                                          base_error *err);
 void consumer_entries_drop(state_ledger *ledger);
 
-/* Moves to the reject at that place, in either direction, or sets the kind to zero. */
-BASE_MUST_USE bool consumer_entry_find(state_merge *merge, state_place place, consumer_entry *out,
+/* Moves to an entry at that place, in either direction, or sets the kind to zero. */
+BASE_MUST_USE bool consumer_entry_find(state_merge *merge, state_place place,
+                                       consumer_entry_kind kind, consumer_entry *out,
                                        base_error *err);
 /* Moves to the next entry, or sets its kind to zero. */
 BASE_MUST_USE bool consumer_entry_next(state_merge *merge, consumer_entry *out, base_error *err);

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "base/json.h"
+#include "consumer/table/refetch.h"
 #include "state/journal.h"
 
-/* `record` is NULL if its content is not at hand. */
+/* `record` is NULL if its content is not to be kept. */
 static void keep(consumer_intake *intake, const consumer_reject *reject,
                  const consumer_record *record)
 {
@@ -63,7 +64,7 @@ void consumer_rejects_add(consumer_intake *intake, consumer_partition *partition
     keep(
         intake,
         &(consumer_reject){base_bytes_of(partition->topic), base_bytes_of(cause), place, record_ms},
-        record);
+        intake->exclusions.options->exclude.count ? NULL : record);
 }
 
 void consumer_rejects_end_streak(consumer_intake *intake, consumer_partition *partition)
@@ -88,24 +89,36 @@ bool consumer_rejects_list(const state_ledger *ledger,
     return ok;
 }
 
-/* Decides about a record, and keeps it if it is to stay; or looks at marks, which always stay. */
-typedef bool reviewer(void *context, const consumer_entry *entry, base_error *err);
+typedef struct {
+    consumer_intake *intake;
+    state_ledger *ledger;
+    consumer_entry_visitor reviewer;
+} rewrite;
 
-/* Writes the rejects anew. Once none is left, their marks go too. */
-static bool review(consumer_intake *intake, state_ledger *ledger, reviewer *look, void *context,
+static bool rewrite_entry(void *context, const consumer_entry *entry,
+                          const consumer_record *fetched, base_error *err)
+{
+    rewrite *self = context;
+    if (entry->kind != CONSUMER_ENTRY_RECORD) {
+        state_batch_add_bytes(&self->intake->batch, STATE_REJECTS, entry->key, entry->value);
+    }
+    return self->reviewer.visit(self->reviewer.context, entry, fetched, err) &&
+           consumer_entries_spill(self->intake, self->ledger, err);
+}
+
+/* Writes the rejects anew: the records that the reviewer keeps, and the marks. Once no record is
+ * left, the marks go too. */
+static bool review(consumer_intake *intake, state_ledger *ledger, consumer_entry_visitor reviewer,
                    base_error *err)
 {
     state_merge merge = {0};
-    consumer_entry next;
+    rewrite self = {intake, ledger, reviewer};
     bool ok = consumer_entries_read(ledger, &merge, err);
     consumer_entries_drop(ledger);
     intake->rejects.count = 0;
-    while (ok && (ok = consumer_entry_next(&merge, &next, err)) && next.kind) {
-        if (next.kind != CONSUMER_ENTRY_RECORD) {
-            state_batch_add_bytes(&intake->batch, STATE_REJECTS, next.key, next.value);
-        }
-        ok = look(context, &next, err) && consumer_entries_spill(intake, ledger, err);
-    }
+    ok = ok && consumer_refetch_rejects(
+                   intake, &merge,
+                   &(consumer_entry_visitor){rewrite_entry, &self, reviewer.fetches}, err);
     state_merge_free(&merge);
     return ok && state_journal_append(ledger, &intake->batch, err) &&
            (intake->rejects.count || consumer_rejects_skip(intake, ledger, err));
@@ -114,7 +127,6 @@ static bool review(consumer_intake *intake, state_ledger *ledger, reviewer *look
 /* A streak is read into a stand-in for its partition, as the partition was at the time. */
 typedef struct {
     consumer_intake *intake;
-    const state_db *db;
     consumer_partition *real, stand_in;
     consumer_marks after;
     bool ended;
@@ -170,14 +182,17 @@ static bool retry_marks(retry *self, const consumer_entry *marks)
     return ok;
 }
 
-static bool retry_record(retry *self, const consumer_entry *entry, base_error *err)
+static bool retry_record(retry *self, const consumer_entry *entry, const consumer_record *fetched,
+                         base_error *err)
 {
     consumer_intake *intake = self->intake;
     consumer_reject reject = entry->reject;
-    if (!entry->is_whole) {
-        reject.cause = base_bytes_of("Kafka no longer has it, and only an earlier owner of the "
-                                     "table had a copy");
-    } else if (consumer_intake_add(intake, &self->stand_in, &entry->record,
+    const consumer_record *kept = entry->is_whole ? &entry->record : NULL;
+    const consumer_record *record = kept ? kept : fetched;
+    if (!record) {
+        reject.cause = base_bytes_of("Kafka no longer has it, and a table with `exclude` keeps no "
+                                     "copy; after `skip`, import its row or take a snapshot");
+    } else if (consumer_intake_add(intake, &self->stand_in, record,
                                    self->ended ? &self->after : NULL, err)) {
         return true;
     } else if (err->kind == BASE_INVALID) {
@@ -186,28 +201,54 @@ static bool retry_record(retry *self, const consumer_entry *entry, base_error *e
         return false;
     }
     self->stand_in.streak = reject.place.offset;
-    if (!entry->is_whole || !is_erased(intake, &entry->record)) {
-        keep(intake, &reject, entry->is_whole ? &entry->record : NULL);
+    if (!record || !is_erased(intake, record)) {
+        keep(intake, &reject, kept);
     }
     return true;
 }
 
-static bool retry_entry(void *context, const consumer_entry *entry, base_error *err)
+typedef struct {
+    consumer_intake *intake;
+    const state_db *db;
+    BASE_ARRAY(retry) partitions;
+    base_map numbers; /* of those, by topic and partition */
+} retries;
+
+static retry *retry_of(retries *all, state_place place)
 {
-    retry *self = context;
+    const uint32_t key[] = {place.topic, (uint32_t)place.partition};
+    const base_bytes bytes = {(const uint8_t *)key, sizeof key};
+    size_t number = all->partitions.count;
+    if (!base_map_get(&all->numbers, bytes, &number)) {
+        base_map_put(&all->numbers, bytes, number);
+        BASE_PUSH(&all->partitions, {all->intake});
+    }
+    return &all->partitions.items[number];
+}
+
+static bool retry_entry(void *context, const consumer_entry *entry, const consumer_record *fetched,
+                        base_error *err)
+{
+    retries *all = context;
+    retry *self = retry_of(all, entry->reject.place);
     bool is_record = entry->kind == CONSUMER_ENTRY_RECORD;
     if (is_record ? !self->real : !retry_marks(self, entry)) {
-        return state_db_damaged(self->db, "its rejects are malformed", err);
+        return state_db_damaged(all->db, "its rejects are malformed", err);
     }
-    return !is_record || retry_record(self, entry, err);
+    return !is_record || retry_record(self, entry, fetched, err);
 }
 
 bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger, base_error *err)
 {
-    retry self = {intake, ledger->db};
-    bool ok = review(intake, ledger, retry_entry, &self, err);
-    end_retried_streak(&self);
-    free(self.after.items);
+    retries all = {intake, ledger->db};
+    bool ok = review(intake, ledger,
+                     (consumer_entry_visitor){retry_entry, &all, CONSUMER_FETCH_MISSING}, err);
+    BASE_EACH (partition, &all.partitions) {
+        end_retried_streak(partition);
+        free(partition->after.items);
+    }
+    free(all.partitions.items);
+    base_map_free(&all.numbers);
     return ok;
 }
 
@@ -234,9 +275,10 @@ typedef struct {
     uint64_t keyless;
 } erasure;
 
-static bool keep_unless_erased(void *context, const consumer_entry *entry, base_error *err)
+static bool keep_unless_erased(void *context, const consumer_entry *entry,
+                               const consumer_record *fetched, base_error *err)
 {
-    (void)err;
+    (void)fetched, (void)err;
     erasure *self = context;
     bool erased = false;
     self->keyless += entry->is_whole && !read_key(self->intake, &entry->record, &erased);
@@ -250,7 +292,32 @@ bool consumer_rejects_erase(consumer_intake *intake, state_ledger *ledger, uint6
                             base_error *err)
 {
     erasure self = {intake};
-    bool ok = review(intake, ledger, keep_unless_erased, &self, err);
+    bool ok = review(intake, ledger, (consumer_entry_visitor){keep_unless_erased, &self}, err);
     *keyless = self.keyless;
     return ok;
+}
+
+bool consumer_rejects_have_excluded(const consumer_intake *intake, const state_ledger *ledger)
+{
+    bool any = false;
+    BASE_EACH (run, &ledger->journal) {
+        any |= run->date == STATE_REJECT_CONTENTS;
+    }
+    return any && intake->exclusions.options->exclude.count;
+}
+
+static bool keep_unless_fetched(void *intake, const consumer_entry *entry,
+                                const consumer_record *fetched, base_error *err)
+{
+    (void)err;
+    if (entry->kind == CONSUMER_ENTRY_RECORD) {
+        keep(intake, &entry->reject, entry->is_whole && !fetched ? &entry->record : NULL);
+    }
+    return true;
+}
+
+bool consumer_rejects_drop_contents(consumer_intake *intake, state_ledger *ledger, base_error *err)
+{
+    return review(intake, ledger,
+                  (consumer_entry_visitor){keep_unless_fetched, intake, CONSUMER_FETCH_KEPT}, err);
 }

@@ -1,6 +1,5 @@
 #include "consumer/table/resolve.h"
 
-#include "consumer/table/refetch.h"
 #include "consumer/table/rejects.h"
 #include "consumer/table/report.h"
 #include "state/late.h"
@@ -30,8 +29,7 @@ static bool retry(consumer_table *table, const consumer_hold *hold, base_error *
         return start_over(table, err);
     }
     return hold->code != STATE_HOLD_UNREADABLE ||
-           (consumer_refetch_rejects(&table->intake, &table->ledger, err) &&
-            consumer_rejects_retry(&table->intake, &table->ledger, err));
+           consumer_rejects_retry(&table->intake, &table->ledger, err);
 }
 
 static bool apply(consumer_table *table, const consumer_hold *hold, state_choice choice,
@@ -49,6 +47,9 @@ static bool apply(consumer_table *table, const consumer_hold *hold, state_choice
     }
     if (skip && hold->code == STATE_HOLD_GAP) {
         skip_gaps(table);
+    } else if (skip && hold->code == STATE_HOLD_RENAME &&
+               hold->date == consumer_table_suspect_from(table)) {
+        consumer_exclusions_clear(&table->intake.exclusions);
     } else if (hold->code == STATE_HOLD_RESNAPSHOT || (skip && hold->code == STATE_HOLD_RENAME)) {
         BASE_PUSH(&table->ledger.decisions, {hold->code, hold->date, choice});
     } else {

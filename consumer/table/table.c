@@ -8,6 +8,7 @@
 #include "consumer/table/history.h"
 #include "consumer/table/missing.h"
 #include "consumer/table/paths.h"
+#include "consumer/table/rejects.h"
 #include "sink/folder.h"
 
 /* A snapshot that is too old to be restated cannot be replaced either. */
@@ -67,8 +68,7 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
         .cancelled = &table->cancelled,
         .keeps_pending = options->hook.count > 0,
         .only = BASE_DATE_NEVER,
-        .checkpoints = {options->cluster != NULL, table->options.schema.exclude.count > 0,
-                        site->engine},
+        .checkpoints = options->cluster != NULL,
     };
     char *folder = consumer_table_path(options, name, entry);
     bool ok = state_ledger_open(&table->ledger, site->engine, folder, err);
@@ -102,6 +102,17 @@ static bool check_output(consumer_table *table, base_error *err)
     return job->put_off;
 }
 
+/* A checkpoint would take them into the output, so in a cluster they go whatever Kafka has. */
+static bool drop_excluded_contents(consumer_table *table, base_error *err)
+{
+    if (!table->job.checkpoints || table->barrier.code ||
+        !consumer_rejects_have_excluded(&table->intake, &table->ledger)) {
+        return true;
+    }
+    state_ledger_drop(&table->ledger, STATE_REJECT_CONTENTS);
+    return state_ledger_commit(&table->ledger, err);
+}
+
 bool consumer_table_open(consumer_table *table, consumer_site *site, const char *name,
                          base_error *err)
 {
@@ -109,7 +120,7 @@ bool consumer_table_open(consumer_table *table, consumer_site *site, const char 
            ((check_output(table, err) &&
              consumer_history_accept(&table->ledger, &table->options, err)) ||
             raise_barrier(table, err)) &&
-           open_intake(table, err);
+           open_intake(table, err) && drop_excluded_contents(table, err);
 }
 
 /* Changes that came too late, and were not settled, must hold the table when they are read again.
@@ -214,6 +225,12 @@ void consumer_table_timeline(consumer_table *table, state_timeline *timeline, bo
     state_timeline_init(timeline, &intake->roster, &table->options.state);
 }
 
+base_date consumer_table_suspect_from(const consumer_table *table)
+{
+    base_date first = consumer_exclusions_first_date(&table->intake.exclusions);
+    return BASE_MAX(first, table->intake.published + 1);
+}
+
 void consumer_table_hold(const consumer_table *table, const state_timeline *timeline,
                          consumer_hold *hold)
 {
@@ -242,6 +259,11 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
             "%.700s. `zipchain rejects` lists all such records. Mend the cause and run `zipchain "
             "resolve --table %s retry`, or drop them with `zipchain resolve --table %s skip`",
             intake->rejects.first, name, name);
+    }
+    base_date suspect_from = consumer_table_suspect_from(table);
+    if (suspect_from != BASE_DATE_NEVER && (!hold->code || suspect_from <= hold->date)) {
+        *hold = (consumer_hold){STATE_HOLD_RENAME, suspect_from};
+        consumer_exclusions_explain(&intake->exclusions, name, hold->message, sizeof hold->message);
     }
 }
 

@@ -48,6 +48,9 @@ BASE_MUST_USE bool consumer_table_save(consumer_table *table, base_error *err);
  * that may change a published date. Free the timeline before the next record is taken. */
 void consumer_table_timeline(consumer_table *table, state_timeline *timeline, bool *moved);
 
+/* The first date in doubt because an excluded column may have been renamed, or BASE_DATE_NEVER. */
+base_date consumer_table_suspect_from(const consumer_table *table);
+
 /* The hold with the earliest date in doubt. */
 void consumer_table_hold(const consumer_table *table, const state_timeline *timeline,
                          consumer_hold *hold);

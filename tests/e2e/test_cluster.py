@@ -120,7 +120,7 @@ def test_unreadable_records_with_excluded_columns_stay_out_of_the_checkpoint(rig
     service = fleet.start("a")
     eventually(lambda: [table["rejects"] for table in fleet.status()["tables"]] == [8, 8, 8])
     service.stop()
-    assert holds(rig.folder / "a/tables/orders", b"card number")
+    assert not holds(rig.folder / "a/tables/orders", b"card number")
     assert [name for name in tables if holds(rig.out(name).path, b"card number")] == ["plain"]
 
     shutil.rmtree(rig.folder / "a")
