@@ -63,7 +63,7 @@ static void put(table *self, const step *next, const state_stamp *stamp)
         }
         append_text(value, &row);
     }
-    if (roster->key.names.count == 0) {
+    if (roster->key.names.count == 0 && layout.count) {
         BASE_PUSH(&roster->key.names, base_strdup(layout.items[0].name));
     }
     uint32_t lane =
