@@ -1,6 +1,7 @@
 #include "consumer/table/intake.h"
 
 #include "base/json.h"
+#include "consumer/table/gap.h"
 #include "consumer/table/paths.h"
 #include "consumer/table/rejects.h"
 #include "state/late.h"
@@ -118,6 +119,8 @@ consumer_partition *consumer_intake_partition(consumer_intake *intake, const cha
     }
     consumer_partition *partition = base_alloc(1, sizeof *partition);
     consumer_partition_init(partition, topic, number);
+    partition->place.topic =
+        consumer_topic_number(intake->partitions.items, intake->partitions.count, topic);
     note_waivers(intake, partition);
     return *BASE_PUSH(&intake->partitions, partition);
 }
@@ -253,17 +256,6 @@ static void file(consumer_intake *intake, const arrival *change)
     }
 }
 
-/* A snapshot that starts after the first record that survived a gap has lost no reads to it. */
-static void bound_gap(consumer_intake *intake, const arrival *change)
-{
-    state_gap *gap = &intake->roster.gaps.items[change->partition->open_gap - 1];
-    bool amid_snapshot = change->event->phase == SCHEMA_SNAPSHOT && !change->event->first_read;
-    gap->until_ms = BASE_MIN(gap->until_ms, change->record_ms - !amid_snapshot);
-    gap->until =
-        BASE_MIN(gap->until, base_calendar_date(&intake->calendar, change->event->source_ms));
-    change->partition->open_gap = 0;
-}
-
 static bool admit(consumer_intake *intake, const consumer_record *record, const arrival *change,
                   base_error *err)
 {
@@ -313,7 +305,7 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
         note_read(&intake->roster.lanes.items[change.path.lane].reads, mark, &change);
     }
     if (partition->open_gap) {
-        bound_gap(intake, &change);
+        consumer_gap_bound(intake, partition, event, change.record_ms);
     }
     stamp(&change, mark, next);
     witness(intake, mark, &change);

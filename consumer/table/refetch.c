@@ -76,7 +76,9 @@ static bool plan(void *context, const consumer_extent *extent, consumer_stretch 
 {
     (void)err;
     refetcher *self = context;
-    state_place place = {state_topic_hash(extent->topic), extent->partition};
+    state_place place = {consumer_topic_number(self->intake->partitions.items,
+                                               self->intake->partitions.count, extent->topic),
+                         extent->partition};
     BASE_EACH (partition, &self->spans) {
         if (partition->until && state_same_partition(partition->next, place)) {
             stretch->owner = partition;

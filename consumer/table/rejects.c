@@ -163,6 +163,7 @@ static void begin_retried_streak(retry *self, const char *topic, int32_t partiti
     end_retried_streak(self);
     self->real = consumer_intake_partition(self->intake, topic, partition);
     consumer_partition_init(&self->stand_in, topic, partition);
+    self->stand_in.place.topic = self->real->place.topic;
     self->stand_in.lane = (uint32_t)base_json_integer(saved, "lane");
     self->stand_in.flat = base_json_flag(saved, "flat");
 }

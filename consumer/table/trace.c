@@ -1,6 +1,7 @@
 #include "consumer/table/trace.h"
 
 #include "base/json.h"
+#include "consumer/table/partition.h"
 #include "sink/folder.h"
 #include "sink/trail.h"
 #include "state/chain/trail.h"
@@ -17,7 +18,8 @@ static consumer_cause cause_of(const state_changes *changes, const json_t *manif
     const json_t *point;
     json_array_foreach (json_object_get(manifest, "resume"), index, point) {
         const char *topic = base_json_text(point, "topic");
-        cause.topic = topic && state_topic_hash(topic) == place.topic ? topic : cause.topic;
+        cause.topic =
+            topic && consumer_point_topic_number(point, topic) == place.topic ? topic : cause.topic;
     }
     return cause;
 }
