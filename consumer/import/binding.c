@@ -78,7 +78,7 @@ static bool take_column(binder *self, const char *name, const schema_layout_colu
     }
     BASE_PUSH(&self->names, kept);
     schema_layout_column *copy =
-        BASE_PUSH(&self->layout, {base_strdup(column->name), column->type});
+        BASE_PUSH(&self->layout, {base_strdup(column->name), column->type, .json = column->json});
     base_buffer_set(&copy->fallback, base_buffer_bytes(&column->fallback));
     return true;
 }

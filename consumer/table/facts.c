@@ -61,6 +61,9 @@ static json_t *facts_of(const state_ledger *ledger)
     /* It moves every day, and follows from the last date. */
     json_object_set_new(json_object_get(facts, "roster"), "horizon",
                         json_integer(BASE_DATE_ALWAYS));
+    /* So do the latest watermarks, which only matter to changes that are late. */
+    json_object_set_new(json_object_get(facts, "roster"), "columns",
+                        state_roster_save_columns(&ledger->roster, BASE_DATE_NEVER));
     copy_notes(ledger->notes, facts);
     base_seal(facts);
     return facts;

@@ -82,7 +82,8 @@ static bool may_change(const review *self, const char *setting)
     }
     /* A setting that ends a hold restates the dates that can still be restated. */
     return self->ledger->last == BASE_DATE_ALWAYS || (dot && !is_published(self, dot + 1)) ||
-           (self->hold == STATE_HOLD_TYPE && column_of(setting, "type")) ||
+           (self->hold == STATE_HOLD_TYPE &&
+            (column_of(setting, "type") || (is_new && column_of(setting, "default")))) ||
            (self->hold == STATE_HOLD_OVERLAP && is_new && strcmp(setting, "origin_column") == 0);
 }
 

@@ -231,6 +231,22 @@ static void file_too_late(consumer_intake *intake, const arrival *change, base_d
     }
 }
 
+/* Without a position, only the changes' own times tell which layout came first: a stamp's clock may
+ * have been raised, and its place breaks ties at random. A flat delete need not show the layout. */
+static void note_layout(state_roster *roster, const arrival *change)
+{
+    const schema_event *event = change->event;
+    if (event->phase == SCHEMA_SNAPSHOT || (event->flat && event->op != SCHEMA_PUT)) {
+        return;
+    }
+    state_stamp by_time;
+    if (!event->positioned) {
+        state_stamp_make(&(state_moment){event->source_ms * 1000}, (state_place){0}, &by_time);
+    }
+    state_roster_raise_watermark(roster, change->path.lane, event->phase == SCHEMA_INCREMENTAL,
+                                 change->date, event->positioned ? &change->stamp : &by_time);
+}
+
 static void file(consumer_intake *intake, const arrival *change)
 {
     state_roster *roster = &intake->roster;
@@ -249,6 +265,7 @@ static void file(consumer_intake *intake, const arrival *change)
         return;
     }
     state_lane_note(lane, change->date, &change->stamp, change->record_ms);
+    note_layout(roster, change);
     if (change->event->op == SCHEMA_TRUNCATE) {
         state_roster_truncate(roster, &(state_truncate){lane->origin, change->date, change->stamp});
     } else {

@@ -97,8 +97,9 @@ void schema_planner_add_column(schema_planner *planner, schema_scope scope, size
 {
     schema_plan *plan = planner->plan;
     const schema_field *source = &scope.node->fields[field];
-    schema_layout_column *column = BASE_PUSH(
-        &plan->layout, {.name = base_strdup(source->name), .type = source->node->column_type});
+    schema_layout_column *column = BASE_PUSH(&plan->layout, {.name = base_strdup(source->name),
+                                                             .type = source->node->column_type,
+                                                             .json = source->node->json});
     schema_default_encode(source, &column->fallback);
     BASE_PUSH(&plan->names, schema_output_name(&planner->options->renames, source->name));
     BASE_PUSH(&plan->columns, {0});

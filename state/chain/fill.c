@@ -2,6 +2,7 @@
 
 #include "schema/row.h"
 #include "state/chain/adopt.h"
+#include "state/chain/migrate.h"
 
 /* Bounds the search if the links between keys form a cycle. */
 enum {
@@ -17,9 +18,12 @@ typedef struct {
     base_bytes moved_from, before;
 } filling;
 
-static bool take_from(filling *self, state_row row, base_date start, base_error *err)
+static bool take_from(filling *self, state_row row, base_bytes stamp, base_date start,
+                      base_error *err)
 {
     state_fold *fold = self->fold;
+    row = state_row_migrate(fold->catalog, fold->day, self->mapping->origin, stamp, row,
+                            &fold->memory);
     if (!state_catalog_spread(fold->catalog, row, start, fold->scratch, fold->old_values)) {
         return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
     }
@@ -60,7 +64,8 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_e
         if (change->flags & STATE_CHANGE_DELETE || base_bytes_compare(change->stamp, floor) < 0) {
             return true;
         }
-        if (!take_from(self, (state_row){change->lane, change->row}, day->date, err)) {
+        if (!take_from(self, (state_row){change->lane, change->row}, change->stamp, day->date,
+                       err)) {
             return false;
         }
         if (change->old_key.size) {
@@ -69,7 +74,8 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_e
         }
     }
     return !self->missing || !slot || !slot->live || base_bytes_compare(slot->stamp, floor) < 0 ||
-           take_from(self, slot->latest, slot->open ? slot->version.start : day->date, err);
+           take_from(self, slot->latest, slot->stamp, slot->open ? slot->version.start : day->date,
+                     err);
 }
 
 /* How many of the old key's changes came before the row left it. The two halves are on different
@@ -117,7 +123,9 @@ static bool search_all(filling *self, const state_key_day *key, const state_chan
 bool state_fill(state_fold *fold, const state_key_day *key, const state_change *change,
                 base_bytes *row, base_error *err)
 {
-    filling self = {fold, state_catalog_mapping(fold->catalog, change->lane), fold->new_values};
+    uint64_t naming = state_catalog_naming(fold->catalog, change->lane, change->stamp);
+    filling self = {fold, state_catalog_remapping(fold->catalog, change->lane, naming),
+                    fold->new_values};
     size_t count = self.mapping->layout->count;
     if (!schema_row_decode(change->row, self.values, count)) {
         return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");

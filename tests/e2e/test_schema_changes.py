@@ -1,9 +1,11 @@
 """Columns that are added, dropped, reordered, renamed and widened."""
 
+import shutil
+
 import pytest
 
 from connect import TEXT, Default, array, debezium, decimal, mapping, optional, record, unscaled
-from database import ORDER_COLUMNS
+from database import ORDER_COLUMNS, Unchanged
 from days import instant
 from program import HELD
 
@@ -70,15 +72,13 @@ def test_a_later_default_does_not_reach_old_rows(rig, orders):
     assert [(row["id"], row["rank"]) for row in rig.out().closed(3)] == [(0, 1)]
 
 
-def test_a_dropped_column_stays_and_can_return(rig, orders):
+def test_a_dropped_column_stays(rig, orders):
     orders.alter({"id": "long"})
     orders.on(1).put(id=0)
     orders.put(id=3)
-    orders.alter(ORDER_COLUMNS)
-    orders.on(2).put(id=3, status="back")
-    rig.publish(2)
+    rig.publish(1)
     history = rig.out().history("status")
-    assert (history[0], history[3]) == ([(0, None, "a")], [(1, 2, None), (2, None, "back")])
+    assert (history[0], history[3]) == ([(0, None, "a")], [(1, None, None)])
     assert column_names(rig.out(), 1) == ["id", "status"]
 
 
@@ -217,3 +217,140 @@ def test_a_column_can_be_excluded_before_it_is_added(rig, orders):
     orders.on(1).put(id=0, status="b", pin="1234")
     rig.publish(1)
     assert column_names(rig.out(), 1) == ["id", "status"]
+
+
+def test_a_column_that_comes_again_does_not_bring_its_values(rig, orders):
+    orders.alter({"id": "long"})
+    orders.on(1).put(id=0)
+    orders.put(id=3)
+    rig.publish(1)
+    orders.alter({"id": "long", "status": optional("string", "new")})
+    orders.on(2).put(id=1, status="a")
+    orders.on(3).delete(2)
+    rig.publish(3)
+    history = {
+        0: [(0, 2, "a"), (2, None, "new")],
+        1: [(0, None, "a")],
+        2: [(0, 2, "a"), (2, 3, "new")],
+        3: [(1, 2, None), (2, None, "new")],
+    }
+    assert rig.out().history("status") == history
+    rig.call("verify")
+    shutil.rmtree(rig.folder / "state")
+    rig.call("restore", "--table", "orders")
+    orders.on(4).delete(0)
+    rig.publish(4)
+    assert rig.out().history("status") == history | {0: [(0, 2, "a"), (2, 4, "new")]}
+    assert rig.out().revisions() == [1] * 5
+
+
+def test_a_column_can_go_and_come_again_within_a_date_and_twice(rig, orders):
+    for day in (1, 2):
+        orders.on(day, "09:00").put(id=day, status="early")
+        orders.alter({"id": "long"})
+        orders.on(day, "10:00").put(id=9)
+        orders.alter(ORDER_COLUMNS)
+        orders.on(day, "11:00").put(id=0, status=f"day {day}")
+    rig.publish(2)
+    assert rig.out().history("status") == {
+        0: [(0, 1, "a"), (1, 2, "day 1"), (2, None, "day 2")],
+        1: [(0, 1, "a"), (1, None, None)],
+        2: [(0, 1, "a"), (1, None, None)],
+        9: [(1, None, None)],
+    }
+
+
+def test_a_late_change_shows_that_a_column_had_been_dropped(rig, orders):
+    orders.alter({"id": "long"})
+    with rig.broker.withholding() as late:
+        orders.on(1).put(id=0)
+    orders.alter(ORDER_COLUMNS)
+    for day in (2, 3):
+        orders.on(day).put(id=1, status=f"day {day}")
+    rig.publish(3)
+    rig.broker.send(*late, at=instant(4))
+    rig.publish(3)
+    assert rig.out().history("status")[2] == [(0, 2, "a"), (2, None, None)]
+
+
+def test_a_placeholder_does_not_bring_back_a_dropped_value(rig, orders):
+    orders.alter({"id": "long"})
+    orders.on(1).put(id=0)
+    orders.alter({"id": "long", "status": optional("string", "new")})
+    for key in (0, 1):
+        orders.put(id=key, status=Unchanged())
+    rig.publish(1)
+    assert [row["status"] for row in rig.out().opened(1)] == ["new"] * 3
+
+
+def test_old_events_and_reads_without_a_column_do_not_drop_it(rig, orders):
+    old = orders.on(1).put(id=0, status="b")
+    orders.alter(ORDER_COLUMNS | {"note": TEXT})
+    orders.put(id=1, note="kept")
+    rig.broker.send(old, at=instant(2))
+    orders.alter(ORDER_COLUMNS)
+    orders.on(2).server.commit()
+    orders.emit("r", orders.rows[(0,)], snapshot="incremental")
+    orders.alter(ORDER_COLUMNS | {"note": TEXT})
+    orders.on(3).put(id=2, note="new")
+    rig.publish(3)
+    assert rig.out().history("note")[1] == [(0, 1, None), (1, None, "kept")]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        (Default(MILLIS, 0), 1500),
+        (Default(debezium("data.Uuid", "string"), "00000000-0000-0000-0000-000000000000"), "f0"),
+    ],
+    ids=["epoch", "zero UUID"],
+)
+def test_a_default_that_may_stand_in_for_a_computed_one_is_a_hold(rig, orders, field, value):
+    orders.alter(ORDER_COLUMNS | {"made": field})
+    orders.on(1).put(id=0, made=value)
+    assert "`default.made = null`" in rig.publish(1, expect=HELD).text
+    rig.set("table orders", "default.made", "null")
+    rig.publish(1)
+    assert [(row["id"], row["made"]) for row in rig.out().closed(1)] == [(0, None)]
+
+
+def test_such_a_default_is_no_hold_until_a_row_would_read_as_it(rig):
+    columns = ORDER_COLUMNS | {"made": Default(MILLIS, 0)}
+    orders = rig.table(columns=columns)
+    orders.on(0).put(id=0, made=1500)
+    orders.alter(ORDER_COLUMNS)
+    orders.on(1).put(id=1)
+    rig.publish(1)
+    orders.alter(columns)
+    orders.on(2).put(id=1, made=2000)
+    assert "default.made" in rig.publish(2, expect=HELD).text
+    rig.set("table orders", "default.made", "null")
+    rig.publish(2)
+    assert rig.out().history("made")[0] == [(0, 2, "1970-01-01 00:00:01.5"), (2, None, None)]
+
+
+def test_a_boolean_is_a_smallint_in_a_snapshot(rig):
+    users = rig.table(columns={"id": "long", "active": "boolean"})
+    users.on(0).put(id=1, active=True)
+    rig.publish(0)
+    users.alter({"id": "long", "active": INT16})
+    users.rows[(1,)]["active"] = 1
+    users.on(1).snapshot()
+    users.alter({"id": "long", "active": "boolean"})
+    users.on(2).put(id=1, active=False)
+    rig.publish(2)
+    assert rig.out().opened(1) == []
+    assert [row["active"] for row in rig.out().closed(2) + rig.out().opened(2)] == [1, 0]
+    assert rig.out().manifest(2)["columns"][-1]["type"] == "smallint"
+    rig.call("verify")
+
+
+def test_only_json_is_compared_without_its_spacing(rig):
+    docs = rig.table(columns={"id": "long", "body": debezium("data.Json", "string"), "text": TEXT})
+    tight, spaced = '{"a":[1,"x y"]}', '{"a": [1, "x y"]}'
+    docs.on(0).fill(range(3), body=tight, text=tight)
+    docs.on(1).put(id=0, body=spaced)
+    docs.put(id=1, text=spaced)
+    docs.put(id=2, body='{"a":[1,"xy"]}')
+    rig.publish(1)
+    assert [row["id"] for row in rig.out().opened(1)] == [1, 2]
