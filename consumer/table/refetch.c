@@ -10,6 +10,7 @@ typedef struct {
 } span;
 
 typedef struct {
+    const consumer_intake *intake;
     state_merge *entries;
     const consumer_entry_visitor *visitor;
     BASE_ARRAY(span) spans;
@@ -97,7 +98,7 @@ static bool take(void *context, void *owner, const consumer_record *record, base
 bool consumer_refetch_rejects(const consumer_intake *intake, state_merge *entries,
                               const consumer_entry_visitor *visitor, base_error *err)
 {
-    refetcher self = {entries, visitor};
+    refetcher self = {intake, entries, visitor};
     bool ok = find_spans(&self, err) &&
               (!self.fetches || consumer_scan(intake->options, intake->chain_options->table,
                                               &(consumer_scanner){plan, take, &self}, err));
