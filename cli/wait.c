@@ -14,16 +14,23 @@ enum {
     POLL_REMOTE_US = 900000,
 };
 
-/* A date is of no use without the earlier ones. */
-static bool look_up(const consumer_options *options, const json_t *report, base_date date,
-                    bool *in_place, base_error *err)
+typedef struct {
+    const cli_call *call;
+    consumer_board *board; /* or NULL */
+    base_date date;
+    bool thorough; /* looks for the earlier dates too, without which this one is of no use */
+} request;
+
+static bool look_up(const request *self, const json_t *report, bool *in_place, base_error *err)
 {
+    const consumer_options *options = self->call->options;
     const char *table = base_json_text(report, "table");
+    bool was_published = base_json_date(report, "published", BASE_DATE_ALWAYS) >= self->date;
     char *folder = consumer_output_path(options, table);
     bool ok = (!sink_store_is_down() || sink_store_probe(err)) &&
-              sink_has_success(folder, date, in_place, err) &&
-              ((!*in_place && base_json_date(report, "published", BASE_DATE_ALWAYS) < date) ||
-               consumer_missing_check(options, report, date, &(base_date){0}, err));
+              sink_has_success(folder, self->date, in_place, err) &&
+              (!(*in_place ? self->thorough : was_published) ||
+               consumer_missing_check(options, report, self->date, &(base_date){0}, err));
     free(folder);
     if (!ok && err->kind == BASE_HELD) {
         base_error_prefix(err, "%s is held (%s)", table, state_hold_names[err->code]);
@@ -44,13 +51,14 @@ static bool is_missing(const json_t *hold, base_date date)
 }
 
 /* Fails with what the table is waiting for. An empty table is `excused` unless it was named. */
-static bool check_table(const consumer_options *options, const consumer_board *board,
-                        const char *table, base_date date, bool excused, bool *published,
+static bool check_table(const request *self, const char *table, bool excused, bool *published,
                         base_error *err)
 {
+    const consumer_options *options = self->call->options;
+    base_date date = self->date;
     bool in_place;
-    json_t *report = cli_report(options, board, table);
-    if (!look_up(options, report, date, &in_place, err)) {
+    json_t *report = cli_report(options, self->board, table);
+    if (!look_up(self, report, &in_place, err)) {
         json_decref(report);
         return false;
     }
@@ -79,11 +87,11 @@ static bool check_table(const consumer_options *options, const consumer_board *b
     return ok;
 }
 
-static bool check_tables(const cli_call *call, consumer_board *board, base_date date,
-                         base_error *err)
+static bool check_tables(const request *self, base_error *err)
 {
+    const cli_call *call = self->call;
     base_strings tables = {0};
-    if (!cli_read_board(board, &tables, err)) {
+    if (!cli_read_board(self->board, &tables, err)) {
         err->kind = BASE_NOT_YET;
         return false;
     }
@@ -94,11 +102,11 @@ static bool check_tables(const cli_call *call, consumer_board *board, base_date 
         BASE_PUSH(&tables, named);
     }
     BASE_EACH (table, &tables) {
-        ok = ok && check_table(call->options, board, *table, date, !named, &published, err);
+        ok = ok && check_table(self, *table, !named, &published, err);
     }
     base_strings_free(&tables);
     return ok && (published || BASE_FAIL(err, BASE_NOT_YET, "no table has published %s",
-                                         base_date_format(date).text));
+                                         base_date_format(self->date).text));
 }
 
 /* To another user the reports would look absent for ever. */
@@ -113,7 +121,9 @@ static bool may_read_reports(const consumer_options *options, base_error *err)
 static bool poll_tables(const cli_call *call, consumer_board *board, base_date date,
                         int64_t deadline_ms, base_error *err)
 {
-    while (!check_tables(call, board, date, err)) {
+    /* Listing every table's dates costs too much for each round. */
+    const request quick = {call, board, date}, thorough = {call, board, date, true};
+    while (!check_tables(&quick, err) || !check_tables(&thorough, err)) {
         bool may_pass = err->kind == BASE_NOT_YET || err->kind == BASE_HELD;
         if (!may_pass || base_steady_ms() >= deadline_ms) {
             return false;

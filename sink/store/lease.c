@@ -57,6 +57,11 @@ static sink_liveness find_liveness(const char *path, const json_t *lease)
         return test_lock(path);
     }
     sink_liveness liveness = sink_process_liveness(json_object_get(lease, "process"));
+    /* In a copy of the output, a lease names a process that writes elsewhere. */
+    const char *origin = base_json_text(lease, "path");
+    if (liveness == SINK_ALIVE && (!origin || strcmp(origin, path) != 0)) {
+        liveness = SINK_LIVENESS_UNKNOWN;
+    }
     bool stale = base_json_integer(lease, "renewed_ms") < base_wall_ms() - CLOCK_SKEW_MAX_MS;
     return liveness == SINK_LIVENESS_UNKNOWN && stale ? SINK_DEAD : liveness;
 }
@@ -258,10 +263,11 @@ static bool acquire(const sink_writer *writer, base_error *err)
     if (!own.path) {
         own.path = base_format("%s/" LEASES "/%08" PRIx32 "-%08" PRIx32, output, writer->state_id,
                                arc4random());
-        own.document = json_pack("{so so sI sb si}", "process", sink_process_describe(), "state",
-                                 base_json_of_text(writer->state_folder), "state_id",
-                                 (json_int_t)writer->state_id, "in_cluster", writer->in_cluster,
-                                 "timeout_ms", TIMEOUT_MS);
+        own.document =
+            json_pack("{so so so sI sb si}", "path", base_json_of_text(own.path), "process",
+                      sink_process_describe(), "state", base_json_of_text(writer->state_folder),
+                      "state_id", (json_int_t)writer->state_id, "in_cluster", writer->in_cluster,
+                      "timeout_ms", TIMEOUT_MS);
     }
     bool ok = (sink_is_url(output) ? store_remotely(err) && start_heartbeat(err)
                                    : store_locally(output, err)) &&

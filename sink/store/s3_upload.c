@@ -79,22 +79,18 @@ static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_http_body pa
 
 /* An object that is to be removed is first overwritten with the claim, since that can be revoked.
  */
-static bool prepare(const sink_s3 *s3, sink_upload *upload, const sink_fence *fence,
-                    base_error *err)
+static bool send_content(const sink_s3 *s3, sink_upload *upload, const sink_fence *fence,
+                         base_error *err)
 {
     base_bytes claim = base_bytes_of(fence->claim.text);
     base_http_body body = {.data = claim.data, .size = claim.size};
-    /* MinIO lists uploads only by their whole key, so tidying misses a large one that was cut
-     * short.
-     */
     return (!upload->path || base_http_file_body(upload->path, &body, err)) &&
-           (body.size <= PART_BYTES || sink_uploads_abort(s3, upload->key, fence, err)) &&
-           begin(s3, upload, err) && send_parts(s3, upload, body, err);
+           send_parts(s3, upload, body, err);
 }
 
-/* Names the uploads on the desk. If the claim is still the last, any later one will find them. */
-static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *key,
-                   const sink_fence *fence, base_error *err)
+/* Names the uploads on the desk. If the claim is still the last afterwards, any later one will find
+ * them. No upload gets rows before that, so a crash leaves none that tidying would miss. */
+static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *key, base_error *err)
 {
     json_t *document = json_object();
     BASE_EACH (upload, uploads) {
@@ -105,7 +101,7 @@ static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *k
     char *text = json_dumps(document, JSON_COMPACT);
     BASE_ASSERT(text);
     const base_http_body body = {.data = (const uint8_t *)text, .size = strlen(text)};
-    bool ok = sink_s3_put(s3, key, &body, err) && sink_fence_check(fence, err);
+    bool ok = sink_s3_put(s3, key, &body, err);
     free(text);
     json_decref(document);
     return ok;
@@ -139,35 +135,51 @@ static bool finish(const sink_s3 *s3, const sink_upload *upload, bool *gone, bas
     return ok;
 }
 
-/* An upload is gone if it was revoked, but also if it was finished and the reply was lost. */
-static bool finish_all(const sink_s3 *s3, sink_uploads *uploads, const char *record_key,
-                       const sink_fence *fence, base_error *err)
+typedef struct {
+    const sink_s3 *s3;
+    sink_uploads *uploads;
+    const sink_fence *fence;
+    char *record_key;
+} batch;
+
+/* Of `count` uploads from `first` on. */
+static bool prepare(const batch *self, sink_upload *first, size_t count, base_error *err)
 {
-    bool ok = true, gone;
-    BASE_EACH (upload, uploads) {
-        ok = ok && finish(s3, upload, &gone, err) &&
-             (!gone ||
-              (sink_fence_check(fence, err) && prepare(s3, upload, fence, err) &&
-               record(s3, uploads, record_key, fence, err) && finish(s3, upload, &gone, err))) &&
-             (!gone ||
-              BASE_FAIL(err, BASE_UNAVAILABLE, "the store lost the upload of %s", upload->key));
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = begin(self->s3, &first[i], err);
     }
-    return ok;
+    ok = ok && record(self->s3, self->uploads, self->record_key, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = send_content(self->s3, &first[i], self->fence, err);
+    }
+    return ok && sink_fence_check(self->fence, err);
+}
+
+/* An upload is gone if it was revoked, but also if it was finished and the reply was lost. */
+static bool commit(const batch *self, sink_upload *upload, base_error *err)
+{
+    bool gone;
+    return finish(self->s3, upload, &gone, err) &&
+           (!gone || (sink_fence_check(self->fence, err) && prepare(self, upload, 1, err) &&
+                      finish(self->s3, upload, &gone, err))) &&
+           (!gone ||
+            BASE_FAIL(err, BASE_UNAVAILABLE, "the store lost the upload of %s", upload->key));
 }
 
 bool sink_uploads_commit(const sink_s3 *s3, sink_uploads *uploads, const sink_fence *fence,
                          base_error *err)
 {
-    char *key = base_format("%s/%08" PRIx32 "%08" PRIx32, sink_url_path(fence->desk), arc4random(),
-                            arc4random());
-    bool ok = true;
+    batch self = {s3, uploads, fence,
+                  base_format("%s/%08" PRIx32 "%08" PRIx32, sink_url_path(fence->desk),
+                              arc4random(), arc4random())};
+    bool ok = prepare(&self, uploads->items, uploads->count, err);
     BASE_EACH (upload, uploads) {
-        ok = ok && prepare(s3, upload, fence, err);
+        ok = ok && commit(&self, upload, err);
     }
-    ok = ok && record(s3, uploads, key, fence, err) && finish_all(s3, uploads, key, fence, err) &&
-         sink_s3_delete(s3, key, err);
+    ok = ok && sink_s3_delete(s3, self.record_key, err);
     sink_uploads_free(uploads);
-    free(key);
+    free(self.record_key);
     return ok;
 }
 

@@ -255,6 +255,7 @@ def test_mistakes_in_the_settings_are_named(rig, s3):
     s3.always = "", answer(error(301, "PermanentRedirect", **{"x-amz-bucket-region": "ap-east-1"}))
     rig.table().on(0).put(id=1)
     assert "the bucket is in ap-east-1; set s3.region" in rig.call("doctor", expect=FAILED).text
+    s3.always = None
     aside = "--table", "orders", "--date", date(0), "--out", s3.url
     assert "on this machine" in rig.call("snapshot", *aside, expect=USAGE).text
 

@@ -2,12 +2,13 @@ import pytest
 
 pytest.register_assert_rewrite("program", "published", "rig", "store_checks")
 
-from servers import Hdfs, Seaweed  # noqa: E402
+from servers import Hdfs, Minio, Seaweed  # noqa: E402
 
 from rig import Rig  # noqa: E402
 
 SERVERS = {
     "s3": Seaweed,
+    "minio": Minio,
     "hdfs": lambda folder: Hdfs(folder, secure=False),
     "kerberos": lambda folder: Hdfs(folder, secure=True),
 }
@@ -38,5 +39,6 @@ def store(rig, server):
 
 
 def pytest_collection_modifyitems(items):
-    """Spark's own login to Kerberos is not zipchain's to check."""
-    items[:] = [item for item in items if item.name != "test_spark_queries_in_place[kerberos]"]
+    """Spark's own login to Kerberos is not zipchain's to check, and one S3 is enough for it."""
+    skipped = {f"test_spark_queries_in_place[{server}]" for server in ("kerberos", "minio")}
+    items[:] = [item for item in items if item.name not in skipped]

@@ -1,4 +1,4 @@
-"""A real S3 server and a real HDFS on loopback, each with a client that is not zipchain's."""
+"""Real S3 servers and a real HDFS on loopback, each with a client that is not zipchain's."""
 
 # Only `run` puts boto3 and the end-to-end tests' modules on the path.
 # mypy: disable-error-code="import-not-found"
@@ -44,22 +44,15 @@ def make_certificate(folder: Path) -> None:
         subprocess.run(["openssl", *command.split()], cwd=folder, capture_output=True, check=True)
 
 
-class Seaweed:
-    """zipchain reaches it over TLS, and the other clients without."""
+class S3:
+    """What its servers share."""
 
     url = f"s3://{BUCKET}/{PREFIX}"
+    server: subprocess.Popen[bytes]
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, port: int) -> None:
         self.folder = folder
-        make_certificate(folder)
-        keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
-        actions = ["Admin", "Read", "List", "Write"]
-        identities = [{"name": "zipchain", "credentials": keys, "actions": actions}]
-        (folder / "users.json").write_text(json.dumps({"identities": identities}))
-        parts = ["master", "volume", "filer", "s3"]
-        names = [*(f"{p}.port{end}" for p in parts for end in ("", ".grpc")), "s3.port.https"]
-        self.ports = dict(zip(names, free_ports(len(names)), strict=True))
-        self.endpoint = f"http://127.0.0.1:{self.ports['s3.port']}"
+        self.endpoint = f"http://127.0.0.1:{port}"
         self.client: Any = boto3.client(
             "s3",
             endpoint_url=self.endpoint,
@@ -68,33 +61,11 @@ class Seaweed:
             aws_secret_access_key=SECRET_KEY,
             config=Config(s3={"addressing_style": "path"}, proxies={}),
         )
-        self.resume()
 
-    def resume(self) -> None:
-        options = {
-            **self.ports,
-            "dir": self.folder,
-            "ip": "127.0.0.1",
-            "ip.bind": "127.0.0.1",
-            "master.telemetry": "false",
-            "master.volumeSizeLimitMB": 256,
-            "volume.max": 32,
-            "volume.preStopSeconds": 0,
-            "filer.localSocket": "filer.socket",
-            "s3": "true",
-            "s3.config": "users.json",
-            "s3.cert.file": "certificate.pem",
-            "s3.key.file": "key.pem",
-            "s3.localSocket": "s3.socket",
-            "s3.port.iceberg": 0,
-        }
-        command = [str(TOOLS / "seaweedfs/bin/weed"), "server"]
+    def _start(self, command: list[str], **variables: str) -> None:
         with (self.folder / "log").open("ab") as log:
             self.server = subprocess.Popen(
-                [*command, *(f"-{name}={value}" for name, value in options.items())],
-                cwd=self.folder,
-                stdout=log,
-                stderr=log,
+                command, cwd=self.folder, env=os.environ | variables, stdout=log, stderr=log
             )
         eventually(self._takes_writes)
 
@@ -113,15 +84,6 @@ class Seaweed:
         self.server.wait()
 
     close = suspend
-
-    def configure(self, rig: Rig) -> None:
-        rig.set("output", "dir", self.url)
-        rig.settings["s3"] = {
-            "endpoint": f"https://127.0.0.1:{self.ports['s3.port.https']}",
-            "ca": self.folder / "certificate.pem",
-            "access_key": ACCESS_KEY,
-            "secret_key": SECRET_KEY,
-        }
 
     def _keys(self) -> list[str]:
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=BUCKET)
@@ -145,6 +107,88 @@ class Seaweed:
     def unfinished(self) -> list[str]:
         uploads = self.client.list_multipart_uploads(Bucket=BUCKET).get("Uploads", [])
         return [upload["Key"] for upload in uploads]
+
+
+class Seaweed(S3):
+    """zipchain reaches it over TLS, and the other clients without."""
+
+    def __init__(self, folder: Path) -> None:
+        make_certificate(folder)
+        keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
+        actions = ["Admin", "Read", "List", "Write"]
+        identities = [{"name": "zipchain", "credentials": keys, "actions": actions}]
+        (folder / "users.json").write_text(json.dumps({"identities": identities}))
+        parts = ["master", "volume", "filer", "s3"]
+        names = [*(f"{p}.port{end}" for p in parts for end in ("", ".grpc")), "s3.port.https"]
+        self.ports = dict(zip(names, free_ports(len(names)), strict=True))
+        super().__init__(folder, self.ports["s3.port"])
+        self.resume()
+
+    def resume(self) -> None:
+        options = {
+            **self.ports,
+            "dir": self.folder,
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "master.volumeSizeLimitMB": 256,
+            "volume.max": 32,
+            "volume.preStopSeconds": 0,
+            "filer.localSocket": "filer.socket",
+            "s3": "true",
+            "s3.config": "users.json",
+            "s3.cert.file": "certificate.pem",
+            "s3.key.file": "key.pem",
+            "s3.localSocket": "s3.socket",
+            "s3.port.iceberg": 0,
+        }
+        command = [str(TOOLS / "seaweedfs/bin/weed"), "server"]
+        self._start([*command, *(f"-{name}={value}" for name, value in options.items())])
+
+    def configure(self, rig: Rig) -> None:
+        rig.set("output", "dir", self.url)
+        rig.settings["s3"] = {
+            "endpoint": f"https://127.0.0.1:{self.ports['s3.port.https']}",
+            "ca": self.folder / "certificate.pem",
+            "access_key": ACCESS_KEY,
+            "secret_key": SECRET_KEY,
+        }
+
+
+class Minio(S3):
+    """It ignores If-Match on a DELETE, and lists no uploads by their folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, *free_ports(1))
+        self.resume()
+
+    def resume(self) -> None:
+        address = self.endpoint.removeprefix("http://")
+        self._start(
+            [str(TOOLS / "minio/bin/minio"), "server", "data", "--address", address],
+            HOME=str(self.folder),
+            MINIO_ROOT_USER=ACCESS_KEY,
+            MINIO_ROOT_PASSWORD=SECRET_KEY,
+            MINIO_BROWSER="off",
+            MINIO_UPDATE="off",
+        )
+
+    def configure(self, rig: Rig) -> None:
+        rig.set("output", "dir", self.url)
+        keys = {"access_key": ACCESS_KEY, "secret_key": SECRET_KEY}
+        rig.settings["s3"] = {"endpoint": self.endpoint, **keys}
+
+    def unfinished(self) -> list[str]:
+        """One that has no part yet is left for MinIO to expire."""
+        uploads = self.client.list_multipart_uploads(Bucket=BUCKET).get("Uploads", [])
+        names = ({"Key": upload["Key"], "UploadId": upload["UploadId"]} for upload in uploads)
+        return [name["Key"] for name in names if self._has_parts(name)]
+
+    def _has_parts(self, name: dict[str, str]) -> bool:
+        try:
+            return "Parts" in self.client.list_parts(Bucket=BUCKET, **name)
+        except ClientError:  # it has ended meanwhile
+            return False
 
 
 class Hdfs:

@@ -1,4 +1,4 @@
-"""Output to SeaweedFS, to HDFS, and to HDFS behind Kerberos and TLS."""
+"""Output to SeaweedFS, to MinIO, to HDFS, and to HDFS behind Kerberos and TLS."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import time
 
 import pytest
 from engines import Spark
-from servers import ACCESS_KEY, SECRET_KEY, TOOLS, Seaweed
+from servers import ACCESS_KEY, S3, SECRET_KEY, TOOLS
 
 import store_checks
 from days import date, instant
@@ -61,7 +61,7 @@ def test_a_kill_during_a_large_upload(rig, store):
     rig.table().on(1).put(id=1, status="a")
     process = rig.start(*write_large_import(rig, 100))
     eventually(lambda: list((rig.folder / "state").glob("tables/*/.staged-*/_SUCCESS")))
-    while not store.unfinished() and not any("/.staged-2" in name for name in store.files()):
+    while not store.unfinished() and not any("/new/" in name for name in store.files()):
         assert process.child.poll() is None, "the upload was never seen"
     process.kill()
     rig.publish(1)
@@ -71,7 +71,7 @@ def test_a_kill_during_a_large_upload(rig, store):
 
 
 def test_an_outage_delays_publication(rig, store):
-    """SeaweedFS is killed; HDFS has two standbys, and then fails over."""
+    """An S3 server is killed; HDFS has two standbys, and then fails over."""
     orders = rig.table()
     rig.set("calendar", "settle", "0s")
     service = rig.serve()
@@ -117,9 +117,41 @@ def test_a_takeover_from_a_paused_owner(rig, store):
     download(rig, store).assert_mirrors(orders, through=2)
 
 
+def test_a_second_writer_is_refused_until_the_first_is_killed(rig, store):
+    orders = rig.table()
+    trade(orders, range(3), statements=20, keys=10)
+    rig.set("calendar", "settle", "0s")
+    service = rig.serve()
+    rig.await_report(1)
+    other = "-X", "state.dir=other"
+    assert f"process {service.child.pid}" in rig.call("restore", *other, expect=FAILED).text
+    service.kill()
+    rig.call("restore", *other)
+    rig.call("run", *other, "--until", date(2), "--assume-complete")
+    download(rig, store).assert_mirrors(orders, through=2)
+
+
+def test_a_writer_that_was_replaced_while_it_uploaded_changes_nothing(rig, store):
+    def tables():
+        return {name: data for name, data in store.files().items() if "/desks/" not in name}
+
+    rig.table().on(0).put(id=1, status="a")
+    former = rig.start(*write_large_import(rig, 50))
+    eventually(lambda: list((rig.folder / "state").glob("tables/*/claim")))
+    former.child.send_signal(signal.SIGSTOP)
+    [lease] = [name for name in store.files() if "leases/" in name]
+    store.damage(lease, None)
+    rig.call("restore", "-X", "state.dir=other")
+    rig.call("run", "-X", "state.dir=other", "--until", date(0), "--assume-complete")
+    before = tables()
+    former.child.send_signal(signal.SIGCONT)
+    assert "owns the table" in former.finish(FAILED).text
+    assert tables() == before
+
+
 def test_wrong_credentials_are_refused(rig, store):
     rig.table().on(0).put(id=1)
-    if isinstance(store, Seaweed):
+    if isinstance(store, S3):
         rig.set("s3", "secret_key", "hush-wrong")
     elif store.secure:
         del rig.variables["KRB5_CLIENT_KTNAME"]
@@ -140,7 +172,7 @@ def spark(tmp_path_factory):
 
 
 def test_spark_queries_in_place(rig, store, spark):
-    if isinstance(store, Seaweed):
+    if isinstance(store, S3):
         folder = "s3://lake/warehouse"
         for name, value in {
             "endpoint": store.endpoint,
