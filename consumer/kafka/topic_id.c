@@ -25,7 +25,8 @@ static bool read_answer(rd_kafka_event_t *answer, size_t count, consumer_topic_i
 {
     rd_kafka_resp_err_t code = answer ? rd_kafka_event_error(answer) : RD_KAFKA_RESP_ERR__TIMED_OUT;
     if (code) {
-        return code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE ||
+        /* A broker that answers but gives no ids can still be read. */
+        return (code != RD_KAFKA_RESP_ERR__TIMED_OUT && code != RD_KAFKA_RESP_ERR__TRANSPORT) ||
                BASE_FAIL(err, BASE_UNAVAILABLE, "Kafka does not answer: %s",
                          rd_kafka_err2str(code));
     }

@@ -11,7 +11,7 @@ from broker import PARTITIONS
 from database import Server as Database
 from days import date, instant
 from kafka import RealBroker, Server
-from program import DONE, FAILED, HELD, eventually
+from program import BUILD, DONE, FAILED, HELD, eventually
 from traffic import trade
 
 LOST_KEY = 1000
@@ -135,6 +135,27 @@ def test_a_topic_that_is_made_anew(rig, orders, meanwhile, records):
         service.thaw()
     heal_with_a_snapshot(rig, rig.serve() if meanwhile == "stopped" else service, orders)
     assert "made anew" in rig.call("replay", "--date", date(0), expect=FAILED).text
+
+
+def test_a_topic_id_tells_what_no_record_can(rig, orders):
+    """The new log begins and ends at the offset where the old one was left."""
+    if b"rd_kafka_DescribeTopics" not in (BUILD / "zipchain").read_bytes():
+        pytest.skip("it takes librdkafka 2.3")
+    rig.publish(1)
+    rig.broker.delete(orders.topic.name)
+    rig.broker.send(*list(rig.broker.sent))
+    rig.broker.expire(orders.topic.name)
+    assert "made anew" in rig.publish(2, expect=HELD).text
+
+
+def test_a_copy_of_a_topic_is_no_gap(rig, orders):
+    rig.publish(1)
+    rig.broker.delete(orders.topic.name)
+    rig.broker.send(*list(rig.broker.sent))
+    busy(orders, 2, 2)
+    rig.publish(2)
+    rig.call("replay", "--date", date(0))
+    rig.out().assert_mirrors(orders, through=2)
 
 
 def test_a_topic_that_is_deleted(rig, orders):
