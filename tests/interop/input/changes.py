@@ -92,30 +92,33 @@ class Changes:
     def undone(self, table: Table) -> list[str]:
         return ["SAVEPOINT undone", *self.update(table), "ROLLBACK TO SAVEPOINT undone"]
 
-    def statements(self, table: Table) -> list[str]:
+    def statements(self, table: Table, keys_move: bool) -> list[str]:
         weights = {
             self.update: 6,
             self.upsert: 4,
             self.replace: 1,
             self.delete: 1,
             self.insert_and_delete: 1,
-            self.change_key: 1,
-            self.shift_keys: 1,
-            self.swap_keys: 1,
+            self.change_key: int(keys_move),
+            self.shift_keys: int(keys_move),
+            self.swap_keys: int(keys_move),
             self.undone: 1,
         }
         return self.random.choices(list(weights), list(weights.values()))[0](table)
 
-    def transaction(self, tables: list[Table]) -> Block:
+    def transaction(self, tables: list[Table], fixed_keys: Sequence[Table]) -> Block:
         used = self.random.sample(tables, self.random.randint(1, len(tables)))
-        size = self.random.choice([1, 1, 2, 4, 10])
-        body = [sql for _ in range(size) for sql in self.statements(self.random.choice(used))]
+        turns = self.random.choices(used, k=self.random.choice([1, 1, 2, 4, 10]))
+        body = [sql for table in turns for sql in self.statements(table, table not in fixed_keys)]
         return ["BEGIN", *body, "ROLLBACK" if self.random.random() < 0.1 else "COMMIT"]
 
-    def traffic(self, tables: list[Table], seconds: float) -> Act:
+    def traffic(self, tables: list[Table], seconds: float, fixed_keys: Sequence[Table] = ()) -> Act:
         """Two connections' transactions, spread over about that long."""
         return [
-            [[self.random.uniform(0, seconds / 2), *self.transaction(tables)] for _ in range(3)]
+            [
+                [self.random.uniform(0, seconds / 2), *self.transaction(tables, fixed_keys)]
+                for _ in range(3)
+            ]
             for _ in range(2)
         ]
 

@@ -36,6 +36,9 @@ class Table:
     #: On MySQL and MariaDB.
     is_partitioned: bool = False
 
+    def long_columns(self) -> list[str]:
+        return [column.name for column in self.columns if column.type == "text"]
+
     def definition(self) -> str:
         return f"{', '.join(map(str, self.columns))}, PRIMARY KEY ({', '.join(self.key)})"
 
@@ -50,6 +53,8 @@ class Table:
 class Dialect(ABC):
     #: Whether the connector has a schema-change topic.
     sends_ddl: bool
+    #: Whether it leaves out a long value that has not changed.
+    sends_placeholders: bool
 
     @abstractmethod
     def create(self, table: Table) -> list[str]: ...
@@ -83,6 +88,7 @@ class Dialect(ABC):
 
 class MySQLDialect(Dialect):
     sends_ddl = True
+    sends_placeholders = False
 
     def create(self, table: Table) -> list[str]:
         partitions = " PARTITION BY HASH (id) PARTITIONS 2" if table.is_partitioned else ""
@@ -107,6 +113,7 @@ class MySQLDialect(Dialect):
 
 class PostgresDialect(Dialect):
     sends_ddl = False
+    sends_placeholders = True
 
     def create(self, table: Table) -> list[str]:
         alter = f"ALTER TABLE {table.name}"
@@ -115,7 +122,7 @@ class PostgresDialect(Dialect):
             create = f"CREATE TABLE {table.name} ({table.definition()} DEFERRABLE)"
             return [create, f"{alter} REPLICA IDENTITY FULL"]
         # Uncompressed, a long text is always TOASTed.
-        texts = [column.name for column in table.columns if column.type == "text"]
+        texts = table.long_columns()
         create = f"CREATE TABLE {table.name} ({table.definition()})"
         return [create, *(f"{alter} ALTER {name} SET STORAGE EXTERNAL" for name in texts)]
 

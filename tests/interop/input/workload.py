@@ -101,7 +101,7 @@ class Workload:
         return [each.table for each in self.tracked]
 
     def begin(self, day: Day) -> None:
-        day.morning = [self.changes.traffic(self.tables(), 4)]
+        day.morning = [self.traffic_in_snapshot(4, self.tables())]
         for each in self.tracked:
             # A column that no event has had yet could not keep its name through a rename.
             day.morning.append([[self.changes.touch(each.table)]])
@@ -128,7 +128,16 @@ class Workload:
             if each.mended_on == self.today:
                 # The snapshot of an empty table sends nothing.
                 day.afternoon.append([[self.changes.touch(each.table)]])
-        day.evening = [self.changes.traffic(self.tables(), 2)]
+        mended = [each.table for each in self.tracked if each.mended_on == self.today]
+        day.evening = [self.traffic_in_snapshot(2, mended)]
+
+    def traffic_in_snapshot(self, seconds: float, unknown: list[Table]) -> Act:
+        """Only this snapshot brings the rows of the `unknown` tables. On PostgreSQL its threads
+        read at different moments, so if a row moves from one's keys to another's, none may read
+        it. Its long values would then never reach Kafka."""
+        is_torn = self.dialect.sends_placeholders and self.connector.snapshot_threads > 1
+        fixed_keys = [table for table in unknown if is_torn and table.long_columns()]
+        return self.changes.traffic(self.tables(), seconds, fixed_keys)
 
     # Changes that no event shows.
 
