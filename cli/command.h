@@ -6,7 +6,7 @@
 #include "cli/settings/settings.h"
 
 enum {
-    CLI_OPTIONS_MAX = 12
+    CLI_OPTIONS_MAX = 16
 };
 
 typedef struct {

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/calendar.h"
 #include "cli/repair.h"
 #include "cli/settings/parse.h"
 #include "cli/tables.h"
+#include "schema/text.h"
 
 static void print_outcome(const consumer_repair *repair, const consumer_import_options *options,
                           const consumer_import_outcome *outcome)
@@ -19,9 +21,10 @@ static void print_outcome(const consumer_repair *repair, const consumer_import_o
         printf("%s: the rows will show when %s is published\n", table,
                base_date_format(outcome->date).text);
     }
-    printf("%s: %s %" PRIu64 " row(s) as of %s%s\n", table,
+    printf("%s: %s %" PRIu64 " row(s) as of %s%s%s\n", table,
            options->dry_run ? "would import" : "imported", outcome->rows - outcome->erased_rows,
-           base_date_format(outcome->date).text, options->dry_run ? "; nothing was changed" : "");
+           base_date_format(outcome->date).text, options->as_of_ms ? ", at the given time" : "",
+           options->dry_run ? "; nothing was changed" : "");
 }
 
 static bool import(void *options, consumer_repair *repair, consumer_site *site, const char *table,
@@ -51,6 +54,47 @@ static bool read_interval(const cli_call *call, consumer_import_options *options
             BASE_FAIL(err, BASE_USAGE, "--interval is half-open or closed, not %s", name));
 }
 
+/* A time of day alone belongs to --date. */
+static bool parse_time(const char *text, const cli_call *call, base_date date, int64_t *ms)
+{
+    bool is_dated = strchr(text, ':') - text > (ptrdiff_t)strlen("23");
+    if (!is_dated && date == BASE_DATE_NEVER) {
+        return false;
+    }
+    char *full = base_format("%s%s%s", is_dated ? "" : base_date_format(date).text,
+                             is_dated ? "" : " ", text);
+    schema_value time;
+    bool ok = schema_parse(base_bytes_of(full), (schema_type){SCHEMA_TYPE_TIMESTAMP}, &time);
+    free(full);
+    if (ok && time.kind == SCHEMA_TIMESTAMP) {
+        bool is_next_day = !is_dated && base_floor_mod(time.seconds, BASE_DAY_SECONDS) <
+                                            call->options->day_start_seconds;
+        time.seconds = base_zone_instant_seconds(time.seconds + is_next_day * BASE_DAY_SECONDS);
+    }
+    *ms = ok ? time.seconds * 1000 + time.nanos / 1000000 : 0;
+    return *ms > 0;
+}
+
+static bool read_as_of(const cli_call *call, consumer_import_options *options, base_error *err)
+{
+    const char *text = cli_value(call, "as-of");
+    options->knows_time = text != NULL;
+    if (!text || strcasecmp(text, "end") == 0) {
+        return true;
+    }
+    if (!strchr(text, ':') || !parse_time(text, call, options->date, &options->as_of_ms)) {
+        return BASE_FAIL(
+            err, BASE_USAGE,
+            "--as-of takes a time such as '2026-03-01 10:00', or `end` with --date, not %s", text);
+    }
+    base_calendar calendar = {call->options->day_start_seconds};
+    base_date given = options->date;
+    options->date = base_calendar_date(&calendar, options->as_of_ms);
+    return given == BASE_DATE_NEVER || given == options->date ||
+           BASE_FAIL(err, BASE_USAGE, "--as-of is on the business date %s, but --date is %s",
+                     base_date_format(options->date).text, base_date_format(given).text);
+}
+
 static void read_columns(const char *list, base_strings *columns)
 {
     for (const char *at = list; at && *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
@@ -75,6 +119,7 @@ static bool run(const cli_call *call, base_error *err)
     read_columns(cli_value(call, "columns"), &options.file.columns);
     bool ok = cli_one_table(call, &table, err) && read_interval(call, &options, err) &&
               (!cli_value(call, "date") || cli_date(call, "date", &options.date, err)) &&
+              read_as_of(call, &options, err) &&
               cli_repair(call->options, table, import, &options, err);
     base_strings_free(&options.file.columns);
     free(table);
@@ -89,12 +134,13 @@ const cli_command cli_import = {
         "Takes CSV or TSV with a header, Hive or Sqoop text, gzip of those, Avro containers, and\n"
         "folders of them. If any row is bad, nothing changes.\n\n"
         "  to correct some rows     --date DATE FILE\n"
-        "  for a first load         --date DATE --full FILE\n"
+        "  for a dump of the table  --as-of TIME --full FILE\n"
         "  for daily snapshots      the FOLDER that has a dt=DATE folder for each\n"
         "  to adopt a zipper table  --chain FILE, with its date columns named in [chain]\n",
     .options =
         {{"table", "NAME", "the table"},
          {"date", "DATE", "the rows are as of this date's end; for a history, its last date"},
+         {"as-of", "TIME", "when the rows were read, so later changes win; or end, for the date's"},
          {"full", NULL, "they are the whole table: close every other key"},
          {"chain", NULL, "they are a zipper table, with a start and an end each"},
          {"interval", "KIND", "the chain's: half-open or closed (default: as its rows show)"},

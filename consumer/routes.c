@@ -102,7 +102,7 @@ static char *name_after(const char *topic)
 
 /* gh-ost and pt-online-schema-change copy a table T to one called _T_SUFFIX. Either may put a time
  * or more underscores around T, or cut it short. */
-static bool is_shadow_table(const char *topic)
+bool consumer_is_shadow_table(const char *topic)
 {
     static const char suffixes[][sizeof "_gho"] = {"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
     const size_t suffix_length = sizeof *suffixes - 1;
@@ -124,7 +124,7 @@ bool consumer_route(const consumer_routes *routes, const char *topic, char **tab
     const route *found = NULL;
     *table = NULL;
     /* Kafka's and Debezium's own topics start with two underscores. */
-    bool only_by_name = strncmp(topic, "__", 2) == 0 || is_shadow_table(topic);
+    bool only_by_name = strncmp(topic, "__", 2) == 0 || consumer_is_shadow_table(topic);
     BASE_EACH (each, &routes->routes) {
         if ((each->pattern && only_by_name) || !takes(each, topic)) {
             continue;

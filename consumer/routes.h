@@ -16,6 +16,8 @@ void consumer_routes_free(consumer_routes *routes);
 BASE_MUST_USE bool consumer_route(const consumer_routes *routes, const char *topic, char **table,
                                   base_error *err);
 
+/* Whether a table, or the one that a topic is named after, is an online schema change's copy. */
+bool consumer_is_shadow_table(const char *topic);
 /* Whether the settings give the topic's exact name. */
 bool consumer_routes_name(const consumer_routes *routes, const char *topic);
 /* Whether they lead the topic to that table. */

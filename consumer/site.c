@@ -23,6 +23,7 @@ void consumer_site_init(consumer_site *site, const consumer_options *options, bo
 void consumer_site_free(consumer_site *site)
 {
     consumer_clock_free(&site->clock);
+    consumer_ddl_logs_free(&site->ddl);
     schema_registry_free(site->registry);
     state_engine_free(site->engine);
 }

@@ -11,6 +11,7 @@
 #ifndef CONSUMER_SITE_H
 #define CONSUMER_SITE_H
 
+#include "consumer/ddl.h"
 #include "consumer/kafka/clock.h"
 #include "consumer/options.h"
 #include "state/store/db.h"
@@ -20,6 +21,7 @@ typedef struct {
     consumer_clock clock;
     schema_registry *registry;
     state_engine *engine;
+    consumer_ddl_logs ddl;
     bool bears_outages; /* its tables go on taking changes while the output store is out */
     bool read_only;     /* its repairs leave the output alone */
 } consumer_site;

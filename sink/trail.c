@@ -11,7 +11,7 @@ typedef struct {
     char magic[4];
 } tail;
 
-static const char magic[] = {'Z', 'T', 'R', '1'};
+static const char magic[] = {'Z', 'T', 'R', '2'};
 
 typedef struct {
     base_bytes last_key;
@@ -81,10 +81,12 @@ static bool load_footer(sink_trail *trail, base_error *err)
         return false;
     }
     memcpy(&end, trail->packed.data, sizeof end);
-    if (memcmp(end.magic, magic, sizeof magic - 1) == 0 && end.magic[3] > magic[3]) {
+    /* Format 1 differs only in lacking some flags and the tails of stamps. */
+    bool is_trail = memcmp(end.magic, magic, sizeof magic - 1) == 0 && end.magic[3] >= '1';
+    if (is_trail && end.magic[3] > magic[3]) {
         return BASE_FAIL(err, BASE_INVALID, "it has a newer format: use a newer zipchain");
     }
-    if (memcmp(end.magic, magic, sizeof magic) != 0 || end.footer_bytes > FOOTER_BYTES_MAX) {
+    if (!is_trail || end.footer_bytes > FOOTER_BYTES_MAX) {
         return damaged(err);
     }
     if (!sink_input_read(input, input->bytes - sizeof end - end.footer_bytes, end.footer_bytes,

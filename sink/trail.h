@@ -1,7 +1,7 @@
 /* The hidden file of a date that lets its files stand in for the state: a sorted map, whose entries
  * state/chain/trail.h describes. Confined to one thread at a time.
  *
- *     blocks  footer  XXH3 of the footer (8)  size of the footer (4)  "ZTR1"
+ *     blocks  footer  XXH3 of the footer (8)  size of the footer (4)  "ZTR2"
  *
  * A block is sized keys and values, compressed with Snappy. The footer is a sink_trail_label, then
  * for each block its sized last key, its two sizes and its XXH3. */

@@ -73,7 +73,20 @@ static state_date *draft_date(state_draft *draft, const state_day *day)
     return date;
 }
 
-static bool run_whole_pass(state_draft *draft, state_pass *pass, state_date *date, base_error *err)
+/* The note may outlast a draft that is not committed, and is true all the same. */
+static void note_doubt(state_draft *draft, state_decision doubt, state_day *day, state_date *date)
+{
+    state_decisions *decisions = &draft->ledger->decisions;
+    if (doubt.until < day->date || (day->incomplete && state_is_in_doubt(decisions, doubt.until))) {
+        return;
+    }
+    BASE_PUSH(decisions, doubt);
+    state_day_set_incomplete(day);
+    date->shape = day->shape;
+}
+
+static bool run_whole_pass(state_draft *draft, state_pass *pass, state_day *day, state_date *date,
+                           base_error *err)
 {
     const state_output *output = draft->output;
     bool wanted = true;
@@ -82,11 +95,14 @@ static bool run_whole_pass(state_draft *draft, state_pass *pass, state_date *dat
     }
     pass->whole = true;
     pass->output = wanted ? output : NULL;
-    return run_pass(draft, pass, date, err) &&
-           (!wanted || output->end(output->context, pass->unavailable, date, err));
+    if (!run_pass(draft, pass, date, err)) {
+        return false;
+    }
+    note_doubt(draft, pass->doubt, day, date);
+    return !wanted || output->end(output->context, pass->unavailable, date, err);
 }
 
-static bool fold_date(state_draft *draft, const state_day *day, bool whole, base_error *err)
+static bool fold_date(state_draft *draft, state_day *day, bool whole, base_error *err)
 {
     enum {
         UNDO_RUNS_MAX = 32 /* a whole pass makes one of them again */
@@ -102,7 +118,7 @@ static bool fold_date(state_draft *draft, const state_day *day, bool whole, base
     draft->undo.files.db = draft->ledger->db;
     bool ok =
         state_catalog_init(&catalog, day, err) && (whole || run_pass(draft, &pass, date, err));
-    ok = ok && (!(whole || pass.differs) || run_whole_pass(draft, &pass, date, err));
+    ok = ok && (!(whole || pass.differs) || run_whole_pass(draft, &pass, day, date, err));
     state_catalog_free(&catalog);
     return ok;
 }

@@ -23,7 +23,8 @@ static void free_appender(appender *self)
 static bool put_changes(appender *self, base_bytes key, base_error *err)
 {
     self->entry.size = 0;
-    state_changes_condense(&self->changes, &self->entry);
+    state_changes_condense(&self->changes);
+    state_changes_append(&self->changes, &self->entry);
     self->changes.count = 0;
     return state_run_put(&self->writer, key, base_buffer_bytes(&self->entry), err);
 }

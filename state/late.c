@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "state/chain/adopt.h"
+#include "state/chain/order.h"
+#include "state/chain/timeline.h"
 #include "state/journal.h"
 
 typedef struct {
@@ -25,30 +27,37 @@ static base_date date_of(const state_change *change)
     return date;
 }
 
-static bool is_not_above(base_bytes stamp, base_bytes other)
+/* A copy of the last change of all comes after it in its partition. */
+static bool is_not_above(const state_roster *roster, uint32_t origin, base_bytes stamp,
+                         base_bytes other)
 {
     state_moment moment = state_stamp_moment(stamp), other_moment = state_stamp_moment(other);
-    return state_moment_compare(&moment, &other_moment) <= 0;
+    state_delivery delivery = state_stamp_delivery(stamp), original = state_stamp_delivery(other);
+    return state_roster_compare(roster, origin, stamp, other) <= 0 ||
+           state_same_transaction(&delivery, &original) ||
+           state_moment_compare(&moment, &other_moment) == 0;
 }
 
 /* A truncate that came too late has no key, and so no head. */
-static bool is_superseded(const state_ledger *ledger, const state_head *head,
-                          const state_change *change)
+static bool is_superseded(const state_ledger *ledger, const state_timeline *timeline,
+                          const state_head *head, const state_change *change)
 {
     const state_roster *roster = &ledger->roster;
-    uint32_t origin = roster->lanes.items[change->lane].origin;
+    uint32_t origin =
+        state_slot_origin(timeline, roster->lanes.items[change->lane].origin, change->stamp);
     const state_slot *slot = state_head_inheritance(roster, head, origin);
-    BASE_EACH (truncate, &roster->truncates) {
+    BASE_EACH (truncate, &timeline->truncates) {
         if ((truncate->origin == origin || truncate->origin == roster->ownerless) &&
             truncate->date <= ledger->last &&
-            is_not_above(change->stamp, state_stamp_bytes(&truncate->stamp))) {
+            is_not_above(roster, origin, change->stamp, state_stamp_bytes(&truncate->stamp))) {
             return true;
         }
     }
-    return slot && is_not_above(change->stamp, slot->stamp);
+    return slot && is_not_above(roster, origin, change->stamp, slot->stamp);
 }
 
-static bool count_live(const state_ledger *ledger, census *live, base_error *err)
+static bool count_live(const state_ledger *ledger, const state_timeline *timeline, census *live,
+                       base_error *err)
 {
     state_merge merge = {0}, heads = {0};
     state_head head = {0};
@@ -65,7 +74,7 @@ static bool count_live(const state_ledger *ledger, census *live, base_error *err
             state_changes_read(hit->value, &changes);
         }
         BASE_EACH (change, &changes) {
-            if (ok && !is_superseded(ledger, &head, change)) {
+            if (ok && !is_superseded(ledger, timeline, &head, change)) {
                 *live = (census){live->count + 1, BASE_MIN(live->first, date_of(change)),
                                  BASE_MAX(live->last, date_of(change))};
             }
@@ -82,7 +91,11 @@ bool state_late_settle(state_ledger *ledger, const state_options *options, bool 
                        base_error *err)
 {
     census live = {0, BASE_DATE_NEVER, BASE_DATE_ALWAYS};
-    if (!count_live(ledger, &live, err)) {
+    state_timeline timeline;
+    state_timeline_init(&timeline, &ledger->roster, options);
+    bool ok = count_live(ledger, &timeline, &live, err);
+    state_timeline_free(&timeline);
+    if (!ok) {
         return false;
     }
     if (live.count && !regardless) {
@@ -105,6 +118,7 @@ bool state_late_settle(state_ledger *ledger, const state_options *options, bool 
 typedef struct {
     state_cursor imported;
     base_date date;
+    base_bytes stamp;
     bool full;
 } repair;
 
@@ -116,14 +130,16 @@ static bool keep_unrepaired(void *context, base_bytes key, state_changes *change
     }
     bool covered =
         self->full || (self->imported.valid && base_bytes_equal(self->imported.key, key));
-    BASE_KEEP(change, changes, !covered || date_of(change) > self->date);
+    BASE_KEEP(change, changes,
+              !covered || date_of(change) > self->date ||
+                  base_bytes_compare(change->stamp, self->stamp) > 0);
     return true;
 }
 
-bool state_late_repair(state_ledger *ledger, state_run imported, base_date date, bool full,
-                       base_error *err)
+bool state_late_repair(state_ledger *ledger, state_run imported, base_date date, base_bytes stamp,
+                       bool full, base_error *err)
 {
-    repair self = {.date = date, .full = full};
+    repair self = {.date = date, .stamp = stamp, .full = full};
     bool ok = state_cursor_open(&self.imported, ledger->db, imported, false, err) &&
               state_journal_edit(ledger, STATE_TOO_LATE, STATE_TOO_LATE,
                                  (state_editor){keep_unrepaired, &self}, err);

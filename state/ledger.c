@@ -33,8 +33,8 @@ json_t *state_ledger_save_facts(const state_ledger *ledger)
         (json_int_t)ledger->skipped_late, "restatements", (json_int_t)ledger->restatements);
     BASE_EACH (decision, &ledger->decisions) {
         base_json_append(saved, "decisions",
-                         json_pack("{si si si}", "hold", decision->code, "date", decision->date,
-                                   "choice", decision->choice));
+                         json_pack("{si si si si}", "hold", decision->code, "date", decision->date,
+                                   "until", decision->until, "choice", decision->choice));
     }
     return saved;
 }
@@ -47,9 +47,12 @@ bool state_ledger_load_facts(const json_t *saved, state_ledger *ledger)
     ledger->skipped_late = (uint64_t)base_json_integer(saved, "skipped_late");
     ledger->restatements = (uint64_t)base_json_integer(saved, "restatements");
     json_array_foreach (json_object_get(saved, "decisions"), index, item) {
-        BASE_PUSH(&ledger->decisions, {(state_hold_code)base_json_integer(item, "hold"),
-                                       (base_date)base_json_integer(item, "date"),
-                                       (state_choice)base_json_integer(item, "choice")});
+        base_date date = (base_date)base_json_integer(item, "date");
+        BASE_PUSH(
+            &ledger->decisions,
+            {(state_hold_code)base_json_integer(item, "hold"), date,
+             json_object_get(item, "until") ? (base_date)base_json_integer(item, "until") : date,
+             (state_choice)base_json_integer(item, "choice")});
     }
     return state_erased_load(json_object_get(saved, "erased"), &ledger->erased) &&
            state_roster_load(json_object_get(saved, "roster"), &ledger->roster);

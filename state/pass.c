@@ -1,6 +1,7 @@
 #include "state/pass.h"
 
 #include "base/map.h"
+#include "state/chain/check.h"
 #include "state/chain/trail.h"
 #include "state/view.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     state_view view;
     state_view aside; /* for the keys that rows moved from; opened when first needed */
     base_buffer after, entry;
+    state_changes trail;
 } runner;
 
 static bool look_up(void *context, base_bytes key, const state_key_day **found, base_error *err)
@@ -20,6 +22,11 @@ static bool look_up(void *context, base_bytes key, const state_key_day **found, 
     return (self->aside.db ||
             state_view_open(&self->aside, pass->ledger, pass->day, pass->carry, false, 0, err)) &&
            state_view_jump(&self->aside, key, err);
+}
+
+static bool look_ahead(void *context, state_changes **found, base_error *err)
+{
+    return state_view_look_ahead(&((runner *)context)->view, found, err);
 }
 
 static bool record(runner *self, base_error *err)
@@ -48,7 +55,7 @@ static bool record(runner *self, base_error *err)
 static bool leave_trail(runner *self, base_error *err)
 {
     const state_output *output = self->pass->output;
-    state_trail_encode(&self->fold, &self->view.day, &self->entry);
+    state_trail_encode(&self->fold, &self->view.day, &self->trail, &self->entry);
     return self->entry.size == 0 ||
            output->trail(output->context, base_buffer_bytes(&self->view.key),
                          base_buffer_bytes(&self->entry), err);
@@ -88,12 +95,15 @@ bool state_pass_run(state_pass *pass, base_error *err)
     runner self = {pass};
     const state_output *output = pass->output ? pass->output : &(state_output){0};
     state_fold_init(&self.fold, pass->day, pass->catalog,
-                    (state_fold_calls){output->row, output->context, look_up, &self});
-    bool ok = state_view_open(&self.view, pass->ledger, pass->day, pass->carry, pass->whole,
+                    (state_fold_calls){output->row, output->context, look_up, look_ahead, &self});
+    bool ok = state_check_statements(&self.fold, err) &&
+              state_view_open(&self.view, pass->ledger, pass->day, pass->carry, pass->whole,
                               pass->absorbed, err) &&
               fold_keys(&self, err) && (!output->hurry || output->hurry(output->context, err));
     pass->unavailable = self.fold.unavailable;
+    pass->doubt = self.fold.doubt;
     state_view_free(&self.view);
+    free(self.trail.items);
     state_view_free(&self.aside);
     state_fold_free(&self.fold);
     base_buffer_free(&self.after);

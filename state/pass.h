@@ -17,7 +17,8 @@ typedef struct {
     bool (*trail)(void *context, base_bytes key, base_bytes entry, base_error *err);
     /* No row follows, and the state is about to write its own files. May be NULL. */
     bool (*hurry)(void *context, base_error *err);
-    /* Updates the date's `revision`, which is zero if the ledger does not know it. */
+    /* Updates the date's `revision`, which is zero if the ledger does not know it. Only now is
+     * it known whether the day is incomplete. */
     bool (*end)(void *context, uint64_t unavailable, state_date *date, base_error *err);
     void *context;
 } state_output;
@@ -40,6 +41,7 @@ typedef struct {
 
     bool differs;
     uint64_t unavailable;
+    state_decision doubt; /* see state_fold */
 } state_pass;
 
 BASE_MUST_USE bool state_pass_run(state_pass *pass, base_error *err);

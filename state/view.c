@@ -150,9 +150,11 @@ static bool load(state_view *view, base_bytes key, bool rising, base_error *err)
         !gather_changes(view, &view->following, rising, err) || !find_head(view, rising, err)) {
         return false;
     }
-    state_changes_sort(&view->day.changes);
-    return state_head_decode(view->before, &view->day.head) ||
-           state_db_damaged(view->db, "a head is malformed", err);
+    if (!state_head_decode(view->before, &view->day.head)) {
+        return state_db_damaged(view->db, "a head is malformed", err);
+    }
+    state_key_day_order(view->rules, &view->day);
+    return true;
 }
 
 static inline bool pass(state_merge *merge, base_error *err)
@@ -199,6 +201,41 @@ bool state_view_jump(state_view *view, base_bytes key, base_error *err)
     return load(view, key, false, err);
 }
 
+static bool open_later_dates(state_view *view, base_error *err)
+{
+    state_view_runs *runs = &view->later_dates;
+    bool ok = true;
+    BASE_EACH (run, &view->ledger->journal) {
+        if (ok && run->date >= BASE_DATE_ALWAYS &&
+            state_timeline_last_fed(view->rules->timeline, run->date) > view->rules->date) {
+            BASE_PUSH(&runs->filed, run->date);
+            ok = state_merge_add(&runs->merge, view->db, run->run, err);
+        }
+    }
+    return ok;
+}
+
+bool state_view_look_ahead(state_view *view, state_changes **found, base_error *err)
+{
+    state_view_runs *runs = &view->later_dates;
+    state_changes *changes = *found = &view->later_changes;
+    changes->count = 0;
+    if ((runs->filed.count == 0 && !open_later_dates(view, err)) ||
+        !find(view, &runs->merge, true, err)) {
+        return false;
+    }
+    BASE_EACH (hit, &runs->merge.hits) {
+        size_t known = changes->count;
+        state_changes_read(hit->value, changes);
+        BASE_KEEP(
+            change, changes,
+            change < changes->items + known ||
+                state_day_precedes(view->rules, change->lane, runs->filed.items[hit->source]));
+    }
+    state_changes_order(view->rules, changes);
+    return true;
+}
+
 void state_view_free(state_view *view)
 {
     base_buffer_free(&view->key);
@@ -206,6 +243,9 @@ void state_view_free(state_view *view)
     free(view->day.changes.items);
     state_merge_free(&view->leading.merge);
     state_merge_free(&view->following.merge);
+    state_merge_free(&view->later_dates.merge);
+    free(view->later_dates.filed.items);
+    free(view->later_changes.items);
     free(view->leading.filed.items);
     free(view->following.filed.items);
     state_merge_free(&view->carry);

@@ -37,7 +37,8 @@ typedef struct {
     const state_ledger *ledger;
     state_db *db;
     bool whole, has_later, looks_ahead;
-    state_view_runs leading, following;
+    state_view_runs leading, following, later_dates;
+    state_changes later_changes;
     state_merge carry, undo, later, absorbed, heads;
     state_lookahead ahead; /* in place of `heads` */
 } state_view;
@@ -51,6 +52,8 @@ BASE_MUST_USE bool state_view_open(state_view *view, const state_ledger *ledger,
 BASE_MUST_USE bool state_view_next(state_view *view, bool *found, base_error *err);
 /* Goes to any key. Do not mix it with state_view_next. */
 BASE_MUST_USE bool state_view_jump(state_view *view, base_bytes key, base_error *err);
+/* The current key's changes that count on later dates. Only after state_view_next. */
+BASE_MUST_USE bool state_view_look_ahead(state_view *view, state_changes **found, base_error *err);
 void state_view_free(state_view *view);
 
 #endif

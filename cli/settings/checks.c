@@ -5,6 +5,7 @@
 #include "consumer/routes.h"
 #include "schema/event/placeholder.h"
 #include "sink/store/store.h"
+#include "state/chain/hold.h"
 
 enum {
     PLAIN_NAME_MAX = 200
@@ -28,6 +29,17 @@ bool cli_check_topics(const void *list, base_error *err)
                 err, BASE_USAGE,
                 "%s is no topic's name; a pattern is a regular expression that starts with ^",
                 *topic);
+        }
+    }
+    return true;
+}
+
+bool cli_check_skippable(const void *list, base_error *err)
+{
+    BASE_EACH (name, (const base_strings *)list) {
+        if (strcmp(*name, state_hold_names[STATE_HOLD_PARTIAL]) != 0 &&
+            strcmp(*name, state_hold_names[STATE_HOLD_DIVERGED]) != 0) {
+            return BASE_FAIL(err, BASE_USAGE, "it takes partial and diverged, not %s", *name);
         }
     }
     return true;

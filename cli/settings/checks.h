@@ -7,6 +7,7 @@
 
 /* Of a base_strings. */
 BASE_MUST_USE bool cli_check_topics(const void *list, base_error *err);
+BASE_MUST_USE bool cli_check_skippable(const void *list, base_error *err);
 BASE_MUST_USE bool cli_check_position(const void *list, base_error *err);
 
 /* Of a `const char *`. The first also makes the zone the process's own. */

@@ -35,7 +35,7 @@ const cli_setting cli_known_settings[] = {
      .help = "How long a command bears an outage, and `run --until` a failing hook. The service "
              "never gives up"},
     {"source", "placeholder", CLI_TEXT, AT(table.schema.placeholder),
-     "__debezium_unavailable_value", .per_table = true, .check = cli_check_placeholder,
+     SCHEMA_PLACEHOLDER, .per_table = true, .check = cli_check_placeholder,
      .help = "The connector's `unavailable.value.placeholder`: a text, or `hex:` and its bytes"},
 
     {"source NAME", "idle", CLI_DURATION, AT(source.idle_ms),
@@ -171,6 +171,8 @@ const cli_setting cli_known_settings[] = {
      .help = "Columns whose changes alone open no version"},
     {"table NAME", "exclude", CLI_NAMES, AT(table.schema.exclude), .historic = true,
      .help = "Columns that are neither stored nor published"},
+    {"table NAME", "always_skip", CLI_NAMES, AT(table.state.always_skip), .check = cli_check_skippable,
+     .help = "`partial`, `diverged` or both: the table is never [held](holds.md#going-on-regardless) for these, and the dates that they touch say `incomplete`"},
     {"table NAME", "op", CLI_TEXT, AT(table.schema.op), .historic = true,
      .help = "The field with the operation, in [another format](sources.md#flat-formats)"},
     {"table NAME", "time", CLI_TEXT, AT(table.schema.time), .historic = true,

@@ -65,7 +65,7 @@ static void read_ends(sampler *self, const consumer_trials *trials, bool newest)
             break;
         }
         uint64_t passed = reading->passed;
-        if (!consumer_reading_turn(reading, &cause)) {
+        if (!consumer_reading_turn(reading, CONSUMER_TURN_MS, &cause)) {
             give_up(self, &cause);
         }
         heard_ms = reading->passed > passed ? base_steady_ms() : heard_ms;

@@ -33,7 +33,7 @@ bool consumer_trial_take(consumer_trial *trial, const consumer_extent *extent,
 {
     consumer_partition *partition =
         consumer_intake_partition(&trial->intake, extent->topic, extent->partition);
-    bool readable = consumer_intake_add(&trial->intake, partition, record, NULL, err);
+    bool readable = consumer_intake_add(&trial->intake, partition, record, err);
     state_batch_free(&trial->intake.batch);
     if (!readable && err->kind != BASE_INVALID) {
         return false;

@@ -88,7 +88,8 @@ bool consumer_delivery_find(const consumer_import_options *options, consumer_del
     }
     if (plain && !options->chain && options->date == BASE_DATE_NEVER) {
         return BASE_FAIL(err, BASE_USAGE,
-                         "import needs --date, for rows as of that date's end, or --chain, for a "
+                         "import needs --as-of TIME, for rows that were read then; --date, for "
+                         "rows as of that date's end; or --chain, for a "
                          "zipper table");
     }
     return delivery->days.count || BASE_FAIL(err, BASE_INVALID, "there is no snapshot up to %s",

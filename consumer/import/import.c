@@ -4,6 +4,7 @@
 #include "consumer/import/slice.h"
 #include "consumer/repair/thaw.h"
 #include "consumer/routes.h"
+#include "state/journal.h"
 
 typedef struct {
     consumer_importer shared;
@@ -16,8 +17,20 @@ static bool check_dates(const importer *self, base_error *err)
     consumer_table *table = self->shared.table;
     base_date today = base_calendar_date(&table->intake.calendar, base_wall_ms());
     const char *name = table->output.table;
-    if (self->last >= today) {
-        return BASE_FAIL(err, BASE_USAGE, "%s has not ended yet; give an earlier --date",
+    int64_t as_of_ms = self->shared.options->as_of_ms;
+    if (as_of_ms && (self->shared.options->chain || self->delivery.snapshots)) {
+        return BASE_FAIL(err, BASE_USAGE,
+                         "--as-of TIME is for rows that were read at one time, not for a history");
+    }
+    if (as_of_ms > base_wall_ms()) {
+        return BASE_FAIL(
+            err, BASE_USAGE,
+            "--as-of is in the future. It is in the calendar's zone unless it names another");
+    }
+    if (!as_of_ms && self->last >= today) {
+        return BASE_FAIL(err, BASE_USAGE,
+                         "%s has not ended yet; give an earlier --date, or say when the rows were "
+                         "read with --as-of TIME",
                          base_date_format(self->last).text);
     }
     if (self->first < table->options.state.first_date) {
@@ -121,6 +134,26 @@ static bool reach_back(consumer_table *table, base_date date, base_error *err)
            consumer_thaw(table, ledger->last, date, err);
 }
 
+static bool keep_current(void *context, base_bytes key, state_changes *changes, base_error *err)
+{
+    (void)key, (void)err;
+    const state_roster *roster = context;
+    BASE_KEEP(change, changes,
+              !roster->lanes.items[change->lane].imported ||
+                  state_import_number(change->stamp) == roster->imports);
+    return true;
+}
+
+/* A full import replaces the earlier ones of its date, also those that are as of a later time. */
+static bool replace_imports(const importer *self, base_error *err)
+{
+    consumer_table *table = self->shared.table;
+    return !self->shared.options->full || self->shared.options->chain || self->delivery.snapshots ||
+           table->intake.roster.last_import < self->last ||
+           state_journal_edit(&table->ledger, self->last, self->last,
+                              (state_editor){keep_current, &table->intake.roster}, err);
+}
+
 /* Once a topic has spoken, only the service knows when a date is complete. */
 static bool publish(importer *self, consumer_repair *repair, base_error *err)
 {
@@ -128,13 +161,20 @@ static bool publish(importer *self, consumer_repair *repair, base_error *err)
     state_roster *roster = &table->intake.roster;
     consumer_import_outcome *outcome = self->shared.outcome;
     bool first_load = table->ledger.last == BASE_DATE_ALWAYS;
-    roster->loaded = first_load ? self->last : roster->loaded;
+    const consumer_import_options *options = self->shared.options;
+    if (!reach_back(table, self->first, err) || !replace_imports(self, err)) {
+        return false;
+    }
+    if (first_load) {
+        roster->loaded = self->last;
+        roster->loaded_partly = !options->full && !options->chain && !self->delivery.snapshots;
+    }
     roster->last_import = BASE_MAX(roster->last_import, self->last);
     outcome->date = self->last;
-    outcome->deferred =
-        !first_load && self->last > table->ledger.last && self->shared.shapes.has_streamed;
-    return reach_back(table, self->first, err) &&
-           consumer_repair_publish(repair, outcome->deferred ? BASE_DATE_ALWAYS : self->last, err);
+    /* The rest of a day that was read in its middle is in the topics. */
+    outcome->deferred = self->last > table->ledger.last &&
+                        (options->as_of_ms || (!first_load && self->shared.shapes.has_streamed));
+    return consumer_repair_publish(repair, outcome->deferred ? BASE_DATE_ALWAYS : self->last, err);
 }
 
 bool consumer_import(consumer_repair *repair, consumer_site *site, const char *table,

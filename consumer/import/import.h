@@ -9,7 +9,9 @@
 typedef struct {
     base_strings paths;
     schema_file_options file;
-    base_date date; /* or BASE_DATE_NEVER, if the files tell */
+    base_date date;   /* or BASE_DATE_NEVER, if the files tell */
+    int64_t as_of_ms; /* when on that date the rows were read; zero for its end */
+    bool knows_time;  /* that was said, and not just assumed */
     bool full, chain, dry_run;
     const bool *closed_interval; /* of the chain; NULL to find it out */
 } consumer_import_options;

@@ -278,6 +278,8 @@ void consumer_load_free(consumer_load *load)
 state_stamp consumer_import_stamp(consumer_importer *importer, base_date date, bool cuts)
 {
     consumer_intake *intake = &importer->table->intake;
-    return state_import_stamp(base_calendar_start_ms(&intake->calendar, date + 1),
+    int64_t as_of_ms = importer->options->as_of_ms;
+    return state_import_stamp(as_of_ms ? as_of_ms
+                                       : base_calendar_start_ms(&intake->calendar, date + 1),
                               intake->roster.imports, cuts);
 }

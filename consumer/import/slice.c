@@ -107,9 +107,12 @@ bool consumer_import_slice(consumer_importer *importer, consumer_load *load, con
     slicer self = {&importer->table->intake.roster, date,
                    consumer_import_stamp(importer, date, false), .writer.files.db = ledger->db};
     if (full && !before) {
+        bool unsure = importer->options->full && !importer->options->knows_time;
+        int64_t start_ms = base_calendar_start_ms(&importer->table->intake.calendar, date);
         state_roster_truncate(self.roster,
                               &(state_truncate){state_roster_ownerless(self.roster), date,
-                                                consumer_import_stamp(importer, date, true)});
+                                                consumer_import_stamp(importer, date, true),
+                                                unsure ? start_ms * 1000 : 0});
     }
     if (before) {
         state_sorter_rewind(&before->sorter);
@@ -119,7 +122,7 @@ bool consumer_import_slice(consumer_importer *importer, consumer_load *load, con
     open_empty_lanes(&self);
     ok = ok && state_journal_file(ledger, &self.writer, date, true, err) &&
          state_files_ingest(&self.writer.files, err) &&
-         state_late_repair(ledger, run, date, full, err);
+         state_late_repair(ledger, run, date, state_stamp_bytes(&self.stamp), full, err);
     state_run_writer_free(&self.writer);
     base_buffer_free(&self.entry);
     return ok;

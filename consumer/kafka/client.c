@@ -300,7 +300,8 @@ void consumer_client_deliver(const consumer_client *client, size_t index,
     } else if (taken->owner && taken->message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         receiver->reached(receiver->context, taken->owner, taken->message->offset);
     } else if (taken->owner) {
-        receiver->broken(receiver->context, taken->owner, rd_kafka_message_errstr(taken->message));
+        receiver->broken(receiver->context, taken->owner, taken->message->err,
+                         rd_kafka_message_errstr(taken->message));
     }
 }
 

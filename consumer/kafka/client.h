@@ -25,7 +25,7 @@ typedef struct {
     /* There is no record before `offset` that was not delivered. */
     void (*reached)(void *context, void *owner, int64_t offset);
     /* The partition must be stopped, and may be started again. */
-    void (*broken)(void *context, void *owner, const char *cause);
+    void (*broken)(void *context, void *owner, rd_kafka_resp_err_t code, const char *cause);
     void *context;
 } consumer_receiver;
 

@@ -32,7 +32,12 @@ static bool has_patience(scan *self)
 
 static bool feeds(const consumer_extent *extent, const char *table)
 {
-    return !table || strcmp(extent->table, table) == 0;
+    return !table || !extent->table || strcmp(extent->table, table) == 0;
+}
+
+static const consumer_extents *extents_of(const scan *self)
+{
+    return self->scanner->sources ? &self->survey.schema_changes : &self->survey.extents;
 }
 
 static bool is_surveyed(scan *self, const char *table)
@@ -43,7 +48,7 @@ static bool is_surveyed(scan *self, const char *table)
         *self->err = self->survey.err;
         return false;
     }
-    BASE_EACH (extent, &self->survey.extents) {
+    BASE_EACH (extent, extents_of(self)) {
         if (feeds(extent, table) && (extent->begin < 0 || extent->end < 0)) {
             return BASE_FAIL(self->err, BASE_UNAVAILABLE,
                              "%s partition %d has no leader that answers", extent->topic,
@@ -62,7 +67,7 @@ static bool plan(scan *self, const char *table)
         }
         usleep(RETRY_US);
     }
-    BASE_EACH (extent, &self->survey.extents) {
+    BASE_EACH (extent, extents_of(self)) {
         consumer_stretch stretch = {extent};
         if (feeds(extent, table) && !scanner->plan(scanner->context, extent, &stretch, self->err)) {
             return false;
@@ -90,7 +95,7 @@ static bool read_stretches(scan *self)
     self->advanced_ms = base_steady_ms();
     while (consumer_reading_left(reading)) {
         uint64_t passed = reading->passed;
-        if (!consumer_reading_turn(reading, self->err)) {
+        if (!consumer_reading_turn(reading, CONSUMER_TURN_MS, self->err)) {
             if (self->err->kind != BASE_UNAVAILABLE) {
                 return false;
             }
@@ -120,6 +125,9 @@ bool consumer_scan(const consumer_options *options, const char *table,
               consumer_client_open(options, true, &self.reading.client, err);
     if (ok) {
         self.survey = (consumer_survey){consumer_client_handle(self.reading.client), routes};
+    }
+    for (size_t i = 0; scanner->sources && i < scanner->sources->count; i++) {
+        BASE_PUSH(&self.survey.sources, base_strdup(scanner->sources->items[i]));
     }
     ok = ok && plan(&self, table) && read_stretches(&self);
     base_progress_end(&self.progress);

@@ -12,6 +12,7 @@ typedef struct {
     /* After BASE_UNAVAILABLE it gets the same record again. */
     bool (*take)(void *context, void *owner, const consumer_record *record, base_error *err);
     void *context;
+    const base_strings *sources; /* unless NULL, their schema-change topics are read instead */
 } consumer_scanner;
 
 /* With no table, takes the partitions of all. Bears an outage for source.timeout. */

@@ -1,9 +1,5 @@
 #include "consumer/kafka/stretch.h"
 
-enum {
-    POLL_MS = 100
-};
-
 consumer_stretch consumer_stretch_at_end(const consumer_extent *extent, int64_t count, bool newest)
 {
     int64_t oldest_end = BASE_MIN(extent->begin + count, extent->end);
@@ -57,10 +53,14 @@ static void on_record(void *context, void *owner, const consumer_record *record)
     on_reached(context, owner, record->offset + 1);
 }
 
-static void on_broken(void *context, void *owner, const char *cause)
+static void on_broken(void *context, void *owner, rd_kafka_resp_err_t code, const char *cause)
 {
     consumer_reading *reading = context;
     consumer_stretch *stretch = owner;
+    if (stretch->is_optional && code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+        stretch->is_denied = true;
+        stretch->until = stretch->from;
+    }
     if (is_wanted(stretch)) {
         stretch->broken = true;
         if (!reading->failed) {
@@ -87,7 +87,7 @@ static void stop(const consumer_reading *reading, consumer_stretch *stretch)
     stretch->started = false;
 }
 
-bool consumer_reading_turn(consumer_reading *reading, base_error *err)
+bool consumer_reading_turn(consumer_reading *reading, int wait_ms, base_error *err)
 {
     reading->failed = false;
     BASE_EACH (stretch, &reading->stretches) {
@@ -96,7 +96,7 @@ bool consumer_reading_turn(consumer_reading *reading, base_error *err)
             start(reading, stretch);
         }
     }
-    consumer_client_poll(reading->client, POLL_MS,
+    consumer_client_poll(reading->client, wait_ms,
                          &(consumer_receiver){on_record, on_reached, on_broken, reading});
     BASE_EACH (stretch, &reading->stretches) {
         if (!is_wanted(stretch)) {

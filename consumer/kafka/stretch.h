@@ -5,10 +5,15 @@
 
 #include "consumer/kafka/survey.h"
 
+enum {
+    CONSUMER_TURN_MS = 100 /* a wait that suits a command */
+};
+
 typedef struct {
     const consumer_extent *extent; /* borrowed */
     int64_t from, until;           /* offsets; `from` moves on as records are taken */
     void *owner;
+    bool is_optional, is_denied; /* a lack of the right to read it only ends it; and has */
     bool started;
     bool broken; /* in the last turn */
 } consumer_stretch;
@@ -42,9 +47,10 @@ typedef struct {
 /* The first stretch that has offsets left, or NULL. */
 const consumer_stretch *consumer_reading_left(const consumer_reading *reading);
 
-/* Reads for a moment. A partition that Kafka cannot serve is BASE_UNAVAILABLE and breaks its
- * stretch, and a failure of `take` breaks them all. The next turn goes on where they stopped. */
-BASE_MUST_USE bool consumer_reading_turn(consumer_reading *reading, base_error *err);
+/* Reads what has arrived, or waits for it. A partition that Kafka cannot serve is BASE_UNAVAILABLE
+ * and breaks its stretch, and a failure of `take` breaks them all. The next turn goes on where they
+ * stopped. */
+BASE_MUST_USE bool consumer_reading_turn(consumer_reading *reading, int wait_ms, base_error *err);
 
 /* Stops and forgets the stretches. Others may then be added. */
 void consumer_reading_clear(consumer_reading *reading);

@@ -20,6 +20,8 @@ static bool list_topic(consumer_survey *survey, const rd_kafka_metadata_topic_t 
         topic->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
         return true;
     }
+    base_map_put(&survey->partition_counts, base_bytes_of(topic->topic),
+                 (size_t)topic->partition_cnt);
     if (!consumer_route(survey->routes, topic->topic, &table, err)) {
         return false;
     }
@@ -28,7 +30,6 @@ static bool list_topic(consumer_survey *survey, const rd_kafka_metadata_topic_t 
     }
     BASE_PUSH(&survey->names, table);
     const char *name = *BASE_PUSH(&survey->names, base_strdup(topic->topic));
-    base_map_put(&survey->partition_counts, base_bytes_of(name), (size_t)topic->partition_cnt);
     for (int i = 0; i < topic->partition_cnt; i++) {
         BASE_PUSH(&survey->extents,
                   {name, table, topic->partitions[i].id, topic->partitions[i].leader, -1, -1});
@@ -47,9 +48,19 @@ static base_bytes prefix_of(const char *topic)
     return (base_bytes){(const uint8_t *)topic, dot ? (size_t)(dot - topic) : 0};
 }
 
+static int32_t leader_of_first(const rd_kafka_metadata_topic_t *topic)
+{
+    for (int i = 0; i < topic->partition_cnt; i++) {
+        if (topic->partitions[i].id == 0) {
+            return topic->partitions[i].leader;
+        }
+    }
+    return -1;
+}
+
 /* Debezium sends DDL to the topic that is named PREFIX. A name that could itself be a table's is
  * kept: reading such a topic in vain does less harm than losing a table. */
-static void drop_schema_change_topics(consumer_survey *survey)
+static void find_schema_change_topics(consumer_survey *survey, const rd_kafka_metadata_t *cluster)
 {
     base_map prefixes = {0};
     size_t unused;
@@ -63,6 +74,15 @@ static void drop_schema_change_topics(consumer_survey *survey)
               !base_map_get(&prefixes, base_bytes_of(extent->topic), &unused) ||
                   prefix_of(extent->topic).size ||
                   consumer_routes_name(survey->routes, extent->topic));
+    for (const rd_kafka_metadata_topic_t *topic = cluster->topics;
+         topic < cluster->topics + cluster->topic_cnt; topic++) {
+        if (consumer_survey_partitions(survey, topic->topic) &&
+            (base_map_get(&prefixes, base_bytes_of(topic->topic), &unused) ||
+             base_strings_find(&survey->sources, topic->topic) >= 0)) {
+            const char *name = *BASE_PUSH(&survey->names, base_strdup(topic->topic));
+            BASE_PUSH(&survey->extents, {name, NULL, 0, leader_of_first(topic), -1, -1});
+        }
+    }
     base_map_free(&prefixes);
 }
 
@@ -77,8 +97,8 @@ static bool list_partitions(consumer_survey *survey, rd_kafka_t *kafka, base_err
     for (int i = 0; ok && i < cluster->topic_cnt; i++) {
         ok = list_topic(survey, &cluster->topics[i], err);
     }
+    find_schema_change_topics(survey, cluster);
     rd_kafka_metadata_destroy(cluster);
-    drop_schema_change_topics(survey);
     return ok;
 }
 
@@ -87,7 +107,8 @@ static bool ask_offsets(consumer_survey *survey, rd_kafka_t *kafka, int64_t whic
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     BASE_EACH (extent, &survey->extents) {
         /* Asking for a partition without a leader would hold up the answer for all. */
-        if (extent->leader >= 0) {
+        if (extent->leader >= 0 &&
+            (extent->table || !rd_kafka_topic_partition_list_find(list, extent->topic, 0))) {
             rd_kafka_topic_partition_list_add(list, extent->topic, extent->partition)->offset =
                 which;
         }
@@ -146,6 +167,13 @@ static void ask(consumer_survey *survey, rd_kafka_t *kafka)
                  ask_offsets(survey, kafka, RD_KAFKA_OFFSET_END, err) &&
                  ask_offsets(survey, kafka, RD_KAFKA_OFFSET_BEGINNING, err) &&
                  ask_ids(survey, kafka, err);
+    survey->schema_changes.count = 0;
+    BASE_EACH (extent, &survey->extents) {
+        if (!extent->table) {
+            BASE_PUSH(&survey->schema_changes, *extent);
+        }
+    }
+    survey->extents.count -= survey->schema_changes.count;
 }
 
 bool consumer_survey_open_bypass(consumer_survey *survey, const consumer_options *options,
@@ -174,6 +202,8 @@ void consumer_survey_free(consumer_survey *survey)
 {
     consumer_handle_close(survey->bypass);
     free(survey->extents.items);
+    free(survey->schema_changes.items);
+    base_strings_free(&survey->sources);
     base_strings_free(&survey->names);
     base_map_free(&survey->partition_counts);
 }

@@ -16,18 +16,24 @@ typedef struct {
     consumer_topic_id topic_id;
 } consumer_extent;
 
+typedef BASE_ARRAY(consumer_extent) consumer_extents;
+
 /* Zero it, then set the first two. */
 typedef struct {
     rd_kafka_t *kafka; /* the handle that fetches; borrowed */
     const consumer_routes *routes;
-    rd_kafka_t *bypass; /* or NULL */
+    rd_kafka_t *bypass;   /* or NULL */
+    base_strings sources; /* those whose schema-change topics are wanted for certain */
 
     int64_t requested_ms; /* on the wall clock, before the offsets were asked for */
     int64_t begun_ms;     /* the same on the steady clock, which orders it among other events */
     size_t cluster_partitions; /* of all topics, which is what asking costs */
     uint64_t layout;           /* a hash of the extents' partitions, leaders and ids */
-    BASE_ARRAY(consumer_extent) extents;
-    base_map partition_counts;
+    consumer_extents extents;
+    /* The first partitions, which have all records, of topics that may be a source's DDL. They have
+     * no table. */
+    consumer_extents schema_changes;
+    base_map partition_counts; /* of all topics */
     base_strings names;
     bool ok;
     base_error err;
@@ -42,7 +48,7 @@ BASE_MUST_USE bool consumer_survey_open_bypass(consumer_survey *survey,
 void consumer_survey_run(void *context);
 void consumer_survey_free(consumer_survey *survey);
 
-/* How many partitions Kafka lists of a topic that the routes take. */
+/* How many partitions Kafka lists of a topic. */
 size_t consumer_survey_partitions(const consumer_survey *survey, const char *topic);
 
 /* Adds the client's latest complaint to the message of a survey that failed. */

@@ -17,6 +17,7 @@ typedef struct {
     size_t *file_columns; /* for each of the catalog's */
     state_merge heads;
     state_run_writer writer;
+    bool fills_moves; /* a row moved from an erased key, and may have moved on */
 
     /* Of the current key. */
     state_changes changes;
@@ -56,7 +57,9 @@ static bool complete(recall *self, state_change *change, base_error *err)
     self->encoded.size = 0;
     schema_row_encode(self->values, mapping->layout->count, &self->encoded);
     change->row = base_arena_copy(&self->rows, base_buffer_bytes(&self->encoded));
-    change->flags &= (uint8_t) ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
+    change->flags &= ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
+    change->flags |= partial * STATE_CHANGE_FILLED;
+    self->recalled->has_filled |= partial;
     return true;
 }
 
@@ -75,8 +78,9 @@ static bool take_opened_rows(recall *self, uint64_t count, base_error *err)
             return false;
         }
         BASE_EACH (change, &self->changes) {
-            bool wanted = change->flags & STATE_TRAIL_OPENED ? state_trail_number(change) == number
-                                                             : has_lost_its_past(self, change);
+            bool wanted = change->flags & STATE_TRAIL_OPENED
+                              ? state_trail_number(change) == number
+                              : self->fills_moves && change->old_key.size;
             if (wanted && !complete(self, change, err)) {
                 return false;
             }
@@ -96,7 +100,7 @@ static bool take_earlier_row(recall *self, state_change *change, base_error *err
         return mismatch(self, err);
     }
     change->row = self->head.items[number].latest.row;
-    change->flags &= (uint8_t)~STATE_TRAIL_AGAIN;
+    change->flags &= ~STATE_TRAIL_AGAIN;
     return true;
 }
 
@@ -131,6 +135,20 @@ static bool recall_key(recall *self, size_t lane_count, base_error *err)
     return take_opened_rows(self, opened, err) && write_changes(self, err);
 }
 
+static bool find_erased_moves(recall *self, const char *path, base_error *err)
+{
+    sink_trail trail;
+    bool ok = sink_trail_open(&trail, path, err);
+    while (ok && !self->fills_moves && (ok = sink_trail_next(&trail, err)) && trail.value.size) {
+        state_trail_decode(trail.value, &self->changes);
+        BASE_EACH (change, &self->changes) {
+            self->fills_moves |= has_lost_its_past(self, change);
+        }
+    }
+    sink_trail_free(&trail);
+    return ok;
+}
+
 static bool recall_keys(recall *self, const state_day *day, base_error *err)
 {
     const state_catalog *catalog = &self->catalog;
@@ -159,7 +177,8 @@ bool consumer_recall(state_ledger *ledger, const state_day *day, const char *fol
               state_catalog_init(&self.catalog, day, err);
     *recalled = (consumer_recalled){self.trail.label.shape,
                                     (uint32_t)base_json_integer(manifest, "revision")};
-    ok = ok && recall_keys(&self, day, err);
+    ok = ok && (!ledger->erased.hashes.count || find_erased_moves(&self, path, err)) &&
+         recall_keys(&self, day, err);
     state_catalog_free(&self.catalog);
     sink_trail_free(&self.trail);
     sink_half_free(&self.opened);

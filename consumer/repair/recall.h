@@ -10,6 +10,7 @@ typedef struct {
     uint64_t shape;
     uint32_t revision;
     bool has_erased; /* its files have keys that are now erased */
+    bool has_filled; /* a row that moved from such a key now has values that the topics lack */
 } consumer_recalled;
 
 /* Adds the day's changes to the journal, without those of erased keys. The heads must be as they

@@ -1,6 +1,7 @@
 #include "consumer/repair/replay.h"
 
 #include "consumer/repair/reread.h"
+#include "consumer/repair/reread_ddl.h"
 #include "consumer/repair/thaw.h"
 #include "sink/folder.h"
 
@@ -22,7 +23,7 @@ static bool read_again(consumer_repair *repair, base_date date, base_error *err)
 {
     consumer_reread reread = {repair, BASE_MIN(date, repair->table.ledger.last + 1)};
     bool ok = consumer_reread_prepare(&reread, err) && reach_back(repair, reread.date, err) &&
-              consumer_reread_run(&reread, err);
+              consumer_reread_run(&reread, err) && consumer_reread_ddl(&repair->table, err);
     consumer_reread_free(&reread);
     return ok;
 }

@@ -203,7 +203,8 @@ static bool keep_imports(void *context, base_bytes key, state_changes *changes, 
 {
     (void)key, (void)err;
     const state_roster *roster = context;
-    BASE_KEEP(change, changes, roster->lanes.items[change->lane].imported);
+    BASE_KEEP(change, changes,
+              roster->lanes.items[change->lane].imported || change->flags & STATE_CHANGE_FILLED);
     return true;
 }
 

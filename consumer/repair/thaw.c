@@ -66,6 +66,9 @@ static bool thaw_date(consumer_table *table, const state_timeline *timeline, bas
     if (!recall_date(table, timeline, date, &recalled, err)) {
         return false;
     }
+    state_roster *roster = &table->intake.roster;
+    roster->last_import =
+        BASE_MAX(roster->last_import, recalled.has_filled ? date : BASE_DATE_ALWAYS);
     bool rewrites = recalled.has_erased && job.only == BASE_DATE_NEVER;
     job.only = rewrites ? date : BASE_DATE_ALWAYS;
     job.progress = NULL;

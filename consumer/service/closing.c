@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "consumer/table/paths.h"
+#include "consumer/table/statements.h"
 
 /* For a partition that is not being read. */
 static bool is_given_up(const consumer_table *table, const consumer_partition *partition,
@@ -48,6 +49,25 @@ static void wait_for_source(consumer_table *table, const consumer_partition *par
     }
 }
 
+/* A schema-change topic has no witnesses of its own. */
+static void wait_for_ddl(consumer_table *table, uint32_t origin, consumer_closing *closing)
+{
+    const consumer_ddl_log *log = consumer_origin_ddl(&table->intake, origin, &table->site->ddl);
+    if (!log || log->read_ms == INT64_MAX) {
+        return;
+    }
+    base_date complete =
+        consumer_clock_complete(&table->site->clock, consumer_origin_source(&table->intake, origin),
+                                BASE_DATE_ALWAYS, log->read_ms);
+    if (complete < closing->last) {
+        closing->last = complete;
+        closing->reason = "settle";
+        snprintf(closing->obstacle, sizeof closing->obstacle,
+                 "the schema-change topic %s to be read, once calendar.settle has passed",
+                 log->source);
+    }
+}
+
 void consumer_find_closing(consumer_table *table, const consumer_feeds *feeds,
                            const consumer_routes *routes, const state_timeline *timeline,
                            consumer_closing *closing)
@@ -80,6 +100,11 @@ void consumer_find_closing(consumer_table *table, const consumer_feeds *feeds,
             BASE_EACH (source, &sources) {
                 wait_for_source(table, *partition, read_ms, *source, closing);
             }
+        }
+    }
+    for (uint32_t i = 0; i < intake->roster.origins.count; i++) {
+        if (!timeline->retired[i]) {
+            wait_for_ddl(table, i, closing);
         }
     }
     free(sources.items);

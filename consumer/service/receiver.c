@@ -132,8 +132,9 @@ static void on_reached(void *context, void *owner, int64_t offset)
     }
 }
 
-static void on_broken(void *context, void *owner, const char *cause)
+static void on_broken(void *context, void *owner, rd_kafka_resp_err_t code, const char *cause)
 {
+    (void)code;
     consumer_feed *feed = owner;
     char *text = base_format("cannot read %s partition %d: %s", feed->partition->topic,
                              feed->partition->place.partition, cause);

@@ -86,6 +86,7 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
         scout->answered = survey->ok;
         if (survey->ok) {
             apply(scout, staff);
+            consumer_ddl_reader_note(&scout->ddl, survey);
         } else if (survey->err.kind == BASE_USAGE &&
                    (!scout->surveyed || consumer_is_batch(staff))) {
             consumer_staff_fail(staff, &survey->err);
@@ -100,6 +101,7 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
     if (consumer_scout_rest_ms(scout, staff) <= 0) {
         consumer_clock_request_ends(&staff->estate.site.clock, base_wall_ms());
         staff->wants_survey = false;
+        consumer_ddl_reader_ask(staff, survey);
         scout->busy = true;
         base_pool_submit(scout->thread, &scout->task);
     }
@@ -111,5 +113,6 @@ void consumer_scout_stop(consumer_scout *scout)
         base_pool_collect(scout->thread, true);
     }
     base_pool_free(scout->thread);
+    consumer_ddl_reader_free(&scout->ddl);
     consumer_survey_free(&scout->survey);
 }

@@ -3,12 +3,14 @@
 #ifndef CONSUMER_SERVICE_SCOUT_H
 #define CONSUMER_SERVICE_SCOUT_H
 
+#include "consumer/service/ddl_reader.h"
 #include "consumer/service/staff.h"
 
 typedef struct {
     base_pool *thread;
     base_task task;
     consumer_survey survey;
+    consumer_ddl_reader ddl;
     bool busy;
     bool surveyed, answered; /* ever; the last time */
     bool has_all_tables;     /* also those that only the state knows of */

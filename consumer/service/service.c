@@ -10,7 +10,7 @@
 
 enum {
     POLL_MS = 100,
-    POLL_BESIDE_HOOKS_MS = 10,
+    BUSY_POLL_MS = 10,    /* beside hooks, or while DDL is read */
     TEND_EVERY_MS = 1000, /* when nothing happens */
     TEND_MS_PER_TABLE = 10,
 };
@@ -39,8 +39,9 @@ static void tend_tables(consumer_service *service)
     service->tend_due_ms =
         now_ms + TEND_EVERY_MS + TEND_MS_PER_TABLE * (int64_t)staff->stewards.count;
     bool troubled = consumer_staff_tend(staff);
-    consumer_outage_update(&staff->outage,
-                           troubled || service->envoy.troubled || !service->scout.answered);
+    consumer_outage_update(&staff->outage, troubled || service->envoy.troubled ||
+                                               service->scout.ddl.troubled ||
+                                               !service->scout.answered);
     consumer_lag_tell(&service->lag, &staff->stewards);
     if (consumer_is_batch(staff)) {
         base_error err;
@@ -62,8 +63,11 @@ static void take_turn(consumer_service *service)
     consumer_sentry_tend(&service->sentry);
     consumer_staff_keep_to_budget(staff);
     tend_tables(service);
+    bool reads_ddl = consumer_ddl_reader_tend(&service->scout.ddl, staff);
     if (!service->finished) {
-        int64_t wait_ms = BASE_MIN(staff->estate.hooks_running ? POLL_BESIDE_HOOKS_MS : POLL_MS,
+        int64_t wait_ms = BASE_MIN(staff->stirred                             ? 0
+                                   : staff->estate.hooks_running || reads_ddl ? BUSY_POLL_MS
+                                                                              : POLL_MS,
                                    consumer_scout_rest_ms(&service->scout, staff));
         consumer_crew_poll(service->crew, (int)BASE_MAX(wait_ms, 0));
     }

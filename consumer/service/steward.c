@@ -6,6 +6,7 @@
 #include "consumer/digest.h"
 #include "consumer/table/rejects.h"
 #include "consumer/table/report.h"
+#include "consumer/table/statements.h"
 #include "sink/store/store.h"
 #include "state/draft.h"
 
@@ -357,7 +358,9 @@ bool consumer_steward_tend(consumer_steward *steward, base_error *err)
         return read_again(steward, err);
     }
     /* Nothing is published before the backlog has been read, or most of it would come late. */
-    int64_t read_ms = consumer_feeds_read_ms(&steward->feeds), now_ms = base_steady_ms();
+    int64_t ddl_ms = consumer_apply_ddl(&table->intake, &table->site->ddl, steward->estate->routes);
+    int64_t read_ms = BASE_MIN(consumer_feeds_read_ms(&steward->feeds), ddl_ms),
+            now_ms = base_steady_ms();
     base_date until = assess(steward);
     bool due = is_due(steward, read_ms, until);
     steward->at_rest = read_ms > 0;

@@ -53,9 +53,6 @@ static bool begin_date(void *context, const state_day *day, const state_catalog 
     }
     sink_stage_init(stage, self->job->output, day->date, revision + 1);
     describe_key(stage->manifest, catalog, &day->timeline->roster->key);
-    if (day->incomplete) {
-        json_object_set_new(stage->manifest, "incomplete", json_true());
-    }
     BASE_EACH (column, &catalog->columns) {
         sink_stage_column(stage, column->column,
                           column->since > day->timeline->start ? &column->fallback : NULL,
@@ -135,6 +132,9 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
 {
     consumer_edition *self = context;
     json_t *manifest = self->stage.manifest;
+    if (self->day->incomplete) {
+        json_object_set_new(manifest, "incomplete", json_true());
+    }
     json_object_set_new(manifest, "unavailable", json_integer((json_int_t)unavailable));
     if (!sink_stage_finish(&self->stage, self->day->shape, err)) {
         return false;

@@ -6,7 +6,7 @@
 #include "sink/trail.h"
 
 enum {
-    FACTS_FORMAT = 1
+    FACTS_FORMAT = 2
 };
 
 static const char *const kept_notes[] = {"settings", "columns", "serial"};

@@ -4,6 +4,7 @@
 #include "consumer/table/gap.h"
 #include "consumer/table/paths.h"
 #include "consumer/table/rejects.h"
+#include "state/chain/order.h"
 #include "state/late.h"
 
 /* The `code` of the BASE_INVALID for a record that the exclusions refuse. */
@@ -13,13 +14,11 @@ enum {
 
 /* One change on its way in. */
 typedef struct {
-    const schema_event *event;
+    state_arrival record;
     consumer_partition *partition;
-    int64_t record_ms;
     base_date date;
     consumer_path path;
-    state_place place;
-    state_stamp stamp;
+    state_stamped stamped;
 } arrival;
 
 static void note_waivers(const consumer_intake *intake, consumer_partition *partition)
@@ -163,57 +162,84 @@ void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger)
 
 static void witness(consumer_intake *intake, consumer_mark *mark, const arrival *change)
 {
-    mark->last_record_ms = BASE_MAX(mark->last_record_ms, change->record_ms);
-    mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, change->record_ms);
-    if (change->event->phase != SCHEMA_STREAMED) {
+    if (change->record.from_future) {
         return;
     }
-    base_date proves =
-        consumer_clock_past(intake->clock, BASE_MIN(change->event->source_ms, change->record_ms));
-    consumer_clock_witness(intake->clock, mark->source, proves, change->record_ms);
+    mark->last_record_ms = BASE_MAX(mark->last_record_ms, change->record.record_ms);
+    mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, change->record.record_ms);
+    if (change->record.event->phase != SCHEMA_STREAMED) {
+        return;
+    }
+    base_date proves = consumer_clock_past(
+        intake->clock, BASE_MIN(change->record.event->source_ms, change->record.record_ms));
+    consumer_clock_witness(intake->clock, mark->source, proves, change->record.record_ms);
     if (proves > mark->proved) {
         intake->clock->has_news = true;
         mark->proved = proves;
-        mark->proved_ms = change->record_ms;
+        mark->proved_ms = change->record.record_ms;
     }
 }
 
 static void note_read(state_reads *reads, const consumer_mark *mark, const arrival *change)
 {
-    reads->last_record_ms = BASE_MAX(reads->last_record_ms, change->record_ms);
-    reads->has_last |= change->event->last_read;
+    reads->last_record_ms = BASE_MAX(reads->last_record_ms, change->record.record_ms);
+    reads->has_first |= change->record.event->first_read;
+    reads->has_last |= change->record.event->last_read;
     reads->after_stream |= mark->proved != BASE_DATE_ALWAYS;
-    reads->regressed |= schema_position_compare(&mark->moment.position, &reads->position) > 0;
+    reads->regressed |= schema_position_compare(&mark->log.moment.position, &reads->position) > 0;
 }
 
-static void stamp(arrival *change, consumer_mark *mark, const consumer_marks *next)
+/* A time that lies ahead of the moment of reading comes from a wrong clock. That moment stands in
+ * for it, and so its change shows from today on. */
+static void note_times(consumer_intake *intake, int64_t timestamp_ms, arrival *change)
 {
-    const schema_event *event = change->event;
-    const consumer_mark *limit = next ? consumer_marks_find(next, mark->source) : NULL;
-    bool limited = limit && state_moment_compare(&limit->moment, &mark->moment) > 0;
-    bool positioned = event->positioned && event->phase != SCHEMA_SNAPSHOT;
-    int64_t time_ms = event->source_ms;
-    if (limited &&
-        (!positioned || schema_position_compare(&event->position, &limit->moment.position) < 0)) {
-        time_ms = BASE_MIN(time_ms, limit->moment.clock_us / 1000);
+    state_arrival *record = &change->record;
+    int64_t grace_ms = intake->options->grace_ms, dated_ms = record->event->dated_ms;
+    record->time_ms = record->event->source_ms;
+    record->record_ms = timestamp_ms > 0 ? timestamp_ms : record->time_ms;
+    if (record->record_ms > intake->now_ms + grace_ms) {
+        intake->now_ms = base_wall_ms();
     }
-    state_moment moment =
-        state_mark_advance(&mark->moment, time_ms, positioned ? &event->position : NULL);
-    state_stamp_make(&moment, change->place, &change->stamp);
+    if (record->record_ms > intake->now_ms + grace_ms) {
+        record->from_future = record->time_ms > intake->now_ms + grace_ms;
+        record->record_ms = intake->now_ms;
+        record->time_ms = record->from_future ? intake->now_ms : record->time_ms;
+        dated_ms = dated_ms > intake->now_ms + BASE_DAY_MS ? intake->now_ms : dated_ms;
+    }
+    change->date = base_calendar_date(&intake->calendar, dated_ms);
+}
+
+static void stamp(consumer_intake *intake, consumer_mark *mark, arrival *change)
+{
+    state_roster *roster = &intake->roster;
+    state_lane *lane = &roster->lanes.items[change->path.lane];
+    state_mark_advance(&mark->log, &change->record, &change->stamped);
+    if (change->stamped.begins_log) {
+        state_roster_fail_over(roster, lane->origin, change->date, &mark->log.failover);
+    }
+    if (lane->snapshot && !change->stamped.is_behind) {
+        note_read(&lane->reads, mark, change);
+    }
 }
 
 static void add_to_batch(consumer_intake *intake, const arrival *arrived)
 {
     base_date shelf = arrived->date;
-    const schema_event *event = arrived->event;
-    state_change change = {arrived->path.lane, 0, state_stamp_bytes(&arrived->stamp)};
+    const schema_event *event = arrived->record.event;
+    uint16_t expectation = arrived->stamped.expectation;
+    state_change change = {arrived->path.lane, 0, state_stamp_bytes(&arrived->stamped.stamp)};
     if (event->closes_old_key) {
-        change.flags = STATE_CHANGE_DELETE | STATE_CHANGE_MOVES;
+        change.flags = STATE_CHANGE_DELETE | STATE_CHANGE_MOVES |
+                       (expectation ? expectation | STATE_CHANGE_WAS_KNOWN : 0);
         state_batch_add(&intake->batch, shelf, event->old_key, &change);
     }
-    change.flags = event->op == SCHEMA_PUT
-                       ? event->partial * STATE_CHANGE_PARTIAL
-                       : STATE_CHANGE_DELETE | event->moves_away * STATE_CHANGE_MOVES;
+    change.flags = expectation;
+    if (event->op == SCHEMA_DELETE) {
+        change.flags |= STATE_CHANGE_DELETE | event->moves_away * STATE_CHANGE_MOVES;
+    } else if (event->partial) {
+        change.flags |=
+            STATE_CHANGE_PARTIAL | (shelf < arrived->partition->newest) * STATE_CHANGE_BACKDATED;
+    }
     change.row = event->row;
     change.old_key = event->old_key;
     state_batch_add(&intake->batch, shelf, event->key, &change);
@@ -221,10 +247,10 @@ static void add_to_batch(consumer_intake *intake, const arrival *arrived)
 
 static void file_too_late(consumer_intake *intake, const arrival *change, base_date date)
 {
-    const schema_event *event = change->event;
-    base_bytes stamp = state_stamp_bytes(&change->stamp);
+    const schema_event *event = change->record.event;
+    base_bytes stamp = state_stamp_bytes(&change->stamped.stamp);
     intake->roster.too_late++;
-    state_roster_waive(&intake->roster, change->place, intake->roster.horizon);
+    state_roster_waive(&intake->roster, change->record.place, intake->roster.horizon);
     state_late_add(&intake->batch, date, event->key, change->path.lane, stamp);
     if (event->closes_old_key) {
         state_late_add(&intake->batch, date, event->old_key, change->path.lane, stamp);
@@ -235,16 +261,17 @@ static void file_too_late(consumer_intake *intake, const arrival *change, base_d
  * have been raised, and its place breaks ties at random. A flat delete need not show the layout. */
 static void note_layout(state_roster *roster, const arrival *change)
 {
-    const schema_event *event = change->event;
+    const schema_event *event = change->record.event;
     if (event->phase == SCHEMA_SNAPSHOT || (event->flat && event->op != SCHEMA_PUT)) {
         return;
     }
     state_stamp by_time;
     if (!event->positioned) {
-        state_stamp_make(&(state_moment){event->source_ms * 1000}, (state_place){0}, &by_time);
+        state_stamp_make(&(state_stamp_fields){{change->record.time_ms * 1000}}, &by_time);
     }
     state_roster_raise_watermark(roster, change->path.lane, event->phase == SCHEMA_INCREMENTAL,
-                                 change->date, event->positioned ? &change->stamp : &by_time);
+                                 change->date,
+                                 event->positioned ? &change->stamped.stamp : &by_time);
 }
 
 static void file(consumer_intake *intake, const arrival *change)
@@ -255,19 +282,21 @@ static void file(consumer_intake *intake, const arrival *change)
                           ? intake->starts.items[lane->origin]
                           : BASE_MAX(intake->chain_options->first_date, roster->loaded);
     base_date counted = BASE_MAX(change->date, start);
-    if (change->place.offset < change->partition->waived_until &&
-        state_is_waived(roster, change->place, counted)) {
+    if (change->record.place.offset < change->partition->waived_until &&
+        state_is_waived(roster, change->record.place, counted)) {
         return;
     }
     intake->earliest = BASE_MIN(intake->earliest, change->date);
-    if (counted < roster->horizon && change->place.offset >= change->partition->reread_until) {
+    if (counted < roster->horizon &&
+        change->record.place.offset >= change->partition->reread_until) {
         file_too_late(intake, change, counted);
         return;
     }
-    state_lane_note(lane, change->date, &change->stamp, change->record_ms);
+    state_lane_note(lane, change->date, &change->stamped.stamp, change->record.record_ms);
     note_layout(roster, change);
-    if (change->event->op == SCHEMA_TRUNCATE) {
-        state_roster_truncate(roster, &(state_truncate){lane->origin, change->date, change->stamp});
+    if (change->record.event->op == SCHEMA_TRUNCATE) {
+        state_roster_truncate(roster,
+                              &(state_truncate){lane->origin, change->date, change->stamped.stamp});
     } else {
         add_to_batch(intake, change);
     }
@@ -276,8 +305,8 @@ static void file(consumer_intake *intake, const arrival *change)
 static bool admit(consumer_intake *intake, const consumer_record *record, const arrival *change,
                   base_error *err)
 {
-    if (!change->event->all_columns || intake->watching ||
-        consumer_exclusions_admit(&intake->exclusions, record->content.topic, change->event,
+    if (!change->record.event->all_columns || intake->watching ||
+        consumer_exclusions_admit(&intake->exclusions, record->content.topic, change->record.event,
                                   change->date)) {
         return true;
     }
@@ -287,7 +316,7 @@ static bool admit(consumer_intake *intake, const consumer_record *record, const 
 }
 
 bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
-                         const consumer_record *record, const consumer_marks *next, base_error *err)
+                         const consumer_record *record, base_error *err)
 {
     schema_event decoded;
     const schema_event *event = record->decoded ? record->decoded : &decoded;
@@ -300,16 +329,13 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
     if (!record->decoded && !schema_decode(intake->decoder, &record->content, &decoded, err)) {
         return false;
     }
-    if (event->op == SCHEMA_IGNORE) {
+    if (event->op == SCHEMA_IGNORE || event->op == SCHEMA_DDL) {
         return true;
     }
-    int64_t record_ms = record->content.timestamp_ms;
-    change.event = event;
+    change.record = (state_arrival){event, partition->place, (uint32_t)partition->logs};
+    change.record.place.offset = record->offset;
     change.partition = partition;
-    change.place = partition->place;
-    change.place.offset = record->offset;
-    change.record_ms = record_ms > 0 ? record_ms : event->source_ms;
-    change.date = base_calendar_date(&intake->calendar, event->dated_ms);
+    note_times(intake, record->content.timestamp_ms, &change);
     if (!admit(intake, record, &change, err)) {
         return false;
     }
@@ -318,13 +344,10 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
         consumer_partition_step(partition, change.date, record->offset);
     }
     consumer_mark *mark = consumer_marks_need(&partition->marks, change.path.source);
-    if (event->phase == SCHEMA_SNAPSHOT) {
-        note_read(&intake->roster.lanes.items[change.path.lane].reads, mark, &change);
-    }
     if (partition->open_gap) {
-        consumer_gap_bound(intake, partition, event, change.record_ms);
+        consumer_gap_bound(intake, partition, event, change.record.record_ms);
     }
-    stamp(&change, mark, next);
+    stamp(intake, mark, &change);
     witness(intake, mark, &change);
     if (!intake->watching) {
         file(intake, &change);
@@ -351,7 +374,7 @@ static bool pause_at(consumer_intake *intake, const consumer_partition *partitio
 static bool add_or_reject(consumer_intake *intake, consumer_partition *partition,
                           const consumer_record *record, base_error *err)
 {
-    if (consumer_intake_add(intake, partition, record, NULL, err)) {
+    if (consumer_intake_add(intake, partition, record, err)) {
         if (partition->streak >= 0 && record->content.value.data) {
             consumer_rejects_end_streak(intake, partition);
         }

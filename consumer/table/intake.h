@@ -58,6 +58,8 @@ typedef struct {
     bool changed;       /* since it was last handed to the ledger */
     base_date earliest; /* of the changes since the caller last reset it */
     base_date published;
+    uint64_t ddl_digest;          /* of what the DDL was last applied to */
+    int64_t now_ms;               /* when the wall clock was last read */
     BASE_ARRAY(base_date) starts; /* by origin, as of the last look at the timeline */
 
     struct {
@@ -96,11 +98,9 @@ consumer_partition *consumer_intake_partition(consumer_intake *intake, const cha
 BASE_MUST_USE bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition,
                                         const consumer_record *record, base_error *err);
 
-/* Adds a record's change, and fails with BASE_INVALID if it is unreadable. `next`, unless it is
- * NULL, has the marks after a later record, which this one must not overtake. */
+/* Adds a record's change, and fails with BASE_INVALID if it is unreadable. */
 BASE_MUST_USE bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
-                                       const consumer_record *record, const consumer_marks *next,
-                                       base_error *err);
+                                       const consumer_record *record, base_error *err);
 
 /* Copies into the ledger only what the exclusions have seen, which may commit without the batch. */
 void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *ledger);

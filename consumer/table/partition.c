@@ -75,13 +75,27 @@ json_t *consumer_marks_save(const consumer_marks *marks)
 {
     json_t *saved = json_array();
     BASE_EACH (mark, marks) {
-        json_array_append_new(saved, json_pack("{ss so so sI sI}", "source", mark->source->name,
-                                               "mark", state_moment_save(&mark->moment), "proved",
-                                               base_json_of_date(mark->proved), "proved_ms",
-                                               (json_int_t)mark->proved_ms, "last_ms",
-                                               (json_int_t)mark->last_record_ms));
+        json_t *item =
+            json_pack("{ss so sI sI}", "source", mark->source->name, "proved",
+                      base_json_of_date(mark->proved), "proved_ms", (json_int_t)mark->proved_ms,
+                      "last_ms", (json_int_t)mark->last_record_ms);
+        state_mark_save(&mark->log, item);
+        json_array_append_new(saved, item);
     }
     return saved;
+}
+
+/* Format 1 of the state let a record from the future raise a mark. */
+static void forget_future(consumer_mark *mark, const consumer_clock *clock)
+{
+    int64_t limit_ms = base_wall_ms() + clock->grace_ms + BASE_DAY_MS;
+    if (mark->log.moment.clock_us / 1000 > limit_ms) {
+        mark->log.moment.clock_us = mark->log.streamed_us = 0;
+    }
+    if (mark->last_record_ms > limit_ms) {
+        mark->last_record_ms = 0;
+        mark->proved = mark->proved_ms > limit_ms ? BASE_DATE_ALWAYS : mark->proved;
+    }
 }
 
 bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
@@ -91,14 +105,15 @@ bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_ma
     marks->count = 0;
     json_array_foreach (saved, index, item) {
         const char *name = base_json_text(item, "source");
-        state_moment moment;
-        if (!name || !state_moment_load(json_object_get(item, "mark"), &moment)) {
+        state_mark log;
+        if (!name || !state_mark_load(item, &log)) {
             return false;
         }
         consumer_source *source = consumer_clock_source(clock, name);
-        const consumer_mark *mark = BASE_PUSH(
-            marks, {source, moment, base_json_date(item, "proved", BASE_DATE_ALWAYS),
+        consumer_mark *mark = BASE_PUSH(
+            marks, {source, log, base_json_date(item, "proved", BASE_DATE_ALWAYS),
                     base_json_integer(item, "proved_ms"), base_json_integer(item, "last_ms")});
+        forget_future(mark, clock);
         source->last_record_ms = BASE_MAX(source->last_record_ms, mark->last_record_ms);
         if (mark->proved != BASE_DATE_ALWAYS) {
             consumer_clock_witness(clock, source, mark->proved, mark->proved_ms);

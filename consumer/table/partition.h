@@ -5,12 +5,12 @@
 
 #include "consumer/kafka/clock.h"
 #include "consumer/kafka/topic_id.h"
-#include "state/chain/stamp.h"
+#include "state/chain/mark.h"
 
 /* What one source has sent to the partition. */
 typedef struct {
     consumer_source *source;
-    state_moment moment;
+    state_mark log;
     base_date proved;  /* the last date that it has delivered a witness for */
     int64_t proved_ms; /* that witness's record timestamp */
     int64_t last_record_ms;

@@ -25,9 +25,10 @@ static void add_entry(consumer_intake *intake, base_date shelf, entry_key key, b
 void consumer_entry_add_marks(consumer_intake *intake, const consumer_partition *partition,
                               consumer_entry_kind kind)
 {
-    json_t *saved = json_pack("{ss so sI sb}", "topic", partition->topic, "marks",
-                              consumer_marks_save(&partition->marks), "lane",
-                              (json_int_t)partition->lane, "flat", partition->flat);
+    json_t *saved =
+        json_pack("{ss sI so sI sb}", "topic", partition->topic, "logs",
+                  (json_int_t)partition->logs, "marks", consumer_marks_save(&partition->marks),
+                  "lane", (json_int_t)partition->lane, "flat", partition->flat);
     char *text = json_dumps(saved, JSON_COMPACT);
     BASE_ASSERT(text);
     state_place place = {partition->place.topic, partition->place.partition, partition->streak};

@@ -128,7 +128,6 @@ static bool review(consumer_intake *intake, state_ledger *ledger, consumer_entry
 typedef struct {
     consumer_intake *intake;
     consumer_partition *real, stand_in;
-    consumer_marks after;
     bool ended;
 } retry;
 
@@ -140,8 +139,8 @@ static void end_retried_streak(retry *self)
     }
     BASE_EACH (mark, &self->stand_in.marks) {
         consumer_mark *own = consumer_marks_need(&real->marks, mark->source);
-        if (state_moment_compare(&mark->moment, &own->moment) > 0) {
-            own->moment = mark->moment;
+        if (state_moment_compare(&mark->log.moment, &own->log.moment) > 0) {
+            own->log = mark->log;
         }
         if (mark->proved > own->proved) {
             own->proved = mark->proved;
@@ -164,6 +163,9 @@ static void begin_retried_streak(retry *self, const char *topic, int32_t partiti
     self->real = consumer_intake_partition(self->intake, topic, partition);
     consumer_partition_init(&self->stand_in, topic, partition);
     self->stand_in.place.topic = self->real->place.topic;
+    const json_t *logs = json_object_get(saved, "logs");
+    self->stand_in.logs = logs ? json_integer_value(logs) : self->real->logs;
+    self->stand_in.newest = self->real->newest;
     self->stand_in.lane = (uint32_t)base_json_integer(saved, "lane");
     self->stand_in.flat = base_json_flag(saved, "flat");
 }
@@ -177,8 +179,8 @@ static bool retry_marks(retry *self, const consumer_entry *marks)
     }
     self->ended = marks->kind == CONSUMER_ENTRY_MARKS_AFTER;
     bool ok = topic && self->real &&
-              consumer_marks_load(json_object_get(saved, "marks"), self->intake->clock,
-                                  self->ended ? &self->after : &self->stand_in.marks);
+              (self->ended || consumer_marks_load(json_object_get(saved, "marks"),
+                                                  self->intake->clock, &self->stand_in.marks));
     json_decref(saved);
     return ok;
 }
@@ -193,8 +195,7 @@ static bool retry_record(retry *self, const consumer_entry *entry, const consume
     if (!record) {
         reject.cause = base_bytes_of("Kafka no longer has it, and a table with `exclude` keeps no "
                                      "copy; after `skip`, import its row or take a snapshot");
-    } else if (consumer_intake_add(intake, &self->stand_in, record,
-                                   self->ended ? &self->after : NULL, err)) {
+    } else if (consumer_intake_add(intake, &self->stand_in, record, err)) {
         return true;
     } else if (err->kind == BASE_INVALID) {
         reject.cause = base_bytes_of(err->message);
@@ -246,7 +247,6 @@ bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger, base_
                      (consumer_entry_visitor){retry_entry, &all, CONSUMER_FETCH_MISSING}, err);
     BASE_EACH (partition, &all.partitions) {
         end_retried_streak(partition);
-        free(partition->after.items);
     }
     free(all.partitions.items);
     base_map_free(&all.numbers);

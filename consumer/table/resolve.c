@@ -32,6 +32,16 @@ static bool retry(consumer_table *table, const consumer_hold *hold, base_error *
            consumer_rejects_retry(&table->intake, &table->ledger, err);
 }
 
+/* The answer is for all that has been read, or a backlog would need one for each date. */
+static base_date newest_date(const consumer_table *table, const consumer_hold *hold)
+{
+    base_date newest = hold->date;
+    BASE_EACH (partition, &table->intake.partitions) {
+        newest = BASE_MAX(newest, (*partition)->newest);
+    }
+    return newest;
+}
+
 static bool apply(consumer_table *table, const consumer_hold *hold, state_choice choice,
                   base_error *err)
 {
@@ -51,7 +61,10 @@ static bool apply(consumer_table *table, const consumer_hold *hold, state_choice
                hold->date == consumer_table_suspect_from(table)) {
         consumer_exclusions_clear(&table->intake.exclusions);
     } else if (hold->code == STATE_HOLD_RESNAPSHOT || (skip && hold->code == STATE_HOLD_RENAME)) {
-        BASE_PUSH(&table->ledger.decisions, {hold->code, hold->date, choice});
+        BASE_PUSH(&table->ledger.decisions, {hold->code, hold->date, hold->date, choice});
+    } else if (skip && state_is_check(hold->code)) {
+        BASE_PUSH(&table->ledger.decisions,
+                  {hold->code, hold->date, newest_date(table, hold), choice});
     } else {
         return BASE_FAIL(err, BASE_USAGE, "%s does not end the hold %s: %.900s",
                          state_choice_names[choice], state_hold_names[hold->code], hold->message);

@@ -14,10 +14,8 @@
 /* A snapshot that is too old to be restated cannot be replaced either. */
 static void seal_snapshots(state_roster *roster, const state_timeline *timeline)
 {
-    for (size_t i = 0; i < roster->lanes.count; i++) {
-        state_lane *lane = &roster->lanes.items[i];
-        lane->reads.has_last |= lane->snapshot && lane->first_date == timeline->floors[i] &&
-                                lane->first_date < roster->horizon;
+    BASE_EACH (snapshot, &timeline->snapshots) {
+        roster->lanes.items[snapshot->last_lane].reads.has_last |= snapshot->date < roster->horizon;
     }
 }
 
@@ -28,6 +26,9 @@ static void follow_ledger(consumer_table *table)
     consumer_intake *intake = &table->intake;
     state_roster *roster = &intake->roster;
     intake->published = table->ledger.last;
+    if (roster->ddl_since == BASE_DATE_NEVER) {
+        roster->ddl_since = intake->published + (intake->published != BASE_DATE_ALWAYS);
+    }
     if (intake->published != BASE_DATE_ALWAYS) {
         roster->horizon =
             BASE_MAX(roster->horizon, intake->published - intake->options->restate_days);

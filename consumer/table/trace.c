@@ -6,12 +6,26 @@
 #include "sink/trail.h"
 #include "state/chain/trail.h"
 
+/* Clocks rise with the offsets, and a late change keeps its own time. */
+static state_place last_of(const state_changes *changes)
+{
+    const state_change *last = changes->items;
+    BASE_EACH (change, changes) {
+        state_delivery own = state_stamp_delivery(change->stamp),
+                       best = state_stamp_delivery(last->stamp);
+        bool by_offset =
+            own.flags & best.flags & STATE_STAMP_IN_ORDER && state_same_offsets(&own, &best);
+        last = by_offset || base_bytes_compare(change->stamp, last->stamp) > 0 ? change : last;
+    }
+    return state_stamp_read(last->stamp).place;
+}
+
 static consumer_cause cause_of(const state_changes *changes, const json_t *manifest)
 {
     if (changes->count == 0) {
         return (consumer_cause){CONSUMER_SWEPT};
     }
-    state_place place = state_stamp_place(changes->items[changes->count - 1].stamp);
+    state_place place = last_of(changes);
     consumer_cause cause = {place.topic ? CONSUMER_STREAMED : CONSUMER_IMPORTED, NULL,
                             place.partition, place.offset};
     size_t index;

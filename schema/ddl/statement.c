@@ -63,7 +63,7 @@ static void free_name(schema_ddl_name *name)
     free(name->table);
 }
 
-static void free_action(schema_ddl_action *action)
+void schema_ddl_action_free(schema_ddl_action *action)
 {
     free_name(&action->table);
     free_name(&action->to);
@@ -82,7 +82,7 @@ static void emit(schema_ddl_actions *out, schema_ddl_action action)
         (verb != SCHEMA_DDL_RENAME_COLUMN || action.new_column)) {
         BASE_PUSH(out, action);
     } else {
-        free_action(&action);
+        schema_ddl_action_free(&action);
     }
 }
 
@@ -161,7 +161,7 @@ static void read_column_rename(const alteration *alter, bool defines)
         emit(alter->out, modify);
     }
     if (rename.column && rename.new_column && strcmp(rename.column, rename.new_column) == 0) {
-        free_action(&rename);
+        schema_ddl_action_free(&rename);
     } else {
         emit(alter->out, rename);
     }
@@ -273,7 +273,7 @@ void schema_ddl_read(base_bytes statement, schema_ddl_actions *out)
 void schema_ddl_actions_free(schema_ddl_actions *actions)
 {
     BASE_EACH (action, actions) {
-        free_action(action);
+        schema_ddl_action_free(action);
     }
     free(actions->items);
     *actions = (schema_ddl_actions){0};

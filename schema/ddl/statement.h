@@ -56,6 +56,7 @@ static inline bool schema_ddl_is_column_verb(schema_ddl_verb verb)
 /* Appends the statement's actions, in its order. Any other statement gives none, and nor does one
  * on a TEMPORARY table. Safe on any bytes, and linear in time. */
 void schema_ddl_read(base_bytes statement, schema_ddl_actions *out);
-void schema_ddl_actions_free(schema_ddl_actions *);
+void schema_ddl_action_free(schema_ddl_action *action);
+void schema_ddl_actions_free(schema_ddl_actions *actions);
 
 #endif

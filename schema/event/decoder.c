@@ -16,10 +16,16 @@ struct schema_decoder {
 static const struct {
     const char *word;
     schema_op op;
+    schema_put put;
 } operations[] = {
-    {"update", SCHEMA_PUT},     {"create", SCHEMA_PUT},        {"read", SCHEMA_PUT},
-    {"delete", SCHEMA_DELETE},  {"insert", SCHEMA_PUT},        {"upsert", SCHEMA_PUT},
-    {"message", SCHEMA_IGNORE}, {"truncate", SCHEMA_TRUNCATE},
+    {"update", SCHEMA_PUT, SCHEMA_UPDATE},
+    {"create", SCHEMA_PUT, SCHEMA_INSERT},
+    {"read", SCHEMA_PUT},
+    {"delete", SCHEMA_DELETE},
+    {"insert", SCHEMA_PUT, SCHEMA_INSERT},
+    {"upsert", SCHEMA_PUT},
+    {"message", SCHEMA_IGNORE},
+    {"truncate", SCHEMA_TRUNCATE},
 };
 
 schema_decoder *schema_decoder_new(schema_registry *registry, const schema_options *options,
@@ -69,12 +75,13 @@ BASE_INLINE base_bytes flag_of(const schema_value *value)
                                          : text_of(value);
 }
 
-static bool parse_op(base_bytes text, schema_op *op)
+static bool parse_op(base_bytes text, schema_event *event)
 {
     for (size_t i = 0; text.size && i < BASE_COUNT(operations); i++) {
         const char *word = operations[i].word;
         if (text.size == 1 ? (text.data[0] | 0x20) == word[0] : schema_spells(text, word)) {
-            *op = operations[i].op;
+            event->op = operations[i].op;
+            event->put = operations[i].put;
             return true;
         }
     }
@@ -101,10 +108,14 @@ static bool read_operation(const schema_datum *value, schema_event *event, base_
     base_bytes op = flag_of(&value->found.values[plan->op]);
     bool optional = plan->flat && !value->options->op && !plan->table;
     event->op = SCHEMA_PUT;
-    if ((op.size || !optional) && !parse_op(op, &event->op)) {
+    if ((op.size || !optional) && !parse_op(op, event)) {
         return BASE_FAIL(err, BASE_INVALID,
                          "its operation is none of create, insert, read, update, delete and "
                          "truncate, or their first letters");
+    }
+    /* In a format that the settings describe, the letter u may stand for upsert. */
+    if (value->options->op && op.size == 1 && event->put == SCHEMA_UPDATE) {
+        event->put = SCHEMA_UPSERT;
     }
     if (base_bytes_is(flag_of(&value->found.values[plan->deleted]), "true")) {
         event->op = SCHEMA_DELETE;
@@ -161,6 +172,11 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     if (!plan->ignored && !read_operation(&decoder->value, event, err)) {
         return false;
     }
+    if (plan->ddl) {
+        event->op = SCHEMA_DDL;
+        event->ddl = text_of(&values[plan->ddl]);
+        read_phase(flag_of(&values[plan->snapshot]), false, event);
+    }
     if (event->op == SCHEMA_IGNORE) {
         return true;
     }
@@ -175,12 +191,15 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
                                     plan->log == SCHEMA_LOG_SQLSERVER};
     event->positioned =
         schema_position_read(plan, values, event->phase == SCHEMA_SNAPSHOT, &event->position);
+    if (event->positioned) {
+        schema_log_entry_read(plan, values, event);
+    }
     if (event->op == SCHEMA_PUT) {
         event->row = base_buffer_bytes(&decoder->value.found.row);
         event->partial = decoder->value.found.partial;
     }
     return schema_event_date(&decoder->dater, plan, values, record->timestamp_ms, event, err) &&
-           (event->op == SCHEMA_TRUNCATE ||
+           (event->op == SCHEMA_TRUNCATE || event->op == SCHEMA_DDL ||
             schema_keyer_find(&decoder->keyer, record, &decoder->value, event, err));
 }
 
@@ -193,13 +212,9 @@ bool schema_decode_link(schema_decoder *decoder, const schema_record *record, ba
 const schema_event *schema_event_keep(const schema_event *event, base_arena *arena)
 {
     schema_event *kept = memcpy(base_arena_alloc(arena, 1, sizeof *kept), event, sizeof *kept);
-    base_bytes *borrowed[] = {&kept->origin.name,
-                              &kept->origin.database,
-                              &kept->origin.schema,
-                              &kept->origin.table,
-                              &kept->key,
-                              &kept->old_key,
-                              &kept->row};
+    base_bytes *borrowed[] = {
+        &kept->origin.name, &kept->origin.database, &kept->origin.schema, &kept->origin.table,
+        &kept->key,         &kept->old_key,         &kept->row,           &kept->ddl};
     for (size_t i = 0; i < BASE_COUNT(borrowed); i++) {
         *borrowed[i] = base_arena_copy(arena, *borrowed[i]);
     }

@@ -7,6 +7,7 @@
 #include "schema/registry/id.h"
 #include "schema/value.h"
 
+#define SCHEMA_PLACEHOLDER "__debezium_unavailable_value"
 #define SCHEMA_RECORD_BYTES_MAX (128 * BASE_MIB)
 
 typedef struct {
@@ -45,11 +46,30 @@ static inline int schema_position_compare(const schema_position *a, const schema
 }
 
 typedef enum {
-    SCHEMA_IGNORE, /* a heartbeat, a message, DDL or a transaction's boundary */
+    SCHEMA_IGNORE, /* a heartbeat, a message or a transaction's boundary */
+    SCHEMA_DDL,
     SCHEMA_PUT,
     SCHEMA_DELETE,
     SCHEMA_TRUNCATE,
 } schema_op;
+
+/* What a put says of its key's earlier row. */
+typedef enum {
+    SCHEMA_UPSERT, /* nothing */
+    SCHEMA_INSERT,
+    SCHEMA_UPDATE,
+} schema_put;
+
+/* What an event tells of its log, besides its position. A number that it lacks is zero. */
+typedef struct {
+    bool total_order;  /* its position compares with those of other rows */
+    bool rows_restart; /* the position's last part may start again within a transaction */
+    uint32_t server_id;
+    uint32_t transaction; /* a hash */
+    uint32_t gtid_source; /* a hash */
+    int64_t gtid_number;
+    int64_t sent_us; /* by the connector's clock */
+} schema_log_entry;
 
 typedef enum {
     SCHEMA_STREAMED,
@@ -66,17 +86,20 @@ typedef struct {
 /* Borrows from its record and its decoder. */
 typedef struct {
     schema_op op;
+    schema_put put;
     schema_phase phase;
     bool first_read, last_read; /* of a snapshot */
     bool flat;                  /* its format deletes by tombstone */
     bool positioned;
     schema_position position;
+    schema_log_entry log;
     int64_t source_ms; /* orders it, and witnesses */
     int64_t dated_ms;  /* gives its date */
     schema_origin origin;
     const schema_layout *layout;      /* the same pointer for the same schema */
     const schema_layout *all_columns; /* likewise, with the excluded ones; NULL without `exclude` */
     base_bytes key, row;
+    base_bytes ddl;      /* a statement's text */
     bool partial;        /* the row has SCHEMA_MISSING values */
     bool moves_away;     /* a delete that is one half of a key change */
     base_bytes old_key;  /* of a put that changes the key, if it is needed */

@@ -212,6 +212,12 @@ static void find_debezium_fields(recogniser *self)
             }
         }
     }
+    plan->transaction = source_field(self, "txId");
+    if (plan->log == SCHEMA_LOG_BINLOG) {
+        plan->server_id = source_field(self, "server_id");
+        plan->gtid = source_field(self, "gtid");
+        plan->connector_time_us = top_field(self, plan->flat ? "__ts_us" : "ts_us");
+    }
 }
 
 static void find_other_fields(recogniser *self)
@@ -316,6 +322,13 @@ static bool recognise(recogniser *self, base_error *err)
                       "it has `before` and `after` but no `op`; set op = FIELD"));
 }
 
+static void recognise_schema_change(recogniser *self)
+{
+    self->source = schema_planner_enter(&self->planner, "source");
+    find_debezium_fields(self);
+    self->planner.plan->ddl = top_field(self, "ddl");
+}
+
 bool schema_plan_value(const schema_tree *tree, const schema_options *options, schema_plan *plan,
                        base_error *err)
 {
@@ -328,6 +341,9 @@ bool schema_plan_value(const schema_tree *tree, const schema_options *options, s
     recogniser self = {0};
     schema_planner_start(&self.planner, &tree->root, options, plan);
     bool ok = plan->ignored || recognise(&self, err);
+    if (plan->ignored && strcmp(strrchr(root->name, '.'), ".SchemaChangeValue") == 0) {
+        recognise_schema_change(&self);
+    }
     schema_planner_finish(&self.planner);
     return ok;
 }

@@ -81,6 +81,8 @@ typedef struct {
     schema_slot connector, capture_type;
     schema_slot name, database, schema, table;
     schema_slot position[SCHEMA_POSITION_PARTS];
+    schema_slot server_id, gtid, transaction, connector_time_us;
+    schema_slot ddl; /* of a schema change, which is `ignored` too */
 } schema_plan;
 
 /* Call once the steps are complete. */

@@ -1,5 +1,7 @@
 #include "schema/event/position.h"
 
+#include "base/map.h"
+
 /* Parts are stored as signed numbers. */
 #define PART_MASK (~(schema_uint128)0 >> 1)
 
@@ -128,4 +130,67 @@ bool schema_position_read(const schema_plan *plan, const schema_value *values, b
         return (!snapshot && read_number(first, &parts[0])) || read_number(second, &parts[0]);
     }
     return false;
+}
+
+static int64_t integer_of(const schema_value *value)
+{
+    return value->kind == SCHEMA_INTEGER ? value->integer : 0;
+}
+
+static uint32_t hash_number(schema_uint128 number)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return (uint32_t)(((uint64_t)number + (uint64_t)(number >> 64) * 31) * golden_ratio >> 32);
+}
+
+/* MySQL's is UUID:NUMBER, and MariaDB's DOMAIN-SERVER-NUMBER. */
+static void read_gtid(const schema_value *gtid, schema_log_entry *log)
+{
+    schema_uint128 number;
+    if (!read_file_number(gtid, &number)) {
+        return;
+    }
+    base_bytes source = gtid->bytes;
+    while (source.size && is_digit(source.data[source.size - 1])) {
+        source.size--;
+    }
+    log->gtid_source = (uint32_t)base_hash(source, 0);
+    log->gtid_number = (int64_t)(number & INT64_MAX);
+}
+
+static uint32_t hash_transaction(const schema_plan *plan, const schema_value *id,
+                                 const schema_event *event)
+{
+    const schema_uint128 *parts = event->position.parts;
+    if (id->kind >= SCHEMA_TEXT) {
+        return (uint32_t)base_hash(id->bytes, 0);
+    }
+    if (id->kind == SCHEMA_INTEGER || event->log.gtid_number) {
+        return hash_number((uint64_t)(integer_of(id) + event->log.gtid_number)) +
+               event->log.gtid_source;
+    }
+    if (plan->log == SCHEMA_LOG_BINLOG) {
+        return hash_number(parts[0] << 64 | parts[1]);
+    }
+    /* The other databases' positions begin with a commit. */
+    return hash_number(plan->log != SCHEMA_LOG_MAPPED && parts[0]
+                           ? parts[0]
+                           : (parts[0] * 1000003 + parts[1]) * 1000003 + parts[2]);
+}
+
+void schema_log_entry_read(const schema_plan *plan, const schema_value *values, schema_event *event)
+{
+    schema_log_entry *log = &event->log;
+    /* PostgreSQL's lsn alone is in no commit order, and a snapshot's may be an old slot's. */
+    log->total_order =
+        plan->log != SCHEMA_LOG_POSTGRESQL ||
+        (values[plan->position[0]].kind >= SCHEMA_TEXT && event->phase != SCHEMA_SNAPSHOT);
+    log->rows_restart = plan->log == SCHEMA_LOG_BINLOG;
+    log->server_id = (uint32_t)integer_of(&values[plan->server_id]);
+    read_gtid(&values[plan->gtid], log);
+    log->transaction = hash_transaction(plan, &values[plan->transaction], event);
+    int64_t sent_ms =
+        BASE_MIN(integer_of(&values[plan->connector_time]), SCHEMA_SECONDS_MAX * 1000);
+    log->sent_us =
+        BASE_MAX(integer_of(&values[plan->connector_time_us]), BASE_MAX(sent_ms, 0) * 1000);
 }

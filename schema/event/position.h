@@ -8,4 +8,8 @@
 bool schema_position_read(const schema_plan *plan, const schema_value *values, bool snapshot,
                           schema_position *position);
 
+/* For an event that has its position and its phase. */
+void schema_log_entry_read(const schema_plan *plan, const schema_value *values,
+                           schema_event *event);
+
 #endif

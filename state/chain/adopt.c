@@ -41,12 +41,15 @@ static void hand_over(const state_roster *roster, state_head *head, state_slot o
 void state_head_adopt(const state_roster *roster, state_head *head, const state_changes *changes)
 {
     const state_slot *ownerless = state_head_slot(head, roster->ownerless);
-    for (size_t i = 0; ownerless && i < changes->count; i++) {
-        uint32_t origin = roster->lanes.items[changes->items[i].lane].origin;
-        if (origin != roster->ownerless) {
-            hand_over(roster, head, *ownerless, origin);
-            return;
+    const state_change *first = NULL;
+    BASE_EACH (change, changes) {
+        if (change->origin != roster->ownerless &&
+            (!first || base_bytes_compare(change->stamp, first->stamp) < 0)) {
+            first = change;
         }
+    }
+    if (ownerless && first) {
+        hand_over(roster, head, *ownerless, first->origin);
     }
 }
 

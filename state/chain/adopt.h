@@ -16,7 +16,7 @@ state_slot *state_head_need_slot(const state_roster *roster, state_head *head, u
 const state_slot *state_head_inheritance(const state_roster *roster, const state_head *head,
                                          uint32_t origin);
 
-/* Gives the ownerless slot, if there is one, to the first of the changes that has an origin. */
+/* Gives the ownerless slot, if there is one, to the earliest of the changes that has an origin. */
 void state_head_adopt(const state_roster *roster, state_head *head, const state_changes *changes);
 
 /* Applies a change that names no origin, unless the key has a later one. */

@@ -1,20 +1,36 @@
 #include "state/chain/change.h"
 
 #include "schema/row.h"
+#include "state/chain/stamp.h"
+
+/* As stored. */
+enum {
+    SECOND_BYTE = 0x20,
+    HIDES = 0x8000,
+};
 
 uint8_t *state_change_write(const state_change *change, uint8_t *out)
 {
+    unsigned flags = change->flags | (change->hidden ? HIDES : 0);
     out = base_varint_write(out, change->lane);
-    *out++ = change->flags;
+    *out++ = (uint8_t)(flags | (flags >> 8 ? SECOND_BYTE : 0));
+    if (flags >> 8) {
+        *out++ = (uint8_t)(flags >> 8);
+        out = flags & HIDES ? base_varint_write(out, change->hidden) : out;
+    }
     out = base_sized_write(base_sized_write(out, change->stamp), change->row);
     return change->flags & STATE_CHANGE_PARTIAL ? base_sized_write(out, change->old_key) : out;
 }
 
 static state_change read_change(base_reader *entry)
 {
-    state_change change;
-    change.lane = (uint32_t)base_read_varint(entry);
-    change.flags = base_read_byte(entry);
+    state_change change = {(uint32_t)base_read_varint(entry)};
+    unsigned flags = base_read_byte(entry);
+    if (flags & SECOND_BYTE) {
+        flags |= (unsigned)base_read_byte(entry) << 8;
+        change.hidden = flags & HIDES ? base_read_varint(entry) : 0;
+    }
+    change.flags = (uint16_t)(flags & ~(unsigned)(SECOND_BYTE | HIDES));
     change.stamp = base_read_sized(entry);
     change.row = base_read_sized(entry);
     change.old_key = change.flags & STATE_CHANGE_PARTIAL ? base_read_sized(entry) : (base_bytes){0};
@@ -28,34 +44,40 @@ void state_changes_read(base_bytes entry, state_changes *changes)
     }
 }
 
-static int compare_changes(const void *left, const void *right)
+/* Changes that are alike in this are in the order of their offsets, or else of their times. */
+static int compare_series(const state_delivery *a, const state_delivery *b)
 {
-    return base_bytes_compare(((const state_change *)left)->stamp,
-                              ((const state_change *)right)->stamp);
+    const unsigned kind = STATE_STAMP_IN_ORDER | STATE_STAMP_OUT_OF_ORDER;
+    int order = BASE_ORDER(a->flags & kind, b->flags & kind);
+    if (order || !a->flags) {
+        return order;
+    }
+    return a->partition != b->partition ? BASE_ORDER(a->partition, b->partition)
+                                        : BASE_ORDER(a->generation, b->generation);
 }
 
-void state_changes_sort(state_changes *changes)
+static int compare_changes(const void *left, const void *right)
 {
-    if (changes->count > 16) {
-        BASE_SORT(changes, compare_changes);
-        return;
-    }
-    /* A key has a few changes, mostly in order, and qsort's overhead would dwarf them. */
-    for (size_t i = 1; i < changes->count; i++) {
-        state_change *at = &changes->items[i];
-        for (; at > changes->items && compare_changes(at, at - 1) < 0; at--) {
-            state_change moved = at[0];
-            at[0] = at[-1];
-            at[-1] = moved;
-        }
-    }
+    const state_change *a = left, *b = right;
+    state_delivery first = state_stamp_delivery(a->stamp), second = state_stamp_delivery(b->stamp);
+    int order = compare_series(&first, &second);
+    order = order || !first.flags ? order : BASE_ORDER(first.offset, second.offset);
+    return order ? order : base_bytes_compare(a->stamp, b->stamp);
+}
+
+static bool fits_after(const state_change *change, const state_change *next)
+{
+    unsigned expectation = next->flags & STATE_CHANGE_EXPECTATION;
+    return expectation !=
+           (change->flags & STATE_CHANGE_DELETE ? STATE_CHANGE_WAS_LIVE : STATE_CHANGE_WAS_ABSENT);
 }
 
 /* Whatever arrives later, nothing looks past `next` for what `change` has. Another lane may be
  * dropped or given another date, so it hides nothing. */
-static bool is_hidden_by(const state_change *change, const state_change *next)
+static bool is_superseded(const state_change *change, const state_change *next)
 {
-    if (change->lane != next->lane || (change->flags | next->flags) & STATE_CHANGE_MOVES) {
+    if (change->lane != next->lane || (change->flags | next->flags) & STATE_CHANGE_MOVES ||
+        (change->flags & STATE_CHANGE_FILLED && next->flags & STATE_CHANGE_PARTIAL)) {
         return false;
     }
     if (!(next->flags & STATE_CHANGE_PARTIAL)) {
@@ -65,18 +87,85 @@ static bool is_hidden_by(const state_change *change, const state_change *next)
            !schema_row_supplies(change->row, next->row);
 }
 
-bool state_changes_matter(const state_changes *changes, size_t index)
+static bool is_in_log_order(const state_change *change, const state_change *next)
 {
-    const state_change *change = &changes->items[index];
-    return index + 1 == changes->count || !is_hidden_by(change, change + 1);
+    state_moment first = state_stamp_moment(change->stamp),
+                 second = state_stamp_moment(next->stamp);
+    return schema_position_compare(&first.position, &second.position) <= 0;
 }
 
-void state_changes_condense(state_changes *changes, base_buffer *entry)
+/* Two changes that contradict each other both stay, for the checks to find. */
+static bool may_hide(const state_change *change, const state_delivery *first,
+                     const state_change *next, const state_delivery *second)
 {
-    state_changes_sort(changes);
-    for (size_t i = 0; i < changes->count; i++) {
-        if (state_changes_matter(changes, i)) {
-            state_change_append(&changes->items[i], entry);
+    return compare_series(first, second) == 0 && is_superseded(change, next) &&
+           fits_after(change, next) &&
+           (!(first->flags & STATE_STAMP_OUT_OF_ORDER) || is_in_log_order(change, next)) &&
+           (!(first->flags & STATE_STAMP_SNAPSHOT) || base_bytes_equal(change->row, next->row));
+}
+
+static void hide(const state_change *change, const state_delivery *first, state_change *next,
+                 const state_delivery *second)
+{
+    next->flags =
+        (next->flags & ~STATE_CHANGE_FOR_CHECKS) | (change->flags & STATE_CHANGE_FOR_CHECKS);
+    if (first->flags) {
+        next->hidden =
+            BASE_MAX(next->hidden, change->hidden + (uint64_t)(second->offset - first->offset));
+    }
+}
+
+/* If a transaction inserts a key and then deletes it, the delete may be of an earlier row. Returns
+ * where such a transaction's changes end, or zero. */
+static size_t end_of_key_shift(const state_changes *changes, size_t start,
+                               const state_delivery *first)
+{
+    const state_change *insert = &changes->items[start];
+    if ((insert->flags & STATE_CHANGE_EXPECTATION) != STATE_CHANGE_WAS_ABSENT || insert->hidden) {
+        return 0;
+    }
+    size_t end = 0;
+    for (size_t i = start + 1; i < changes->count; i++) {
+        state_delivery next = state_stamp_delivery(changes->items[i].stamp);
+        if (!state_same_transaction(first, &next)) {
+            break;
+        }
+        end = changes->items[i].flags & STATE_CHANGE_DELETE ? i + 1 : end;
+    }
+    return end;
+}
+
+static bool is_sorted(const state_changes *changes)
+{
+    for (size_t i = 1; i < changes->count; i++) {
+        if (compare_changes(&changes->items[i - 1], &changes->items[i]) > 0) {
+            return false;
         }
     }
+    return true;
+}
+
+void state_changes_condense(state_changes *changes)
+{
+    if (changes->count < 2) {
+        return;
+    }
+    if (!is_sorted(changes)) {
+        BASE_SORT(changes, compare_changes);
+    }
+    state_change *all = changes->items;
+    state_delivery first = state_stamp_delivery(all[0].stamp);
+    size_t kept = 0, shift_end = 0;
+    for (size_t i = 0; i + 1 < changes->count; i++) {
+        state_delivery second = state_stamp_delivery(all[i + 1].stamp);
+        shift_end = i < shift_end ? shift_end : end_of_key_shift(changes, i, &first);
+        if (i >= shift_end && may_hide(&all[i], &first, &all[i + 1], &second)) {
+            hide(&all[i], &first, &all[i + 1], &second);
+        } else {
+            all[kept++] = all[i];
+        }
+        first = second;
+    }
+    all[kept] = all[changes->count - 1];
+    changes->count = kept + 1;
 }

@@ -1,5 +1,5 @@
 /* A change as the journal stores it: lane, flags, stamp, row, old key. A journal entry holds all
- * of a key's changes in one run, in the order of their stamps. Pure. */
+ * of a key's changes in one run. Pure. */
 #ifndef STATE_CHAIN_CHANGE_H
 #define STATE_CHAIN_CHANGE_H
 
@@ -9,20 +9,38 @@ enum {
     STATE_CHANGE_DELETE = 1,
     STATE_CHANGE_PARTIAL = 2, /* its row has placeholders */
     STATE_CHANGE_MOVES = 4,   /* a delete whose row goes on under another key */
+
+    /* What it says of the key before it, or before the first change that it hides. */
+    STATE_CHANGE_WAS_ABSENT = 0x08,
+    STATE_CHANGE_WAS_LIVE = 0x10,
+    STATE_CHANGE_WAS_KNOWN = 0x18, /* it is live, or was once */
+    STATE_CHANGE_EXPECTATION = 0x18,
+
+    /* The trail has 0x40 and 0x80. These go in a second byte. */
+    STATE_CHANGE_BACKDATED = 0x100, /* partial, and a change of a later date came before it */
+    STATE_CHANGE_FILLED = 0x200,    /* it has values that the topics cannot give again */
+    STATE_CHANGE_SHIFTED = 0x400,   /* an insert under a key whose earlier row leaves only later */
+
+    /* These go with the expectation. */
+    STATE_CHANGE_OVERLAPS = 0x800, /* so early that a snapshot may have its row already */
+    STATE_CHANGE_TIED = 0x1000, /* at the position of the record before it, so perhaps a repeat */
+    STATE_CHANGE_FOR_CHECKS = STATE_CHANGE_EXPECTATION | STATE_CHANGE_OVERLAPS | STATE_CHANGE_TIED,
 };
 
 typedef struct {
     uint32_t lane;
-    uint8_t flags;
+    uint16_t flags;
     base_bytes stamp, row;
     base_bytes old_key; /* where a partial row's values are, after a key change */
+    uint64_t hidden;    /* how many offsets back the changes begin that it hides */
+    uint32_t origin;    /* that of its slot; not stored, see state/chain/sequence.h */
 } state_change;
 
 typedef BASE_ARRAY(state_change) state_changes;
 
 static inline size_t state_change_room(const state_change *change)
 {
-    return 1 + 4 * BASE_VARINT_MAX + change->stamp.size + change->row.size + change->old_key.size;
+    return 2 + 5 * BASE_VARINT_MAX + change->stamp.size + change->row.size + change->old_key.size;
 }
 
 /* Returns the end of what it wrote, which is within state_change_room. */
@@ -36,12 +54,16 @@ static inline void state_change_append(const state_change *change, base_buffer *
 
 /* Appends the changes of a journal entry. */
 void state_changes_read(base_bytes entry, state_changes *changes);
-void state_changes_sort(state_changes *changes);
 
-/* Whether one of the sorted changes that a key has on one date can still matter. */
-bool state_changes_matter(const state_changes *changes, size_t index);
+/* Sorts the changes that a key has on one date by partition and offset, and keeps those that can
+ * still matter. */
+void state_changes_condense(state_changes *changes);
 
-/* Sorts the changes that a key has on one date, and appends those that can still matter. */
-void state_changes_condense(state_changes *changes, base_buffer *entry);
+static inline void state_changes_append(const state_changes *changes, base_buffer *entry)
+{
+    BASE_EACH (change, changes) {
+        state_change_append(change, entry);
+    }
+}
 
 #endif

@@ -36,14 +36,8 @@ static state_column_ddl ddl_of(uint32_t origin, const schema_ddl_action *action,
 /* A statement that is delivered again has another offset, and may have another clock. */
 static bool is_same_clause(const state_column_ddl *a, const state_column_ddl *b)
 {
-    if (a->origin != b->origin || a->verb != b->verb || strcmp(a->column, b->column) != 0) {
-        return false;
-    }
-    state_moment left = state_stamp_moment(state_stamp_bytes(&a->stamp));
-    state_moment right = state_stamp_moment(state_stamp_bytes(&b->stamp));
-    bool positioned = schema_position_compare(&left.position, &(schema_position){0}) != 0;
-    return schema_position_compare(&left.position, &right.position) == 0 &&
-           (positioned || left.clock_us == right.clock_us);
+    return a->origin == b->origin && a->verb == b->verb && strcmp(a->column, b->column) == 0 &&
+           state_same_statement(state_stamp_bytes(&a->stamp), state_stamp_bytes(&b->stamp));
 }
 
 bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema_ddl_action *action,
@@ -152,7 +146,8 @@ void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read
         find_watermark(log, &(state_watermark){lane, read, date});
         mark = &log->watermarks.items[log->recent];
     }
-    if (base_bytes_compare(state_stamp_bytes(stamp), state_stamp_bytes(&mark->stamp)) > 0) {
+    if (state_roster_compare(roster, roster->lanes.items[lane].origin, state_stamp_bytes(stamp),
+                             state_stamp_bytes(&mark->stamp)) > 0) {
         base_copy(mark->stamp.data, stamp->data, stamp->size);
         mark->stamp.size = stamp->size;
     }

@@ -12,6 +12,7 @@ enum {
 typedef struct {
     state_fold *fold;
     const state_mapping *mapping;
+    uint32_t origin;
     schema_value *values; /* in the order of the change's own layout */
     size_t missing;
     /* Where to look next: in the changes of `moved_from`, before this stamp. */
@@ -22,8 +23,7 @@ static bool take_from(filling *self, state_row row, base_bytes stamp, base_date 
                       base_error *err)
 {
     state_fold *fold = self->fold;
-    row = state_row_migrate(fold->catalog, fold->day, self->mapping->origin, stamp, row,
-                            &fold->memory);
+    row = state_row_migrate(fold->catalog, fold->day, self->origin, stamp, row, &fold->memory);
     if (!state_catalog_spread(fold->catalog, row, start, fold->scratch, fold->old_values)) {
         return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
     }
@@ -47,21 +47,42 @@ static void follow(filling *self, const state_change *change)
     self->before = base_arena_copy(&self->fold->memory, change->stamp);
 }
 
-/* Goes back through the first `count` changes and then the head, to where the row began. */
-static bool search(filling *self, const state_key_day *key, size_t count, base_error *err)
+/* The key's last row from an import that names no origin, among those before a stamp; or NULL. */
+static const state_change *find_import(const filling *self, const state_key_day *key,
+                                       base_bytes stamp)
+{
+    const state_change *found = NULL;
+    BASE_EACH (change, &key->changes) {
+        if (change->origin == self->fold->day->timeline->roster->ownerless &&
+            base_bytes_compare(change->stamp, stamp) < 0) {
+            found = change;
+        }
+    }
+    return found;
+}
+
+/* Goes back through the first `count` changes and then the head, to where the row began. `stamp`
+ * is that of the change that comes after them. */
+static bool search(filling *self, const state_key_day *key, size_t count, base_bytes stamp,
+                   base_error *err)
 {
     const state_day *day = self->fold->day;
-    uint32_t origin = self->mapping->origin;
-    const state_slot *slot = state_head_inheritance(day->timeline->roster, &key->head, origin);
-    base_bytes floor = day->truncated[origin];
+    const state_slot *slot =
+        state_head_inheritance(day->timeline->roster, &key->head, self->origin);
+    const state_change *imported = find_import(self, key, stamp);
+    if (imported && slot && base_bytes_compare(imported->stamp, slot->stamp) <= 0) {
+        imported = NULL;
+    }
+    base_bytes floor = imported ? imported->stamp : slot ? slot->stamp : (base_bytes){0};
     self->moved_from.size = 0;
     while (count-- && self->missing) {
         const state_change *change = &key->changes.items[count];
-        if (state_lane_origin(day, change->lane) != origin ||
-            (slot && base_bytes_compare(change->stamp, slot->stamp) <= 0)) {
+        if (change->origin != self->origin ||
+            state_day_compare(day, self->origin, change->stamp, floor) <= 0) {
             continue;
         }
-        if (change->flags & STATE_CHANGE_DELETE || base_bytes_compare(change->stamp, floor) < 0) {
+        if (change->flags & STATE_CHANGE_DELETE ||
+            state_day_cuts(day, self->origin, change->stamp)) {
             return true;
         }
         if (!take_from(self, (state_row){change->lane, change->row}, change->stamp, day->date,
@@ -73,33 +94,78 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_e
             return true;
         }
     }
-    return !self->missing || !slot || !slot->live || base_bytes_compare(slot->stamp, floor) < 0 ||
-           take_from(self, slot->latest, slot->stamp, slot->open ? slot->version.start : day->date,
-                     err);
+    if (!self->missing || !floor.size || state_day_cuts(day, self->origin, floor)) {
+        return true;
+    }
+    if (imported) {
+        return take_from(self, (state_row){imported->lane, imported->row}, floor, day->date, err);
+    }
+    return !slot->live ||
+           take_from(self, slot->latest, floor, slot->open ? slot->version.start : day->date, err);
 }
 
-/* How many of the old key's changes came before the row left it. The two halves are on different
- * partitions, whose clocks may differ, but they share a position. */
+static bool is_moving_away(const filling *self, const state_change *change)
+{
+    return change->origin == self->origin && change->flags & STATE_CHANGE_MOVES;
+}
+
+/* How many of the old key's changes came before the row left it. The two halves share a position,
+ * and of a transaction that reuses one, the delete is sent just before the insert. */
 static size_t count_before_move(const filling *self, const state_changes *changes)
 {
-    schema_position moved = state_stamp_moment(self->before).position;
-    bool positioned = schema_position_compare(&moved, &(schema_position){0}) > 0;
+    state_stamp_fields moved = state_stamp_read(self->before);
+    bool positioned = schema_position_compare(&moved.moment.position, &(schema_position){0}) > 0;
     size_t by_stamp = 0, by_position = 0;
     for (size_t i = 0; i < changes->count; i++) {
         const state_change *change = &changes->items[i];
-        schema_position position = state_stamp_moment(change->stamp).position;
-        if (positioned && change->flags & STATE_CHANGE_MOVES &&
-            schema_position_compare(&position, &moved) == 0) {
+        state_stamp_fields own = state_stamp_read(change->stamp);
+        if (positioned && is_moving_away(self, change) &&
+            schema_position_compare(&own.moment.position, &moved.moment.position) == 0 &&
+            (!by_position || !(own.flags & STATE_STAMP_ROWS_RESTART) ||
+             own.sent_us <= moved.sent_us)) {
             by_position = i + 1;
         }
-        by_stamp += base_bytes_compare(change->stamp, self->before) < 0;
+        if (change->origin == self->origin &&
+            state_day_compare(self->fold->day, self->origin, change->stamp, self->before) < 0) {
+            by_stamp = i + 1;
+        }
     }
     /* Step over the delete, and over its copies if it was delivered again. */
     size_t count = by_position ? by_position : by_stamp;
-    while (count && changes->items[count - 1].flags & STATE_CHANGE_MOVES) {
+    while (count && is_moving_away(self, &changes->items[count - 1])) {
         count--;
     }
     return count;
+}
+
+/* The changes before this one in the log may be on later dates. If their values are no longer at
+ * hand, or are in columns that this date lacks, nothing is taken. */
+static bool search_across_dates(filling *self, const state_key_day *key, const state_change *change,
+                                base_error *err)
+{
+    state_fold *fold = self->fold;
+    state_changes *later, *merged = &fold->merged;
+    if (!fold->calls.look_ahead(fold->calls.look_up_context, &later, err)) {
+        return false;
+    }
+    merged->count = 0;
+    BASE_EACH (each, later) {
+        if (each->origin != self->origin || !state_change_reaches(fold->day, each, change)) {
+            continue;
+        }
+        if (state_day_compare(fold->day, self->origin, each->stamp, change->stamp) > 0 ||
+            state_lane_debut(fold->day->timeline, each->lane) > fold->day->date) {
+            return true;
+        }
+        BASE_PUSH(merged, *each);
+    }
+    BASE_EACH (each, &key->changes) {
+        if (each < change || each->origin != self->origin) {
+            BASE_PUSH(merged, *each);
+        }
+    }
+    state_changes_order(fold->day, merged);
+    return search(self, &(state_key_day){key->head, *merged}, merged->count, change->stamp, err);
 }
 
 static bool search_all(filling *self, const state_key_day *key, const state_change *change,
@@ -108,12 +174,15 @@ static bool search_all(filling *self, const state_key_day *key, const state_chan
     const state_fold_calls *calls = &self->fold->calls;
     if (change->old_key.size) {
         follow(self, change);
-    } else if (!search(self, key, (size_t)(change - key->changes.items), err)) {
+    } else if (change->flags & STATE_CHANGE_BACKDATED
+                   ? !search_across_dates(self, key, change, err)
+                   : !search(self, key, (size_t)(change - key->changes.items), change->stamp,
+                             err)) {
         return false;
     }
     for (size_t moves = 0; self->missing && self->moved_from.size && moves < MOVES_MAX; moves++) {
         if (!calls->look_up(calls->look_up_context, self->moved_from, &key, err) ||
-            !search(self, key, count_before_move(self, &key->changes), err)) {
+            !search(self, key, count_before_move(self, &key->changes), self->before, err)) {
             return false;
         }
     }
@@ -125,7 +194,7 @@ bool state_fill(state_fold *fold, const state_key_day *key, const state_change *
 {
     uint64_t naming = state_catalog_naming(fold->catalog, change->lane, change->stamp);
     filling self = {fold, state_catalog_remapping(fold->catalog, change->lane, naming),
-                    fold->new_values};
+                    change->origin, fold->new_values};
     size_t count = self.mapping->layout->count;
     if (!schema_row_decode(change->row, self.values, count)) {
         return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "schema/json.h"
 #include "state/chain/adopt.h"
+#include "state/chain/check.h"
 #include "state/chain/fill.h"
 #include "state/chain/migrate.h"
 
@@ -13,6 +14,7 @@ void state_fold_init(state_fold *fold, const state_day *day, state_catalog *cata
     *fold = (state_fold){day,
                          catalog,
                          calls,
+                         .doubt = {.date = day->date, .until = BASE_DATE_ALWAYS},
                          .old_values = base_alloc(width, sizeof(schema_value)),
                          .new_values = base_alloc(width, sizeof(schema_value)),
                          .scratch = base_alloc(width, sizeof(schema_value))};
@@ -21,6 +23,7 @@ void state_fold_init(state_fold *fold, const state_day *day, state_catalog *cata
 void state_fold_free(state_fold *fold)
 {
     free(fold->after.items);
+    free(fold->merged.items);
     free(fold->old_values);
     free(fold->new_values);
     free(fold->scratch);
@@ -33,49 +36,99 @@ static const char *origin_name(const state_fold *fold, uint32_t origin)
     return fold->day->timeline->roster->origins.items[origin].name;
 }
 
+static uint32_t name_today(const state_fold *fold, const state_slot *slot)
+{
+    const state_day *day = fold->day;
+    return day->timeline->renames.count ? state_slot_name(day->timeline, slot->origin, day->date)
+                                        : slot->origin;
+}
+
 static const char *table_name(const state_fold *fold)
 {
     return fold->day->timeline->options->table;
 }
 
-/* Each origin's slot takes its highest change. */
-static bool apply_changes(state_fold *fold, const state_key_day *key, base_error *err)
+/* A row that is closed again needs no values. */
+static bool fill(state_fold *fold, const state_key_day *key, const state_change *change,
+                 state_slot *slot, base_error *err)
+{
+    uint64_t unavailable = fold->unavailable;
+    return state_day_cuts(fold->day, change->origin, change->stamp) ||
+           (state_fill(fold, key, change, &slot->latest.row, err) &&
+            (fold->unavailable == unavailable || state_check_unavailable(fold, key, change, err)));
+}
+
+/* Each origin's slot takes its last change from the topics. */
+static bool apply_streamed(state_fold *fold, const state_key_day *key, base_error *err)
 {
     const state_roster *roster = fold->day->timeline->roster;
-    const state_change *imported = NULL;
-    if (roster->imports) {
-        state_head_adopt(roster, &fold->after, &key->changes);
-    }
+    uint32_t done = STATE_NO_ORIGIN;
     for (size_t i = key->changes.count; i--;) {
         const state_change *change = &key->changes.items[i];
-        uint32_t origin = state_lane_origin(fold->day, change->lane);
-        if (origin == roster->ownerless) {
-            imported = imported ? imported : change;
+        if (change->origin == done || roster->lanes.items[change->lane].imported) {
             continue;
         }
-        state_slot *slot = state_head_need_slot(roster, &fold->after, origin);
-        if (base_bytes_compare(change->stamp, slot->stamp) <= 0) {
+        done = change->origin;
+        state_slot *slot = state_head_need_slot(roster, &fold->after, change->origin);
+        if (state_day_compare(fold->day, change->origin, change->stamp, slot->stamp) <= 0) {
             continue;
         }
         state_slot_take(slot, change);
-        if (change->flags & STATE_CHANGE_PARTIAL &&
-            base_bytes_compare(change->stamp, fold->day->truncated[origin]) > 0 &&
-            !state_fill(fold, key, change, &slot->latest.row, err)) {
+        if (change->flags & STATE_CHANGE_PARTIAL && !fill(fold, key, change, slot, err)) {
             return false;
         }
     }
-    if (imported) {
-        state_head_import(roster, &fold->after, imported);
+    return true;
+}
+
+static void apply_imports(state_fold *fold, const state_key_day *key)
+{
+    const state_roster *roster = fold->day->timeline->roster;
+    const state_change *ownerless = NULL;
+    BASE_EACH (change, &key->changes) {
+        if (change->origin == roster->ownerless) {
+            ownerless = change;
+        } else if (roster->lanes.items[change->lane].imported) {
+            state_slot *slot = state_head_need_slot(roster, &fold->after, change->origin);
+            if (base_bytes_compare(change->stamp, slot->stamp) > 0) {
+                state_slot_take(slot, change);
+            }
+        }
     }
+    if (ownerless) {
+        state_head_import(roster, &fold->after, ownerless);
+    }
+}
+
+static bool apply_changes(state_fold *fold, const state_key_day *key, base_error *err)
+{
+    const state_day *day = fold->day;
+    const state_roster *roster = day->timeline->roster;
+    if (!roster->imports) {
+        return apply_streamed(fold, key, err);
+    }
+    state_head_adopt(roster, &fold->after, &key->changes);
+    if (!apply_streamed(fold, key, err)) {
+        return false;
+    }
+    /* An imported row goes to the origin that has the key, and one that was truncated has not. */
+    BASE_EACH (slot, &fold->after) {
+        slot->live =
+            slot->live && !state_day_closes(day, day->truncates[slot->origin], slot->stamp);
+    }
+    if (!state_check_import(fold, key, err)) {
+        return false;
+    }
+    apply_imports(fold, key);
     return true;
 }
 
 static bool apply_cuts(state_fold *fold, state_slot *slot, base_error *err)
 {
     const state_day *day = fold->day;
-    slot->live = slot->live && base_bytes_compare(slot->stamp, day->truncated[slot->origin]) > 0;
+    slot->live = slot->live && !state_day_cuts(day, slot->origin, slot->stamp);
     BASE_EACH (snapshot, &day->resnapshots) {
-        if (!slot->live || !state_day_covers(day, (*snapshot)->origin, slot->origin) ||
+        if (!slot->live || !state_day_covers(day, (*snapshot)->slot_origin, slot->origin) ||
             !state_snapshot_missed(*snapshot, slot->stamp)) {
             continue;
         }
@@ -176,7 +229,8 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
 {
     state_version old = holder ? holder->version : (state_version){0};
     state_version new = {fold->day->date, fold->day->date >= fold->day->tagged_since,
-                         source ? source->latest : (state_row){0}, source ? source->origin : 0};
+                         source ? source->latest : (state_row){0},
+                         source ? name_today(fold, source) : 0};
     bool comparable =
         holder && source && old.tagged == new.tagged && (!new.tagged || old.origin == new.origin);
     bool same = comparable && old.values.lane == new.values.lane &&base_bytes_equal(old.values.row,
@@ -197,20 +251,29 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
                     (!source || emit(fold, false, &new, fold->new_values, err)));
 }
 
+bool state_fold_compare(state_fold *fold, state_row a, state_row b, bool *differ, base_error *err)
+{
+    base_date date = fold->day->date;
+    bool ok = state_fold_read(fold, &(state_version){date, false, a}, fold->old_values, err) &&
+              state_fold_read(fold, &(state_version){date, false, b}, fold->new_values, err);
+    *differ = ok && values_differ(fold, a, b);
+    return ok;
+}
+
 static bool check_agreement(state_fold *fold, const state_slot *a, const state_slot *b,
                             base_error *err)
 {
     base_date date = fold->day->date;
-    return state_fold_read(fold, &(state_version){date, false, a->latest}, fold->old_values, err) &&
-           state_fold_read(fold, &(state_version){date, false, b->latest}, fold->new_values, err) &&
-           (!values_differ(fold, a->latest, b->latest) ||
+    bool differ;
+    return state_fold_compare(fold, a->latest, b->latest, &differ, err) &&
+           (!differ ||
             STATE_HOLD(
                 err, STATE_HOLD_OVERLAP,
                 "at the end of %s a key is live in both %s and %s, with different values. "
                 "To keep both rows, set `origin_column = NAME` in [table %s]; if one source "
                 "has replaced the other, set `retired = true` in the old one's [source NAME]",
-                base_date_format(date).text, origin_name(fold, a->origin),
-                origin_name(fold, b->origin), table_name(fold)));
+                base_date_format(date).text, origin_name(fold, name_today(fold, a)),
+                origin_name(fold, name_today(fold, b)), table_name(fold)));
 }
 
 /* The origins share one chain. Several may be live while they agree, as when a row is moving. */
@@ -282,7 +345,7 @@ bool state_fold_key(state_fold *fold, const state_key_day *key, base_error *err)
     bool chain_per_origin = fold->day->date >= fold->day->tagged_since;
     start_key(fold, &key->head);
     fold->digest = digest_of_move(key);
-    if (!apply_changes(fold, key, err)) {
+    if (!state_check_key(fold, key, err) || !apply_changes(fold, key, err)) {
         return false;
     }
     if (state_catalog_migrates(fold->catalog)) {

@@ -11,9 +11,20 @@ const char *const state_choice_names[] = {"none", "retry", "skip", "full"};
 state_choice state_decided(const state_decisions *decisions, state_hold_code code, base_date date)
 {
     BASE_EACH (decision, decisions) {
-        if (decision->code == code && decision->date == date) {
+        if (decision->code == code && decision->date <= date && date <= decision->until &&
+            decision->choice) {
             return decision->choice;
         }
     }
     return STATE_CHOICE_NONE;
+}
+
+bool state_is_in_doubt(const state_decisions *decisions, base_date date)
+{
+    BASE_EACH (decision, decisions) {
+        if (state_is_check(decision->code) && decision->date <= date && date <= decision->until) {
+            return true;
+        }
+    }
+    return false;
 }

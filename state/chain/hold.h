@@ -37,15 +37,26 @@ typedef enum {
 
 extern const char *const state_choice_names[STATE_CHOICE_COUNT];
 
-/* Settles every doubt of one kind on one date, so that one command serves all shards. */
+/* Settles every doubt of one kind from one date through another, so that one command serves all
+ * shards. With STATE_CHOICE_NONE it settles nothing, and only notes that those dates are published
+ * over such a doubt. */
 typedef struct {
     state_hold_code code;
-    base_date date;
+    base_date date, until;
     state_choice choice;
 } state_decision;
 
 typedef BASE_ARRAY(state_decision) state_decisions;
 
 state_choice state_decided(const state_decisions *decisions, state_hold_code code, base_date date);
+
+/* Whether it is one of the holds that checking the events against the chain raises. */
+static inline bool state_is_check(state_hold_code code)
+{
+    return code == STATE_HOLD_PARTIAL || code == STATE_HOLD_DIVERGED;
+}
+
+/* Whether a date is published over one of those. */
+bool state_is_in_doubt(const state_decisions *decisions, base_date date);
 
 #endif

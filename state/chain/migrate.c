@@ -11,7 +11,8 @@ state_row state_row_migrate(const state_catalog *catalog, const state_day *day, 
     base_buffer resets = {0};
     BASE_EACH (reset, &catalog->resets) {
         if ((!has_header || reset->date == day->date) &&
-            state_day_covers(day, reset->origin, origin) &&
+            state_day_covers(day, state_slot_origin(day->timeline, reset->origin, reset->stale),
+                             origin) &&
             state_roster_compare(day->timeline->roster, reset->origin, stamp, reset->stale) <= 0) {
             base_buffer_entry(&resets, base_bytes_of(reset->name), reset->value);
         }

@@ -15,7 +15,8 @@ typedef struct {
     const char *origin_column; /* or NULL */
     base_date first_date;      /* or BASE_DATE_ALWAYS */
     bool local_instants;
-    uint64_t digest; /* of every setting that can change a published date */
+    base_strings always_skip; /* names of holds */
+    uint64_t digest;          /* of every setting that can change a published date */
 } state_options;
 
 #endif

@@ -1,16 +1,18 @@
-/* Which of two changes to one source table came later. Pure. */
+/* Which of two changes to one source table came later. Pure.
+ *
+ * Within a partition the offset decides, unless a change was delivered again or late. Otherwise
+ * the log decides: which log each is in, and then its position. Time decides only where there is no
+ * position to compare. */
 #ifndef STATE_CHAIN_ORDER_H
 #define STATE_CHAIN_ORDER_H
 
 #include "state/chain/roster.h"
 
 /* Compares two stamps of the origin's source, or of imports. An empty one is the lowest. */
-static inline int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a,
-                                       base_bytes b)
-{
-    (void)roster;
-    (void)origin;
-    return base_bytes_compare(a, b);
-}
+int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b);
+
+/* Notes a failover of the origin's source, unless one that is known tells as much. */
+void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
+                            const state_failover *failover);
 
 #endif

@@ -1,8 +1,11 @@
 #include "state/chain/roster.h"
 
+#include "state/chain/order.h"
+
 void state_roster_init(state_roster *roster)
 {
     *roster = (state_roster){.horizon = BASE_DATE_ALWAYS,
+                             .ddl_since = BASE_DATE_ALWAYS,
                              .ownerless = STATE_NO_ORIGIN,
                              .loaded = BASE_DATE_ALWAYS,
                              .last_import = BASE_DATE_ALWAYS};
@@ -21,12 +24,18 @@ void state_roster_free(state_roster *roster)
     BASE_EACH (gap, &roster->gaps) {
         free(gap->description);
     }
+    BASE_EACH (statement, &roster->statements) {
+        free(statement->table);
+        free(statement->to);
+    }
     base_strings_free(&roster->key.names);
     state_column_log_free(&roster->columns);
     free(roster->origins.items);
     free(roster->layouts.items);
     free(roster->lanes.items);
     free(roster->truncates.items);
+    free(roster->statements.items);
+    free(roster->failovers.items);
     free(roster->gaps.items);
     free(roster->waivers.items);
     state_roster_init(roster);
@@ -42,6 +51,16 @@ uint32_t state_roster_origin(state_roster *roster, const state_origin *origin)
     BASE_PUSH(&roster->origins, {base_strdup(origin->name), base_strdup(origin->source),
                                  base_strdup(origin->connector), origin->topic});
     return (uint32_t)roster->origins.count - 1;
+}
+
+uint32_t state_roster_find_origin(const state_roster *roster, const char *name)
+{
+    for (uint32_t i = 0; name && i < roster->origins.count; i++) {
+        if (strcmp(roster->origins.items[i].name, name) == 0) {
+            return i;
+        }
+    }
+    return STATE_NO_ORIGIN;
 }
 
 uint32_t state_roster_ownerless(state_roster *roster)
@@ -96,19 +115,39 @@ uint32_t state_roster_import_lane(state_roster *roster, uint32_t origin, uint32_
     return (uint32_t)roster->lanes.count - 1;
 }
 
-/* Of an origin's truncates on one date, only the last has any effect. */
+/* Of an origin's truncates on one date, only the last has any effect. Across partitions, a failover
+ * that is not known yet may decide which that is. A full import replaces the date's earlier one. */
 void state_roster_truncate(state_roster *roster, const state_truncate *truncate)
 {
+    base_bytes stamp = state_stamp_bytes(&truncate->stamp);
     BASE_EACH (known, &roster->truncates) {
-        if (known->origin == truncate->origin && known->date == truncate->date) {
-            if (base_bytes_compare(state_stamp_bytes(&known->stamp),
-                                   state_stamp_bytes(&truncate->stamp)) < 0) {
+        base_bytes other = state_stamp_bytes(&known->stamp);
+        if (known->origin == truncate->origin && known->date == truncate->date &&
+            state_stamp_delivery(other).partition == state_stamp_delivery(stamp).partition) {
+            if (truncate->origin == roster->ownerless ||
+                state_roster_compare(roster, truncate->origin, other, stamp) < 0) {
                 *known = *truncate;
             }
             return;
         }
     }
     BASE_PUSH(&roster->truncates, *truncate);
+}
+
+bool state_roster_statement(state_roster *roster, const state_statement *statement)
+{
+    base_bytes stamp = state_stamp_bytes(&statement->stamp);
+    BASE_EACH (known, &roster->statements) {
+        if (known->verb == statement->verb && strcmp(known->table, statement->table) == 0 &&
+            strcmp(known->to ? known->to : "", statement->to ? statement->to : "") == 0 &&
+            state_same_statement(state_stamp_bytes(&known->stamp), stamp)) {
+            return false;
+        }
+    }
+    state_statement *copy = BASE_PUSH(&roster->statements, *statement);
+    copy->table = base_strdup(statement->table);
+    copy->to = statement->to ? base_strdup(statement->to) : NULL;
+    return true;
 }
 
 bool state_has_streamed(const state_roster *roster)

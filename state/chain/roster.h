@@ -6,7 +6,7 @@
 
 #include "base/date.h"
 #include "state/chain/column_log.h"
-#include "state/chain/stamp.h"
+#include "state/chain/failover.h"
 
 typedef struct {
     char *name;      /* source.name, database, schema and table, with dots */
@@ -20,6 +20,7 @@ typedef struct {
     schema_position position;
     int64_t last_record_ms;
     int64_t followed_ms; /* when its source next streamed a change, or zero */
+    bool has_first;      /* its start was seen */
     bool has_last;       /* its end was seen, or it is too old to be replaced */
     bool after_stream;   /* one of its partitions had streamed changes before it */
     bool regressed;      /* and at a higher position, as after a failover */
@@ -38,11 +39,30 @@ typedef struct {
     state_reads reads;
 } state_lane;
 
+/* A full import is a truncate by the ownerless origin. */
 typedef struct {
     uint32_t origin;
     base_date date;
     state_stamp stamp;
+    /* For a full import that did not say when its rows were read, the start of its date; else zero.
+     */
+    int64_t unsure_since_us;
 } state_truncate;
+
+/* DDL that removes or moves a table's rows. Its names are spelled as those of origins. */
+typedef struct {
+    schema_ddl_verb verb;
+    char *table, *to; /* `to` may be NULL */
+    base_date date;
+    state_stamp stamp;
+    bool unsure; /* it may be of another database's table, or its own date cannot be restated */
+} state_statement;
+
+typedef struct {
+    uint32_t origin; /* any one of its source */
+    base_date date;
+    state_failover failover;
+} state_source_failover;
 
 /* Records that Kafka dropped before they were read. */
 typedef struct {
@@ -73,16 +93,22 @@ typedef struct {
     BASE_ARRAY(schema_layout) layouts;
     BASE_ARRAY(state_lane) lanes;
     BASE_ARRAY(state_truncate) truncates;
+    BASE_ARRAY(state_statement) statements;
+    BASE_ARRAY(state_source_failover) failovers;
     BASE_ARRAY(state_gap) gaps;
     BASE_ARRAY(state_waiver) waivers;
     state_column_log columns;
     base_date horizon; /* changes for earlier dates are too late */
     uint64_t too_late; /* how many there have been */
+    /* Earlier dates were published by a version that read no DDL. BASE_DATE_NEVER until the table
+     * is first opened after that. */
+    base_date ddl_since;
 
     uint32_t imports;      /* how many there have been */
     uint32_t ownerless;    /* the origin of imported rows that have none, or STATE_NO_ORIGIN */
     base_date loaded;      /* the last date of a first load, or BASE_DATE_ALWAYS */
-    base_date last_import; /* the latest date of any import, likewise */
+    bool loaded_partly;    /* that load did not claim to be the whole table */
+    base_date last_import; /* the latest date with rows that the topics lack, likewise */
 } state_roster;
 
 void state_roster_init(state_roster *roster);
@@ -90,6 +116,8 @@ void state_roster_free(state_roster *roster);
 
 /* Each returns the number of the equal one, which it adds as a copy if there is none. */
 uint32_t state_roster_origin(state_roster *roster, const state_origin *origin);
+/* STATE_NO_ORIGIN if there is none of that name, or the name is NULL. */
+uint32_t state_roster_find_origin(const state_roster *roster, const char *name);
 uint32_t state_roster_ownerless(state_roster *roster);
 uint32_t state_roster_layout(state_roster *roster, const schema_layout *layout);
 /* `position` is NULL for streamed changes; else it and `date` tell the part of a snapshot. */
@@ -112,6 +140,8 @@ static inline void state_lane_note(state_lane *lane, base_date date, const state
 }
 
 void state_roster_truncate(state_roster *roster, const state_truncate *truncate);
+/* Adds a copy, unless the statement is known: then it returns false. */
+bool state_roster_statement(state_roster *roster, const state_statement *statement);
 
 /* Whether any change has come from a topic. */
 bool state_has_streamed(const state_roster *roster);

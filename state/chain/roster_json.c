@@ -2,16 +2,12 @@
 #include "base/json.h"
 #include "state/chain/roster.h"
 
-static json_t *save_stamp(const state_stamp *stamp)
-{
-    return base_json_of_hex(state_stamp_bytes(stamp));
-}
-
 static json_t *save_lane(const state_lane *lane)
 {
-    json_t *saved = json_pack("{si si si so sI}", "origin", lane->origin, "layout", lane->layout,
-                              "date", lane->first_date, "stamp", save_stamp(&lane->first_stamp),
-                              "record_ms", (json_int_t)lane->first_record_ms);
+    json_t *saved =
+        json_pack("{si si si so sI}", "origin", lane->origin, "layout", lane->layout, "date",
+                  lane->first_date, "stamp", state_stamp_save(&lane->first_stamp), "record_ms",
+                  (json_int_t)lane->first_record_ms);
     const state_reads *reads = &lane->reads;
     if (lane->imported) {
         json_object_set_new(saved, "imported", json_true());
@@ -19,11 +15,12 @@ static json_t *save_lane(const state_lane *lane)
     if (lane->snapshot) {
         json_object_set_new(
             saved, "reads",
-            json_pack("{so sI sI sb sb sb}", "position",
+            json_pack("{so sI sI sb sb sb sb}", "position",
                       state_moment_save(&(state_moment){.position = reads->position}), "last_ms",
                       (json_int_t)reads->last_record_ms, "followed_ms",
-                      (json_int_t)reads->followed_ms, "has_last", reads->has_last, "after_stream",
-                      reads->after_stream, "regressed", reads->regressed));
+                      (json_int_t)reads->followed_ms, "has_first", reads->has_first, "has_last",
+                      reads->has_last, "after_stream", reads->after_stream, "regressed",
+                      reads->regressed));
     }
     return saved;
 }
@@ -42,8 +39,9 @@ static bool load_lane(const json_t *saved, state_roster *roster)
          .snapshot = reads != NULL,
          .imported = base_json_flag(saved, "imported"),
          .reads = {moment.position, base_json_integer(reads, "last_ms"),
-                   base_json_integer(reads, "followed_ms"), base_json_flag(reads, "has_last"),
-                   base_json_flag(reads, "after_stream"), base_json_flag(reads, "regressed")}});
+                   base_json_integer(reads, "followed_ms"), base_json_flag(reads, "has_first"),
+                   base_json_flag(reads, "has_last"), base_json_flag(reads, "after_stream"),
+                   base_json_flag(reads, "regressed")}});
     return ok && state_stamp_load(json_object_get(saved, "stamp"), &lane->first_stamp) &&
            lane->origin < roster->origins.count && lane->layout < roster->layouts.count;
 }
@@ -78,11 +76,49 @@ static bool load_layout(const json_t *saved, state_roster *roster)
 
 static bool load_truncate(const json_t *saved, state_roster *roster)
 {
-    state_truncate *truncate =
-        BASE_PUSH(&roster->truncates, {(uint32_t)base_json_integer(saved, "origin"),
-                                       (base_date)base_json_integer(saved, "date")});
+    state_truncate *truncate = BASE_PUSH(
+        &roster->truncates,
+        {(uint32_t)base_json_integer(saved, "origin"), (base_date)base_json_integer(saved, "date"),
+         .unsure_since_us = base_json_integer(saved, "unsure_since")});
     return state_stamp_load(json_object_get(saved, "stamp"), &truncate->stamp) &&
            truncate->origin < roster->origins.count;
+}
+
+static json_t *save_statement(const state_statement *statement)
+{
+    return json_pack("{si ss ss* si so sb}", "verb", statement->verb, "table", statement->table,
+                     "to", statement->to, "date", statement->date, "stamp",
+                     state_stamp_save(&statement->stamp), "unsure", statement->unsure);
+}
+
+static bool load_statement(const json_t *saved, state_roster *roster)
+{
+    const char *table = base_json_text(saved, "table"), *to = base_json_text(saved, "to");
+    if (!table) {
+        return false;
+    }
+    state_statement *statement =
+        BASE_PUSH(&roster->statements,
+                  {(schema_ddl_verb)base_json_integer(saved, "verb"), base_strdup(table),
+                   to ? base_strdup(to) : NULL, (base_date)base_json_integer(saved, "date"),
+                   .unsure = base_json_flag(saved, "unsure")});
+    return state_stamp_load(json_object_get(saved, "stamp"), &statement->stamp);
+}
+
+static json_t *save_failover(const state_source_failover *known)
+{
+    json_t *saved = state_failover_save(&known->failover);
+    json_object_update_new(saved,
+                           json_pack("{si si}", "origin", known->origin, "date", known->date));
+    return saved;
+}
+
+static bool load_failover(const json_t *saved, state_roster *roster)
+{
+    state_source_failover *known =
+        BASE_PUSH(&roster->failovers, {(uint32_t)base_json_integer(saved, "origin"),
+                                       (base_date)base_json_integer(saved, "date")});
+    return state_failover_load(saved, &known->failover) && known->origin < roster->origins.count;
 }
 
 static bool load_gap(const json_t *saved, state_roster *roster)
@@ -111,7 +147,8 @@ static bool load_waiver(const json_t *saved, state_roster *roster)
 json_t *state_roster_save(const state_roster *roster)
 {
     json_t *saved =
-        json_pack("{si sI si si si si}", "horizon", roster->horizon, "too_late",
+        json_pack("{si si sb sI si si si si}", "horizon", roster->horizon, "ddl_since",
+                  roster->ddl_since, "loaded_partly", roster->loaded_partly, "too_late",
                   (json_int_t)roster->too_late, "imports", roster->imports, "ownerless",
                   roster->ownerless, "loaded", roster->loaded, "last_import", roster->last_import);
     for (size_t i = 0; i < roster->key.names.count; i++) {
@@ -133,8 +170,15 @@ json_t *state_roster_save(const state_roster *roster)
     }
     BASE_EACH (truncate, &roster->truncates) {
         base_json_append(saved, "truncates",
-                         json_pack("{si si so}", "origin", truncate->origin, "date", truncate->date,
-                                   "stamp", save_stamp(&truncate->stamp)));
+                         json_pack("{si si so sI}", "origin", truncate->origin, "date",
+                                   truncate->date, "stamp", state_stamp_save(&truncate->stamp),
+                                   "unsure_since", (json_int_t)truncate->unsure_since_us));
+    }
+    BASE_EACH (statement, &roster->statements) {
+        base_json_append(saved, "statements", save_statement(statement));
+    }
+    BASE_EACH (known, &roster->failovers) {
+        base_json_append(saved, "failovers", save_failover(known));
     }
     BASE_EACH (gap, &roster->gaps) {
         json_t *item = json_pack("{ss sI si si sI sb}", "description", gap->description, "topic",
@@ -163,12 +207,16 @@ bool state_roster_load(const json_t *saved, state_roster *roster)
         const char *name;
         bool (*load)(const json_t *saved, state_roster *roster);
     } lists[] = {
-        {"key", load_key_column}, {"origins", load_origin},     {"layouts", load_layout},
-        {"lanes", load_lane},     {"truncates", load_truncate}, {"gaps", load_gap},
-        {"waivers", load_waiver},
+        {"key", load_key_column}, {"origins", load_origin},       {"layouts", load_layout},
+        {"lanes", load_lane},     {"truncates", load_truncate},   {"gaps", load_gap},
+        {"waivers", load_waiver}, {"statements", load_statement}, {"failovers", load_failover},
     };
     if (saved) {
         roster->horizon = (base_date)base_json_integer(saved, "horizon");
+        roster->ddl_since = json_object_get(saved, "ddl_since")
+                                ? (base_date)base_json_integer(saved, "ddl_since")
+                                : BASE_DATE_NEVER;
+        roster->loaded_partly = base_json_flag(saved, "loaded_partly");
         roster->too_late = (uint64_t)base_json_integer(saved, "too_late");
         roster->imports = (uint32_t)base_json_integer(saved, "imports");
         roster->ownerless = (uint32_t)base_json_integer(saved, "ownerless");

@@ -16,46 +16,66 @@ int state_moment_compare(const state_moment *a, const state_moment *b)
     return order ? order : schema_position_compare(&a->position, &b->position);
 }
 
-state_moment state_mark_advance(state_moment *mark, int64_t time_ms,
-                                const schema_position *position)
+void state_stamp_make(const state_stamp_fields *fields, state_stamp *stamp)
 {
-    state_moment moment = {.clock_us = time_ms * 1000};
-    if (!position) {
-        /* At the mark's own clock and position zero, the offset already puts it last. */
-        bool above_zero = schema_position_compare(&mark->position, &moment.position) > 0;
-        moment.clock_us = BASE_MAX(moment.clock_us, mark->clock_us + above_zero);
-        return *mark = moment;
-    }
-    moment.position = *position;
-    if (schema_position_compare(position, &mark->position) >= 0) {
-        moment.clock_us = BASE_MAX(moment.clock_us, mark->clock_us);
-        *mark = moment;
-    } else if (moment.clock_us > mark->clock_us) {
-        *mark = moment;
-    }
-    return moment;
-}
-
-void state_stamp_make(const state_moment *moment, state_place place, state_stamp *stamp)
-{
-    uint8_t *at = schema_ordered_write(stamp->data, moment->clock_us);
+    uint8_t *at = schema_ordered_write(stamp->data, fields->moment.clock_us);
     for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
-        at = schema_ordered_write(at, (schema_int128)moment->position.parts[i]);
+        at = schema_ordered_write(at, (schema_int128)fields->moment.position.parts[i]);
     }
-    uint32_t topic = htobe32(place.topic);
+    uint32_t topic = htobe32(fields->place.topic);
     at = mempcpy(at, &topic, sizeof topic);
-    at = schema_ordered_write(at, place.partition);
-    at = schema_ordered_write(at, place.offset);
+    at = schema_ordered_write(at, fields->place.partition);
+    at = schema_ordered_write(at, fields->place.offset);
+    if (fields->flags) {
+        *at++ = fields->flags;
+        at = mempcpy(at, &fields->transaction, sizeof fields->transaction);
+        at = base_varint_write(base_varint_write(at, fields->generation), fields->server_id);
+    }
+    if (fields->flags & STATE_STAMP_ROWS_RESTART) {
+        at = base_varint_write(at, base_zigzag(fields->sent_us - fields->moment.clock_us));
+    }
     stamp->size = (uint8_t)(at - stamp->data);
 }
 
-static state_moment read_moment(base_reader *stamp)
+BASE_INLINE void skip_number(base_reader *stamp)
 {
-    state_moment moment = {.clock_us = (int64_t)schema_ordered_read(stamp)};
+    uint8_t tag = base_read_byte(stamp);
+    base_read_bytes(stamp, tag < 0x80 ? 0x7f - tag : tag - 0x80);
+}
+
+/* Nearly every number in a stamp is positive and fits 64 bits. */
+BASE_INLINE schema_int128 read_number(base_reader *stamp)
+{
+    size_t size = base_reader_left(stamp) ? (uint8_t)(*stamp->at - 0x80) : SIZE_MAX;
+    if (size > sizeof(uint64_t)) {
+        return schema_ordered_read(stamp);
+    }
+    base_read_byte(stamp);
+    return base_bytes_digits(base_read_bytes(stamp, size), 0) >> (-8 * size & 63);
+}
+
+BASE_INLINE state_moment read_moment(base_reader *stamp)
+{
+    state_moment moment = {.clock_us = (int64_t)read_number(stamp)};
     for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
-        moment.position.parts[i] = (schema_uint128)schema_ordered_read(stamp);
+        moment.position.parts[i] = (schema_uint128)read_number(stamp);
     }
     return moment;
+}
+
+BASE_INLINE state_delivery read_delivery(base_reader *stamp)
+{
+    state_delivery delivery = {0};
+    uint32_t topic;
+    base_read_into(stamp, &topic, sizeof topic);
+    delivery.partition = (uint64_t)be32toh(topic) << 32 | (uint32_t)read_number(stamp);
+    delivery.offset = (int64_t)read_number(stamp);
+    if (base_reader_left(stamp)) {
+        delivery.flags = base_read_byte(stamp);
+        base_read_into(stamp, &delivery.transaction, sizeof delivery.transaction);
+        delivery.generation = (uint32_t)base_read_varint(stamp);
+    }
+    return delivery;
 }
 
 state_moment state_stamp_moment(base_bytes stamp)
@@ -64,31 +84,65 @@ state_moment state_stamp_moment(base_bytes stamp)
     return read_moment(&reader);
 }
 
-state_place state_stamp_place(base_bytes stamp)
+state_delivery state_stamp_delivery(base_bytes stamp)
 {
     base_reader reader = base_reader_of(stamp);
-    state_place place;
-    read_moment(&reader);
-    base_read_into(&reader, &place.topic, sizeof place.topic);
-    place.topic = be32toh(place.topic);
-    place.partition = (int32_t)schema_ordered_read(&reader);
-    place.offset = (int64_t)schema_ordered_read(&reader);
-    return place;
+    for (size_t i = 0; i < 1 + SCHEMA_POSITION_PARTS; i++) {
+        skip_number(&reader);
+    }
+    return read_delivery(&reader);
 }
 
-state_stamp state_import_stamp(int64_t date_end_ms, uint32_t number, bool cuts)
+state_stamp_fields state_stamp_read(base_bytes stamp)
+{
+    base_reader reader = base_reader_of(stamp);
+    state_moment moment = read_moment(&reader);
+    state_delivery delivery = read_delivery(&reader);
+    uint32_t server_id = (uint32_t)base_read_varint(&reader);
+    uint64_t sent_us = (uint64_t)moment.clock_us + (uint64_t)base_read_zigzag(&reader);
+    return (state_stamp_fields){
+        moment,
+        {(uint32_t)(delivery.partition >> 32), (int32_t)delivery.partition, delivery.offset},
+        delivery.flags,
+        delivery.transaction,
+        delivery.generation,
+        server_id,
+        (int64_t)sent_us};
+}
+
+bool state_same_statement(base_bytes a, base_bytes b)
+{
+    state_stamp_fields left = state_stamp_read(a), right = state_stamp_read(b);
+    const size_t row = SCHEMA_POSITION_PARTS - 1;
+    /* After a failover, only its transaction's id is the same. */
+    return left.transaction == right.transaction && left.moment.clock_us == right.moment.clock_us &&
+           left.moment.position.parts[row] == right.moment.position.parts[row];
+}
+
+state_stamp state_import_stamp(int64_t as_of_ms, uint32_t number, bool cuts)
 {
     state_stamp stamp;
-    state_stamp_make(&(state_moment){date_end_ms * 1000 - 1},
-                     (state_place){.offset = 2 * (int64_t)number + !cuts}, &stamp);
+    state_stamp_make(
+        &(state_stamp_fields){{as_of_ms * 1000 - 1}, {.offset = 2 * (int64_t)number + !cuts}},
+        &stamp);
     return stamp;
+}
+
+uint32_t state_import_number(base_bytes stamp)
+{
+    return (uint32_t)(state_stamp_delivery(stamp).offset / 2);
+}
+
+json_t *state_stamp_save(const state_stamp *stamp)
+{
+    return base_json_of_hex(state_stamp_bytes(stamp));
 }
 
 json_t *state_moment_save(const state_moment *moment)
 {
     state_stamp stamp;
-    state_stamp_make(moment, (state_place){0}, &stamp);
-    return base_json_of_hex(state_stamp_bytes(&stamp));
+    state_stamp_make(&(state_stamp_fields){*moment}, &stamp);
+    return state_stamp_save(&stamp);
 }
 
 bool state_stamp_load(const json_t *hex, state_stamp *stamp)

@@ -1,4 +1,11 @@
-/* The total order of changes: (clock, position, topic, partition, offset). Pure. */
+/* Where a change stands in time, in its source's log and in Kafka. Pure.
+ *
+ *     clock  position (3)  topic  partition  offset      ordered numbers
+ *     flags  transaction (4)  generation  server  sent   the tail
+ *
+ * base_bytes_compare orders stamps by time, which is all that relates two origins.
+ * state/chain/order.h orders those of one origin by its log. An import's stamp has no tail, and nor
+ * has one from format 1 of the state; these have only their time. */
 #ifndef STATE_CHAIN_STAMP_H
 #define STATE_CHAIN_STAMP_H
 
@@ -7,9 +14,9 @@
 #include "schema/event/event.h"
 #include "schema/key.h"
 
-/* The highest one that a partition has seen from a source is that source's mark. */
 typedef struct {
-    int64_t clock_us;
+    int64_t
+        clock_us; /* its time, or that of a change before it in its partition if that is later */
     schema_position position;
 } state_moment;
 
@@ -24,10 +31,30 @@ static inline bool state_same_partition(state_place a, state_place b)
     return a.topic == b.topic && a.partition == b.partition;
 }
 
-/* Encoded so that base_bytes_compare gives the order. */
+enum {
+    /* A stamp with a tail has one of these two. */
+    STATE_STAMP_IN_ORDER = 1,     /* it follows all that its partition had */
+    STATE_STAMP_OUT_OF_ORDER = 2, /* it was delivered again, or late */
+
+    STATE_STAMP_IN_LOG = 4,       /* its position compares with those of other partitions */
+    STATE_STAMP_ROWS_RESTART = 8, /* see schema_log_entry */
+    STATE_STAMP_READ = 16,        /* by a snapshot of either kind */
+    STATE_STAMP_SNAPSHOT = 32,    /* by one that reads the whole table at once */
+};
+
+typedef struct {
+    state_moment moment;
+    state_place place;
+    uint8_t flags;        /* zero if there is no tail */
+    uint32_t transaction; /* zero if it is not known */
+    uint32_t generation;  /* how often the partition's offsets have started again */
+    uint32_t server_id;
+    int64_t sent_us; /* if rows restart */
+} state_stamp_fields;
+
 typedef struct {
     uint8_t size;
-    uint8_t data[7 * SCHEMA_ORDERED_MAX];
+    uint8_t data[8 * SCHEMA_ORDERED_MAX];
 } state_stamp;
 
 static inline base_bytes state_stamp_bytes(const state_stamp *stamp)
@@ -36,28 +63,44 @@ static inline base_bytes state_stamp_bytes(const state_stamp *stamp)
 }
 
 uint32_t state_topic_hash(const char *name);
-
 int state_moment_compare(const state_moment *a, const state_moment *b);
 
-/* Gives a change its moment, and raises the mark to it. `position` is NULL if it has none.
- *
- * The clock never falls while the position rises, so a statement that waited on a lock follows the
- * one that it waited for. Below the mark's position a change keeps its own time: a redelivered one
- * then loses, and the first after a failover wins. */
-state_moment state_mark_advance(state_moment *mark, int64_t time_ms,
-                                const schema_position *position);
-
-void state_stamp_make(const state_moment *moment, state_place place, state_stamp *stamp);
+void state_stamp_make(const state_stamp_fields *fields, state_stamp *stamp);
+state_stamp_fields state_stamp_read(base_bytes stamp);
 state_moment state_stamp_moment(base_bytes stamp);
 
-state_place state_stamp_place(base_bytes stamp);
+/* What is quick to get from a stamp, and orders the changes of one partition. */
+typedef struct {
+    uint64_t partition; /* with its topic */
+    uint32_t generation, transaction;
+    int64_t offset;
+    uint8_t flags;
+} state_delivery;
 
-/* The stamp of a date's imported rows: its last instant, and then the import's number. With
- * `cuts`, the one just below, at which a full import closes every key. */
-state_stamp state_import_stamp(int64_t date_end_ms, uint32_t number, bool cuts);
+state_delivery state_stamp_delivery(base_bytes stamp);
 
+/* Whether the offsets of two changes compare. */
+static inline bool state_same_offsets(const state_delivery *a, const state_delivery *b)
+{
+    return a->partition == b->partition && a->generation == b->generation;
+}
+
+static inline bool state_same_transaction(const state_delivery *a, const state_delivery *b)
+{
+    return a->transaction && a->transaction == b->transaction;
+}
+
+/* Whether two stamps of DDL are of one statement, which may have been delivered twice. */
+bool state_same_statement(base_bytes a, base_bytes b);
+
+/* The stamp of imported rows: the instant before the one that they are as of, and then the import's
+ * number. With `cuts`, the one just below, at which a full import closes every key. */
+state_stamp state_import_stamp(int64_t as_of_ms, uint32_t number, bool cuts);
+uint32_t state_import_number(base_bytes stamp);
+
+json_t *state_stamp_save(const state_stamp *stamp);
+BASE_MUST_USE bool state_stamp_load(const json_t *hex, state_stamp *stamp);
 json_t *state_moment_save(const state_moment *moment);
 BASE_MUST_USE bool state_moment_load(const json_t *saved, state_moment *moment);
-BASE_MUST_USE bool state_stamp_load(const json_t *hex, state_stamp *stamp);
 
 #endif

@@ -1,110 +1,86 @@
 #include "state/chain/timeline.h"
 
-typedef BASE_ARRAY(const state_lane *) lane_list;
+#include "state/chain/order.h"
+#include "state/chain/snapshots.h"
 
-static int compare_parts(const void *left, const void *right)
+static uint32_t trade(const state_rename *rename, uint32_t origin)
 {
-    const state_lane *a = *(const state_lane *const *)left, *b = *(const state_lane *const *)right;
-    int order = BASE_ORDER(a->origin, b->origin);
-    order = order ? order : BASE_ORDER(a->first_record_ms, b->first_record_ms);
-    return order ? order
-                 : base_bytes_compare(state_stamp_bytes(&a->first_stamp),
-                                      state_stamp_bytes(&b->first_stamp));
+    return origin == rename->from ? rename->to : origin == rename->to ? rename->from : origin;
 }
 
-static bool ended_before(const state_snapshot *snapshot, int64_t record_ms)
+uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base_bytes stamp)
 {
-    return snapshot->has_last || (snapshot->followed_ms && snapshot->followed_ms < record_ms);
-}
-
-/* A quiet database gives a second snapshot the position of the first. */
-static bool continues(const state_snapshot *snapshot, const state_lane *part)
-{
-    return part->origin == snapshot->origin &&
-           schema_position_compare(&part->reads.position, &snapshot->start.position) == 0 &&
-           (part->first_date <= snapshot->date || !ended_before(snapshot, part->first_record_ms));
-}
-
-/* Joins the parts from `first` on that form one snapshot, and returns where the next begins. */
-static size_t join_parts(const lane_list *parts, size_t first, state_snapshot *snapshot)
-{
-    const state_lane *head = parts->items[first];
-    *snapshot = (state_snapshot){.origin = head->origin,
-                                 .date = head->first_date,
-                                 .start = {INT64_MAX, head->reads.position},
-                                 .first_record_ms = head->first_record_ms};
-    size_t end = first;
-    for (; end < parts->count && continues(snapshot, parts->items[end]); end++) {
-        const state_lane *part = parts->items[end];
-        int64_t clock_us = state_stamp_moment(state_stamp_bytes(&part->first_stamp)).clock_us;
-        snapshot->date = BASE_MAX(snapshot->date, part->first_date);
-        snapshot->start.clock_us = BASE_MIN(snapshot->start.clock_us, clock_us);
-        snapshot->followed_ms = part->reads.followed_ms;
-        snapshot->has_last |= part->reads.has_last;
-        snapshot->after_stream |= part->reads.after_stream;
-        snapshot->regressed |= part->reads.regressed;
-    }
-    return end;
-}
-
-/* A change may be streamed after a snapshot and yet carry an earlier time, so time cannot tell. */
-static bool follows_stream(const state_roster *roster, const state_snapshot *snapshot)
-{
-    BASE_EACH (lane, &roster->lanes) {
-        if (lane->origin != snapshot->origin || lane->snapshot ||
-            lane->first_record_ms > snapshot->first_record_ms) {
-            continue;
-        }
-        state_moment first = state_stamp_moment(state_stamp_bytes(&lane->first_stamp));
-        if (snapshot->after_stream ||
-            schema_position_compare(&first.position, &snapshot->start.position) <= 0) {
-            return true;
+    for (size_t i = timeline->renames.count; i--;) {
+        const state_rename *rename = &timeline->renames.items[i];
+        if (trade(rename, origin) != origin &&
+            state_roster_compare(timeline->roster, origin,
+                                 state_stamp_bytes(&rename->statement->stamp), stamp) < 0) {
+            origin = trade(rename, origin);
         }
     }
-    return false;
+    return origin;
 }
 
-static void admit(state_timeline *timeline, state_snapshot snapshot)
+uint32_t state_slot_name(const state_timeline *timeline, uint32_t slot_origin, base_date date)
 {
-    size_t count = timeline->snapshots.count;
-    base_date loaded = timeline->roster->loaded;
-    snapshot.initial =
-        (count == 0 || timeline->snapshots.items[count - 1].origin != snapshot.origin) &&
-        !follows_stream(timeline->roster, &snapshot) &&
-        (loaded == BASE_DATE_ALWAYS || snapshot.date <= loaded);
-    if (snapshot.initial) {
-        timeline->starts[snapshot.origin] = snapshot.date;
+    BASE_EACH (rename, &timeline->renames) {
+        slot_origin = rename->statement->date <= date ? trade(rename, slot_origin) : slot_origin;
     }
-    BASE_PUSH(&timeline->snapshots, snapshot);
+    return slot_origin;
 }
 
-static void find_snapshots(state_timeline *timeline)
+static void find_renames(state_timeline *timeline)
 {
     const state_roster *roster = timeline->roster;
-    lane_list parts = {0};
-    BASE_EACH (lane, &roster->lanes) {
-        if (lane->snapshot && lane->first_date != BASE_DATE_NEVER) {
-            BASE_PUSH(&parts, lane);
+    BASE_EACH (statement, &roster->statements) {
+        state_rename rename = {state_roster_find_origin(roster, statement->table),
+                               state_roster_find_origin(roster, statement->to), statement};
+        if (statement->verb != SCHEMA_DDL_RENAME || statement->unsure ||
+            rename.from == STATE_NO_ORIGIN || rename.to == STATE_NO_ORIGIN) {
+            continue;
         }
+        state_rename *at = BASE_PUSH(&timeline->renames, rename);
+        for (;
+             at > timeline->renames.items &&
+             state_roster_compare(roster, rename.from, state_stamp_bytes(&at[-1].statement->stamp),
+                                  state_stamp_bytes(&statement->stamp)) > 0;
+             at--) {
+            at[0] = at[-1];
+        }
+        *at = rename;
     }
-    BASE_SORT(&parts, compare_parts);
-    for (size_t first = 0, end; first < parts.count; first = end) {
-        state_snapshot snapshot;
-        end = join_parts(&parts, first, &snapshot);
-        bool last = end == parts.count || parts.items[end]->origin != snapshot.origin;
-        snapshot.finished =
-            ended_before(&snapshot, last ? INT64_MAX : parts.items[end]->first_record_ms);
-        snapshot.date = BASE_MAX(snapshot.date, timeline->starts[snapshot.origin]);
-        bool replaced = !last && !snapshot.finished;
-        for (size_t i = first; i < end; i++) {
-            timeline->floors[parts.items[i] - roster->lanes.items] =
-                replaced ? BASE_DATE_NEVER : snapshot.date;
-        }
-        if (!replaced) {
-            admit(timeline, snapshot);
-        }
+}
+
+static void add_truncate(state_timeline *timeline, state_truncate truncate)
+{
+    truncate.date = BASE_MAX(truncate.date, timeline->starts[truncate.origin]);
+    truncate.origin =
+        state_slot_origin(timeline, truncate.origin, state_stamp_bytes(&truncate.stamp));
+    BASE_PUSH(&timeline->truncates, truncate);
+}
+
+static void add_unlogged(state_timeline *timeline, uint32_t origin,
+                         const state_statement *statement)
+{
+    if (origin != STATE_NO_ORIGIN) {
+        BASE_PUSH(&timeline->unlogged,
+                  {state_slot_origin(timeline, origin, state_stamp_bytes(&statement->stamp)),
+                   BASE_MAX(statement->date, timeline->starts[origin]), statement});
     }
-    free(parts.items);
+}
+
+static void apply_statement(state_timeline *timeline, const state_statement *statement)
+{
+    uint32_t from = state_roster_find_origin(timeline->roster, statement->table);
+    uint32_t to = state_roster_find_origin(timeline->roster, statement->to);
+    if (statement->verb == SCHEMA_DDL_PARTITION || statement->unsure || from == STATE_NO_ORIGIN) {
+        add_unlogged(timeline, from, statement);
+        add_unlogged(timeline, to, statement);
+    } else {
+        /* A name that a table takes had no rows left. */
+        add_truncate(timeline, (state_truncate){to == STATE_NO_ORIGIN ? from : to, statement->date,
+                                                statement->stamp});
+    }
 }
 
 void state_timeline_init(state_timeline *timeline, const state_roster *roster,
@@ -116,6 +92,7 @@ void state_timeline_init(state_timeline *timeline, const state_roster *roster,
         .start = BASE_DATE_NEVER,
         .starts = base_alloc(roster->origins.count, sizeof *timeline->starts),
         .floors = base_alloc(roster->lanes.count, sizeof *timeline->floors),
+        .lane_snapshots = base_alloc(roster->lanes.count, sizeof *timeline->lane_snapshots),
         .retired = base_alloc(roster->origins.count, sizeof *timeline->retired),
     };
     for (size_t i = 0; i < roster->origins.count; i++) {
@@ -127,7 +104,19 @@ void state_timeline_init(state_timeline *timeline, const state_roster *roster,
         timeline->starts[roster->ownerless] = options->first_date;
         timeline->retired[roster->ownerless] = state_has_streamed(roster);
     }
-    find_snapshots(timeline);
+    find_renames(timeline);
+    state_find_snapshots(timeline);
+    BASE_EACH (snapshot, &timeline->snapshots) {
+        const state_stamp *read = &roster->lanes.items[snapshot->last_lane].first_stamp;
+        snapshot->slot_origin =
+            state_slot_origin(timeline, snapshot->origin, state_stamp_bytes(read));
+    }
+    BASE_EACH (truncate, &roster->truncates) {
+        add_truncate(timeline, *truncate);
+    }
+    BASE_EACH (statement, &roster->statements) {
+        apply_statement(timeline, statement);
+    }
     for (uint32_t i = 0; i < roster->lanes.count; i++) {
         const state_lane *lane = &roster->lanes.items[i];
         if (!lane->snapshot) {
@@ -151,17 +140,16 @@ void state_timeline_free(state_timeline *timeline)
     free(timeline->retired);
     free(timeline->snapshots.items);
     free(timeline->lifted.items);
+    free(timeline->lane_snapshots);
+    free(timeline->renames.items);
+    free(timeline->truncates.items);
+    free(timeline->unlogged.items);
     *timeline = (state_timeline){0};
 }
 
 base_date state_lane_debut(const state_timeline *timeline, uint32_t lane)
 {
     return BASE_MAX(timeline->roster->lanes.items[lane].first_date, timeline->floors[lane]);
-}
-
-base_date state_truncate_date(const state_timeline *timeline, const state_truncate *truncate)
-{
-    return BASE_MAX(truncate->date, timeline->starts[truncate->origin]);
 }
 
 static bool is_lifted_from(const state_timeline *timeline, uint32_t lane, base_date filed)
@@ -205,7 +193,8 @@ static base_date snapshot_after(const state_timeline *timeline, uint32_t origin,
 /* The first date from `date` on that was imported whole. */
 static base_date full_import_from(const state_roster *roster, base_date date)
 {
-    base_date first = roster->loaded >= date ? roster->loaded : BASE_DATE_NEVER;
+    base_date first =
+        roster->loaded >= date && !roster->loaded_partly ? roster->loaded : BASE_DATE_NEVER;
     BASE_EACH (truncate, &roster->truncates) {
         if (truncate->origin == roster->ownerless && truncate->date >= date) {
             first = BASE_MIN(first, truncate->date);

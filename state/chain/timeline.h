@@ -1,5 +1,8 @@
 /* Draws the conclusions from a roster: which reads form a snapshot, which snapshots count, when
- * each origin starts, and which gaps have been made good. Pure. */
+ * each origin starts, what the DDL did to the rows, and which gaps have been made good. Pure.
+ *
+ * A head has a slot for each source table. When one is renamed, its rows stay in their slots, and
+ * the old and the new name trade them. So a slot's origin is the name that the table first had. */
 #ifndef STATE_CHAIN_TIMELINE_H
 #define STATE_CHAIN_TIMELINE_H
 
@@ -7,13 +10,27 @@
 #include "state/chain/roster.h"
 
 typedef struct {
-    uint32_t origin;
+    uint32_t origin, slot_origin;
     base_date date;
-    state_moment start; /* the clock of its first read, and its log position */
-    int64_t first_record_ms, followed_ms;
-    bool has_last, after_stream, regressed;
+    state_moment start; /* the clock of its first read, and its highest log position */
+    int64_t first_record_ms, last_record_ms, followed_ms;
+    uint32_t last_lane;
+    bool has_first, has_last, after_stream, regressed;
     bool initial, finished;
 } state_snapshot;
+
+/* Both names are origins of the table. */
+typedef struct {
+    uint32_t from, to;
+    const state_statement *statement;
+} state_rename;
+
+/* A statement that brought or took rows that no event names. */
+typedef struct {
+    uint32_t slot_origin;
+    base_date date;
+    const state_statement *statement;
+} state_unlogged;
 
 typedef struct {
     const state_roster *roster;
@@ -24,6 +41,12 @@ typedef struct {
     bool *retired;     /* by origin; the ownerless one is, once a real one is known */
     BASE_ARRAY(state_snapshot) snapshots; /* those that were not replaced */
     BASE_ARRAY(uint32_t) lifted;          /* lanes with changes dated before their floor */
+    uint32_t *lane_snapshots;             /* by lane: a number that a snapshot's lanes share */
+    BASE_ARRAY(state_rename) renames;     /* in the log's order */
+    /* With those that the DDL implies. Each has the origin of its slots, and the date it counts on.
+     */
+    BASE_ARRAY(state_truncate) truncates;
+    BASE_ARRAY(state_unlogged) unlogged;
 } state_timeline;
 
 /* Borrows both, and lasts until the roster changes. */
@@ -33,7 +56,11 @@ void state_timeline_free(state_timeline *timeline);
 
 /* The date on which a lane first counts, or BASE_DATE_NEVER. */
 base_date state_lane_debut(const state_timeline *timeline, uint32_t lane);
-base_date state_truncate_date(const state_timeline *timeline, const state_truncate *truncate);
+
+/* The origin of the slot that a change belongs to. */
+uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base_bytes stamp);
+/* The origin whose name a slot's table has at the end of a date. */
+uint32_t state_slot_name(const state_timeline *timeline, uint32_t slot_origin, base_date date);
 
 /* Whether changes that the journal files under `filed` may count on `date`. */
 bool state_timeline_feeds(const state_timeline *timeline, base_date filed, base_date date);

@@ -1,5 +1,7 @@
 #include "state/chain/trail.h"
 
+#include "state/chain/migrate.h"
+
 static bool has_opened(const state_fold *fold, const state_slot *slot)
 {
     return slot->open && slot->version.start == fold->day->date;
@@ -8,10 +10,9 @@ static bool has_opened(const state_fold *fold, const state_slot *slot)
 /* Stamps only rise, so a change that has lost to the head never counts, unless it adopts a row. */
 static bool has_lost(const state_fold *fold, const state_key_day *key, const state_change *change)
 {
-    const state_slot *slot =
-        state_head_slot(&key->head, state_lane_origin(fold->day, change->lane));
+    const state_slot *slot = state_head_slot(&key->head, change->origin);
     return slot && !state_head_slot(&key->head, fold->day->timeline->roster->ownerless) &&
-           base_bytes_compare(change->stamp, slot->stamp) <= 0;
+           state_day_compare(fold->day, change->origin, change->stamp, slot->stamp) <= 0;
 }
 
 /* The flag that says where else the change's row is, or zero. */
@@ -52,7 +53,37 @@ static void append_change(const state_fold *fold, const state_key_day *key, stat
     }
 }
 
-void state_trail_encode(const state_fold *fold, const state_key_day *key, base_buffer *entry)
+/* Dates are read back in order, so values that came from a later date's changes must stay. */
+static void keep_values(const state_fold *fold, state_change *change)
+{
+    const state_slot *slot = state_head_slot(&fold->after, change->origin);
+    if (slot && slot->live && slot->stamp.data == change->stamp.data) {
+        change->row = state_row_split(slot->latest.row).values;
+        change->flags &= ~STATE_CHANGE_PARTIAL;
+    }
+}
+
+/* The date has passed its checks, so what only they need goes. */
+static void list_changes(const state_fold *fold, const state_key_day *key, state_changes *changes)
+{
+    changes->count = 0;
+    BASE_EACH (each, &key->changes) {
+        state_change *change = BASE_PUSH(changes, *each);
+        if (change->flags & STATE_CHANGE_BACKDATED) {
+            keep_values(fold, change);
+        }
+        bool shifted = change->flags & STATE_CHANGE_SHIFTED;
+        change->flags &= ~(STATE_CHANGE_FOR_CHECKS | STATE_CHANGE_SHIFTED | STATE_CHANGE_BACKDATED);
+        change->flags |= shifted * STATE_CHANGE_WAS_ABSENT;
+    }
+    state_changes_condense(changes);
+    BASE_EACH (change, changes) {
+        change->hidden = 0;
+    }
+}
+
+void state_trail_encode(const state_fold *fold, const state_key_day *key, state_changes *scratch,
+                        base_buffer *entry)
 {
     uint64_t opened = 0;
     BASE_EACH (slot, &fold->after) {
@@ -61,10 +92,9 @@ void state_trail_encode(const state_fold *fold, const state_key_day *key, base_b
     entry->size = 0;
     base_buffer_varint(entry, opened);
     size_t bare = entry->size;
-    for (size_t i = 0; i < key->changes.count; i++) {
-        if (state_changes_matter(&key->changes, i)) {
-            append_change(fold, key, key->changes.items[i], entry);
-        }
+    list_changes(fold, key, scratch);
+    BASE_EACH (change, scratch) {
+        append_change(fold, key, *change, entry);
     }
     entry->size = entry->size == bare && !fold->digest ? 0 : entry->size;
 }

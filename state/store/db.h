@@ -15,7 +15,7 @@
 #include "base/buffer.h"
 
 enum {
-    STATE_FORMAT = 1,
+    STATE_FORMAT = 2,
     STATE_PREFIX_RUN = 'r',
 };
 

@@ -81,8 +81,7 @@ static void put(table *self, const step *next, const state_stamp *stamp)
 static void deliver(table *self, const step *next, size_t number)
 {
     state_stamp stamp;
-    state_stamp_make(&(state_moment){(int64_t)number + 1, {{number + 1}}}, (state_place){0},
-                     &stamp);
+    state_stamp_make(&(state_stamp_fields){{(int64_t)number + 1, {{number + 1}}}}, &stamp);
     (strchr(next->text, '=') ? put : alter)(self, next, &stamp);
 }
 
@@ -106,7 +105,7 @@ static bool fold_keys(table *self, const state_day *day, state_catalog *catalog)
     bool ok = true;
     for (size_t i = 0; ok && i < KEYS; i++) {
         state_key_day key = {.changes = self->changes[day->date][i]};
-        state_changes_sort(&key.changes);
+        state_changes_order(day, &key.changes);
         assert_true(state_head_decode(
             base_arena_copy(&self->memory, base_buffer_bytes(&self->heads[i])), &key.head));
         if (key.changes.count || day->sweeps) {

@@ -172,6 +172,11 @@ static void add_event(model_history *history, model_op op, int key, int note, ba
                                  .partition = key,
                                  .offset = position,
                                  .moment = {time_ms * 1000, {{(schema_uint128)position}}}});
+    model_event *event = &history->events.items[history->events.count - 1];
+    state_stamp_make(&(state_stamp_fields){event->moment,
+                                           {1, key, position},
+                                           STATE_STAMP_IN_ORDER | STATE_STAMP_IN_LOG},
+                     &event->stamped.stamp);
 }
 
 /* The old key comes and goes within the date, so its own rows do not show that it was late. */

@@ -39,7 +39,7 @@ typedef struct {
     int64_t *now_ms, position, altered_ms;
     base_date reach;
     size_t resumes_from; /* no event before this one is delivered again */
-    state_moment marks[MODEL_PARTITIONS];
+    state_mark marks[MODEL_PARTITIONS];
 } source;
 
 static int below(const source *self, int limit)
@@ -74,8 +74,19 @@ static void produce(source *self, model_event event)
     event.record_ms = *self->now_ms;
     event.date = date_of(event.time_ms);
     event.reach = event.op == MODEL_READ ? self->reach : event.date;
-    event.moment = state_mark_advance(&self->marks[event.partition], event.time_ms,
-                                      event.op == MODEL_READ ? NULL : &position);
+    const schema_event change = {.op = SCHEMA_PUT,
+                                 .phase =
+                                     event.op == MODEL_READ ? SCHEMA_SNAPSHOT : SCHEMA_STREAMED,
+                                 .positioned = true,
+                                 .position = position,
+                                 .log.total_order = true};
+    const state_arrival arrival = {&change,
+                                   {event.origin + 1, event.partition, event.offset},
+                                   0,
+                                   event.record_ms,
+                                   event.time_ms};
+    state_mark_advance(&self->marks[event.partition], &arrival, &event.stamped);
+    event.moment = state_stamp_moment(state_stamp_bytes(&event.stamped.stamp));
     BASE_PUSH(&self->history->events, event);
 }
 

@@ -3,7 +3,7 @@
 #define TESTS_UNIT_MODEL_HISTORY_H
 
 #include "base/date.h"
-#include "state/chain/stamp.h"
+#include "state/chain/mark.h"
 
 enum {
     MODEL_ORIGINS = 2,
@@ -76,6 +76,7 @@ typedef struct {
     int partition;
     int64_t offset;
     state_moment moment;
+    state_stamped stamped;
     bool delivered;
 } model_event;
 

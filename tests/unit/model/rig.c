@@ -15,6 +15,7 @@ void model_rig_open(model_rig *rig, const model_history *history, const char *fo
                     state_engine_new(BASE_MIB),
                     {.table = "orders", .renames = &no_renames, .first_date = history->first_date}};
     BASE_PUSH(&rig->options.ignore, base_strdup(model_column_names[MODEL_TOUCHED]));
+    BASE_PUSH(&rig->options.always_skip, base_strdup("partial"));
     state_ledger *ledger = &rig->ledger;
     assert_ok(state_ledger_open(ledger, rig->engine, folder, &test_error));
     BASE_PUSH(&ledger->roster.key.names, base_strdup(model_column_names[MODEL_ID]));
@@ -27,7 +28,7 @@ void model_rig_open(model_rig *rig, const model_history *history, const char *fo
     BASE_EACH (event, &history->events) {
         if (event->last_read) {
             base_date date = BASE_MAX(event->date, history->first_date);
-            BASE_PUSH(&ledger->decisions, {STATE_HOLD_RESNAPSHOT, date, choice});
+            BASE_PUSH(&ledger->decisions, {STATE_HOLD_RESNAPSHOT, date, date, choice});
         }
     }
 }
@@ -38,6 +39,7 @@ void model_rig_close(model_rig *rig)
     state_engine_free(rig->engine);
     state_batch_free(&rig->batch);
     base_strings_free(&rig->options.ignore);
+    base_strings_free(&rig->options.always_skip);
     model_chain_free(&rig->published);
     assert_ok(base_remove_tree(rig->folder, &test_error));
 }
@@ -109,9 +111,7 @@ static void add_to_batch(model_rig *rig, const model_event *event, state_change 
 void model_rig_deliver(model_rig *rig, model_event *event)
 {
     state_roster *roster = &rig->ledger.roster;
-    state_stamp stamp;
-    state_stamp_make(&event->moment, (state_place){event->origin, event->partition, event->offset},
-                     &stamp);
+    state_stamp stamp = event->stamped.stamp;
     uint32_t number = enter_lane(roster, event);
     state_lane *lane = &roster->lanes.items[number];
     state_lane_note(lane, event->date, &stamp, event->record_ms);

@@ -1,0 +1,267 @@
+#include "state/chain/check.h"
+
+#include <inttypes.h>
+
+#include "state/chain/adopt.h"
+#include "state/chain/contradiction.h"
+
+/* A snapshot's time may be cut to whole seconds, and a change's may not. */
+#define SNAPSHOT_SKEW_US INT64_C(1000000)
+
+static bool snapshot_follows(const state_snapshot *snapshot, base_bytes stamp)
+{
+    state_stamp_fields change = state_stamp_read(stamp);
+    return state_snapshot_missed(snapshot, stamp) ||
+           (!(change.flags & STATE_STAMP_SNAPSHOT) &&
+            change.moment.clock_us < snapshot->start.clock_us + SNAPSHOT_SKEW_US &&
+            schema_position_compare(&change.moment.position, &snapshot->start.position) <= 0);
+}
+
+/* The first date on which all of an origin's rows are known again, or BASE_DATE_NEVER. */
+static base_date healed_on(const state_day *day, uint32_t origin, base_bytes stamp)
+{
+    const state_timeline *timeline = day->timeline;
+    const state_roster *roster = timeline->roster;
+    base_date healed = BASE_DATE_NEVER;
+    BASE_EACH (snapshot, &timeline->snapshots) {
+        if (snapshot->slot_origin == origin && snapshot->finished && snapshot->date >= day->date &&
+            (snapshot->date > day->date || snapshot_follows(snapshot, stamp))) {
+            healed = BASE_MIN(healed, snapshot->date);
+        }
+    }
+    BASE_EACH (truncate, &timeline->truncates) {
+        if ((truncate->origin == origin || truncate->origin == roster->ownerless) &&
+            truncate->date >= day->date && truncate->date < healed &&
+            state_day_closes(day, truncate, stamp)) {
+            healed = truncate->date;
+        }
+    }
+    return healed;
+}
+
+/* What a doubt would come to. */
+typedef struct {
+    state_hold_code code;
+    base_date until; /* the last date that it would leave incomplete; BASE_DATE_NEVER for a hold */
+} verdict;
+
+/* False if the doubt would change nothing. */
+static bool weigh(const state_fold *fold, state_hold_code code, base_date healed, verdict *out)
+{
+    const state_day *day = fold->day;
+    bool always_skipped =
+        base_strings_find(&day->timeline->options->always_skip, state_hold_names[code]) >= 0;
+    *out = (verdict){code, healed != BASE_DATE_NEVER ? healed - 1
+                           : always_skipped          ? day->date
+                                                     : BASE_DATE_NEVER};
+    return out->until >= day->date && out->until > fold->doubt.until &&
+           state_decided(day->decisions, code, day->date) != STATE_CHOICE_SKIP;
+}
+
+/* False if it is a hold. */
+static bool bear(state_fold *fold, verdict outcome)
+{
+    if (outcome.until != BASE_DATE_NEVER) {
+        fold->doubt.code = outcome.code;
+        fold->doubt.until = outcome.until;
+    }
+    return outcome.until != BASE_DATE_NEVER;
+}
+
+/* Adds the ways on to the cause in `err`. */
+static bool hold(const state_fold *fold, state_hold_code code, base_error *err)
+{
+    const char *table = fold->day->timeline->options->table;
+    base_error cause = *err;
+    return STATE_HOLD(err, code,
+                      "%.600s. Have the connector take a snapshot of the table; or load it whole "
+                      "with `zipchain import --table %s --as-of TIME --full FILE`; or go on as it "
+                      "is with `zipchain resolve --table %s skip`, or for good with `always_skip = "
+                      "%s` in [table %s]",
+                      cause.message, table, table, state_hold_names[code], table);
+}
+
+static bool hold_for_change(const state_fold *fold, state_hold_code code,
+                            const state_change *change, const char *what, base_error *err)
+{
+    const state_roster *roster = fold->day->timeline->roster;
+    state_place place = state_stamp_read(change->stamp).place;
+    base_error_set(err, BASE_HELD, "on %s, the record of %s at partition %d offset %" PRId64 " %s",
+                   base_date_format(fold->day->date).text,
+                   roster->origins.items[roster->lanes.items[change->lane].origin].name,
+                   place.partition, place.offset - (int64_t)change->hidden, what);
+    return hold(fold, code, err);
+}
+
+static const char *describe(const state_statement *statement)
+{
+    return statement->unsure ? "may have lost its rows to DDL that does not name its database, or "
+                               "whose own date can no longer be restated"
+           : statement->verb == SCHEMA_DDL_RENAME
+               ? "was replaced by another table, whose rows no event names"
+               : "had a partition dropped, truncated or exchanged, and no event names its rows";
+}
+
+bool state_check_statements(state_fold *fold, base_error *err)
+{
+    const state_day *day = fold->day;
+    BASE_EACH (unlogged, &day->timeline->unlogged) {
+        base_bytes stamp = state_stamp_bytes(&unlogged->statement->stamp);
+        verdict outcome;
+        if (unlogged->date == day->date &&
+            weigh(fold, STATE_HOLD_DIVERGED, healed_on(day, unlogged->slot_origin, stamp),
+                  &outcome) &&
+            !bear(fold, outcome)) {
+            uint32_t origin = state_slot_name(day->timeline, unlogged->slot_origin, day->date);
+            base_error_set(err, BASE_HELD, "on %s, %s %s", base_date_format(day->date).text,
+                           day->timeline->roster->origins.items[origin].name,
+                           describe(unlogged->statement));
+            return hold(fold, STATE_HOLD_DIVERGED, err);
+        }
+    }
+    return true;
+}
+
+static const struct {
+    state_hold_code code;
+    const char *what;
+} findings[] = {
+    [STATE_UNKNOWN_KEY] = {STATE_HOLD_PARTIAL,
+                           "changes a row that the chain never had. The table has had no finished "
+                           "snapshot and no full load, so more rows may be missing"},
+    [STATE_INSERTED_TWICE] =
+        {STATE_HOLD_DIVERGED,
+         "inserts a key that is live. Either the key is not unique (set `key`), "
+         "or a delete was lost, as in a truncate that the connector skipped or "
+         "a foreign key's cascade"},
+    [STATE_UPDATED_ABSENT] = {STATE_HOLD_DIVERGED,
+                              "updates a key that is not live. Either its insert was lost, or the "
+                              "key is not unique (set `key`)"},
+    [STATE_READ_TWICE] = {STATE_HOLD_DIVERGED,
+                          "is a snapshot's second row with one key, so the key is not unique (set "
+                          "`key`)"},
+};
+
+static bool examine(state_fold *fold, const state_contradiction *found, base_error *err)
+{
+    const state_change *change = found->change;
+    state_changes *later;
+    verdict outcome;
+    if (!weigh(fold, findings[found->kind].code,
+               healed_on(fold->day, change->origin, change->stamp), &outcome)) {
+        return true;
+    }
+    return fold->calls.look_ahead(fold->calls.look_up_context, &later, err) &&
+           (state_later_dates_explain(fold->day, found, later) || bear(fold, outcome) ||
+            hold_for_change(fold, outcome.code, change, findings[found->kind].what, err));
+}
+
+bool state_check_key(state_fold *fold, const state_key_day *key, base_error *err)
+{
+    state_contradiction found = {fold->day, key};
+    while (state_contradiction_next(&found)) {
+        if (!examine(fold, &found, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The last imported change that a slot would take, or NULL. */
+static const state_change *find_import(const state_fold *fold, const state_key_day *key,
+                                       uint32_t origin)
+{
+    const state_roster *roster = fold->day->timeline->roster;
+    const state_change *found = NULL;
+    BASE_EACH (change, &key->changes) {
+        if (roster->lanes.items[change->lane].imported &&
+            (change->origin == origin || change->origin == roster->ownerless) &&
+            (!found || base_bytes_compare(change->stamp, found->stamp) > 0)) {
+            found = change;
+        }
+    }
+    return found;
+}
+
+bool state_check_unavailable(state_fold *fold, const state_key_day *key, const state_change *change,
+                             base_error *err)
+{
+    const state_change *imported = find_import(fold, key, change->origin);
+    verdict outcome;
+    /* What format 1 of the state published as NULL stands. */
+    return !state_stamp_delivery(change->stamp).flags ||
+           (imported && base_bytes_compare(imported->stamp, change->stamp) > 0) ||
+           !weigh(fold, STATE_HOLD_PARTIAL, healed_on(fold->day, change->origin, change->stamp),
+                  &outcome) ||
+           bear(fold, outcome) ||
+           hold_for_change(fold, STATE_HOLD_PARTIAL, change,
+                           "leaves out a value as unchanged, and the chain has no earlier one. "
+                           "PostgreSQL sends every value with REPLICA IDENTITY FULL",
+                           err);
+}
+
+static bool is_truncated_today(const state_day *day, uint32_t origin)
+{
+    return day->truncates[origin] && day->truncates[origin]->date == day->date;
+}
+
+static bool has_live_slot(const state_head *head)
+{
+    BASE_EACH (slot, head) {
+        if (slot->live) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `slot` may be one of no stamp, for a key that has none. */
+static bool contradicts_import(state_fold *fold, const state_key_day *key, const state_slot *slot,
+                               bool *contradicts, base_error *err)
+{
+    const state_day *day = fold->day;
+    const state_truncate *cut = day->full_import;
+    const state_change *imported = find_import(fold, key, slot->origin);
+    bool changed = state_stamp_moment(slot->stamp).clock_us >= cut->unsure_since_us;
+    *contradicts = false;
+    if (!state_day_closes(day, cut, slot->stamp) ||
+        (imported && state_import_number(imported->stamp) !=
+                         state_import_number(state_stamp_bytes(&cut->stamp)))) {
+        return true;
+    }
+    if (!slot->live) {
+        *contradicts = imported && (changed || is_truncated_today(day, slot->origin)) &&
+                       (imported->origin == slot->origin || !has_live_slot(&fold->after));
+        return true;
+    }
+    *contradicts = changed && !imported;
+    return !changed || !imported ||
+           state_fold_compare(fold, slot->latest, (state_row){imported->lane, imported->row},
+                              contradicts, err);
+}
+
+bool state_check_import(state_fold *fold, const state_key_day *key, base_error *err)
+{
+    const state_day *day = fold->day;
+    const state_truncate *cut = day->full_import;
+    if (!cut || cut->date != day->date || !cut->unsure_since_us ||
+        state_decided(day->decisions, STATE_HOLD_DIVERGED, day->date) == STATE_CHOICE_SKIP) {
+        return true;
+    }
+    bool contradicts = false;
+    bool ok = fold->after.count ||
+              contradicts_import(fold, key, &(state_slot){cut->origin}, &contradicts, err);
+    for (size_t i = 0; ok && !contradicts && i < fold->after.count; i++) {
+        ok = contradicts_import(fold, key, &fold->after.items[i], &contradicts, err);
+    }
+    const char *table = day->timeline->options->table;
+    base_date_text date = base_date_format(day->date);
+    return ok &&
+           (!contradicts ||
+            STATE_HOLD(err, STATE_HOLD_DIVERGED,
+                       "the full import for %s contradicts a change of that date, so its rows "
+                       "may have been read before the day was over. Say when, with `zipchain "
+                       "import --table %s --as-of '%s HH:MM' --full FILE`; or, if they are "
+                       "right as of the day's end, use `--date %s --as-of end`",
+                       date.text, table, date.text, date.text));
+}

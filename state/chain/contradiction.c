@@ -1,0 +1,276 @@
+#include "state/chain/contradiction.h"
+
+#include "state/chain/adopt.h"
+#include "state/chain/mark.h"
+
+/* Reads that are further apart may be from two attempts at one position. */
+#define ATTEMPT_US INT64_C(10000000)
+
+static const state_lane *lane_of(const state_day *day, uint32_t lane)
+{
+    return &day->timeline->roster->lanes.items[lane];
+}
+
+/* Whether all of an origin's rows have been read, loaded or truncated once. */
+static bool is_whole(const state_day *day, uint32_t origin)
+{
+    const state_roster *roster = day->timeline->roster;
+    BASE_EACH (snapshot, &day->timeline->snapshots) {
+        if (snapshot->slot_origin == origin && snapshot->finished && snapshot->date <= day->date) {
+            return true;
+        }
+    }
+    return day->truncates[origin] || day->full_import ||
+           (roster->loaded != BASE_DATE_ALWAYS && !roster->loaded_partly);
+}
+
+/* Whether the prior change may lie among those that this one hides, or be repeated by them. */
+static bool hides_prior(const state_change *change, const state_delivery *own,
+                        const state_delivery *prior)
+{
+    if (!change->hidden || (!prior->transaction && !state_same_offsets(own, prior))) {
+        return false;
+    }
+    return !state_same_offsets(own, prior) ||
+           (change->flags & STATE_CHANGE_TIED && prior->transaction) ||
+           prior->offset >= own->offset - (int64_t)change->hidden;
+}
+
+/* A transaction contradicts itself only by being delivered again. And among the changes that
+ * another hides, nothing is known. */
+static bool is_uncertain(const state_contradiction *found)
+{
+    const state_change *change = found->change;
+    const state_change *end = found->key->changes.items + found->key->changes.count;
+    state_delivery own = state_stamp_delivery(change->stamp);
+    state_delivery prior = state_stamp_delivery(found->prior.stamp);
+    bool uncertain = state_same_transaction(&own, &prior) ||
+                     prior.flags & STATE_STAMP_OUT_OF_ORDER || hides_prior(change, &own, &prior);
+    for (const state_change *next = change + 1;
+         !uncertain && next < end && next->origin == change->origin; next++) {
+        uncertain = next->hidden && state_change_reaches(found->day, next, change);
+    }
+    return uncertain;
+}
+
+/* Whether records were skipped that may have been the key's, between the two changes. */
+static bool follows_skip(const state_contradiction *found)
+{
+    const state_roster *roster = found->day->timeline->roster;
+    state_stamp_fields own = state_stamp_read(found->change->stamp),
+                       prior = state_stamp_read(found->prior.stamp);
+    int64_t after = state_same_partition(own.place, prior.place) ? prior.place.offset : -1;
+    BASE_EACH (waiver, &roster->waivers) {
+        if (state_same_partition(waiver->first, own.place) && waiver->last_offset > after &&
+            waiver->first.offset < own.place.offset) {
+            return true;
+        }
+    }
+    BASE_EACH (gap, &roster->gaps) {
+        if (gap->topic == own.place.topic && gap->from <= found->day->date &&
+            prior.moment.clock_us / 1000 <= gap->until_ms &&
+            state_gap_healed(found->day->timeline, gap) >= found->day->date) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An import may have been read at any time, and is the user's word. */
+static bool follows_import(const state_contradiction *found)
+{
+    const state_day *day = found->day;
+    BASE_EACH (other, &found->key->changes) {
+        if (other->origin == day->timeline->roster->ownerless &&
+            base_bytes_compare(other->stamp, found->change->stamp) < 0 &&
+            base_bytes_compare(other->stamp, found->prior.stamp) > 0) {
+            return true;
+        }
+    }
+    /* A first load stands for all that came before it. */
+    return day->date <= day->timeline->roster->loaded && !day->timeline->roster->loaded_partly &&
+           !day->full_import;
+}
+
+/* Whether a truncate or a snapshot has closed the row that the prior change left. */
+static bool is_closed(const state_contradiction *found)
+{
+    const state_day *day = found->day;
+    uint32_t origin = found->change->origin;
+    BASE_EACH (snapshot, &day->timeline->snapshots) {
+        if (snapshot->date == day->date && state_day_covers(day, snapshot->slot_origin, origin) &&
+            state_snapshot_missed(snapshot, found->prior.stamp)) {
+            return true;
+        }
+    }
+    return state_day_cuts(day, origin, found->prior.stamp);
+}
+
+/* The stream goes on from before the snapshot, and so may insert a row that was read. */
+static bool overlaps_read(const state_contradiction *found)
+{
+    const state_lane *lane = lane_of(found->day, found->prior.lane);
+    state_stamp_fields prior = state_stamp_read(found->prior.stamp);
+    if (lane->imported || !(lane->snapshot || prior.flags & STATE_STAMP_READ)) {
+        return lane->imported;
+    }
+    int64_t end_ms = BASE_MAX(prior.moment.clock_us / 1000, lane->reads.last_record_ms);
+    return found->change->flags & STATE_CHANGE_OVERLAPS ||
+           state_stamp_moment(found->change->stamp).clock_us / 1000 <= end_ms + STATE_OVERLAP_MS;
+}
+
+static bool is_live_in_retired(const state_contradiction *found)
+{
+    BASE_EACH (slot, &found->key->head) {
+        if (slot->live && slot->origin != found->change->origin &&
+            found->day->timeline->retired[slot->origin]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Likewise it may update a row that was gone by the time of the snapshot or the import, and then
+ * deletes it. */
+static bool may_overlap_absence(const state_contradiction *found)
+{
+    return found->kind == STATE_UPDATED_ABSENT &&
+           (!found->prior.is_known || (found->prior.may_be_live && is_closed(found)) ||
+            found->day->full_import);
+}
+
+static bool has_delete_from(const state_changes *changes, const state_change *from, uint32_t origin)
+{
+    for (; from < changes->items + changes->count; from++) {
+        if (from->origin == origin && from->flags & STATE_CHANGE_DELETE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_explained(const state_contradiction *found)
+{
+    const state_change *change = found->change;
+    if (state_day_cuts(found->day, change->origin, change->stamp) || is_uncertain(found) ||
+        follows_skip(found) || follows_import(found)) {
+        return true;
+    }
+    if (found->kind == STATE_INSERTED_TWICE) {
+        return is_closed(found) || overlaps_read(found);
+    }
+    return is_live_in_retired(found) ||
+           (may_overlap_absence(found) &&
+            has_delete_from(&found->key->changes, change, change->origin));
+}
+
+bool state_later_dates_explain(const state_day *day, const state_contradiction *found,
+                               const state_changes *later)
+{
+    const state_change *change = found->change;
+    if (found->kind == STATE_READ_TWICE) {
+        return false;
+    }
+    BASE_EACH (other, later) {
+        if (other->origin == change->origin && state_change_reaches(day, other, change) &&
+            state_day_compare(day, change->origin, other->stamp, found->prior.stamp) > 0) {
+            return true;
+        }
+    }
+    BASE_EACH (truncate, &day->timeline->truncates) {
+        if (found->kind == STATE_INSERTED_TWICE && truncate->origin == change->origin &&
+            truncate->date > day->date && state_day_closes(day, truncate, found->prior.stamp)) {
+            return true;
+        }
+    }
+    return may_overlap_absence(found) && has_delete_from(later, later->items, change->origin);
+}
+
+static bool is_read_twice(const state_contradiction *found, const state_delivery *own)
+{
+    const state_change *change = found->change, *before = change - 1;
+    const uint32_t *snapshots = found->day->timeline->lane_snapshots;
+    return own->flags & STATE_STAMP_SNAPSHOT && change > found->key->changes.items &&
+           before->stamp.data == found->prior.stamp.data &&
+           lane_of(found->day, before->lane)->snapshot &&
+           snapshots[before->lane] == snapshots[change->lane] &&
+           lane_of(found->day, before->lane)->layout == lane_of(found->day, change->lane)->layout &&
+           !base_bytes_equal(before->row, change->row) &&
+           llabs(state_stamp_moment(change->stamp).clock_us -
+                 state_stamp_moment(before->stamp).clock_us) < ATTEMPT_US;
+}
+
+/* Sets the kind if the change does not fit. */
+static bool is_misfit(state_contradiction *found)
+{
+    const state_change *change = found->change;
+    const state_prior *prior = &found->prior;
+    switch (change->flags & STATE_CHANGE_EXPECTATION) {
+    case STATE_CHANGE_WAS_ABSENT:
+        found->kind = STATE_INSERTED_TWICE;
+        return !prior->may_be_absent;
+    case STATE_CHANGE_WAS_LIVE:
+        /* A truncate may lie among the changes that it hides. */
+        if (prior->may_be_live &&
+            (change->hidden || !state_day_cuts(found->day, change->origin, prior->stamp))) {
+            return false;
+        }
+        found->kind = prior->is_known || is_whole(found->day, change->origin) ? STATE_UPDATED_ABSENT
+                                                                              : STATE_UNKNOWN_KEY;
+        return true;
+    case STATE_CHANGE_WAS_KNOWN:
+        found->kind = STATE_UNKNOWN_KEY;
+        return !prior->is_known && !is_whole(found->day, change->origin);
+    default:
+        return false;
+    }
+}
+
+/* Passes over the changes that have lost to the origin's slot. */
+static void begin_origin(state_contradiction *found)
+{
+    const state_changes *changes = &found->key->changes;
+    uint32_t origin = changes->items[found->next].origin;
+    const state_slot *slot =
+        state_head_inheritance(found->day->timeline->roster, &found->key->head, origin);
+    found->standing =
+        slot ? (state_prior){slot->stamp, slot->latest.lane, true, slot->live, !slot->live}
+             : (state_prior){.may_be_absent = true};
+    while (slot && found->next < changes->count && changes->items[found->next].origin == origin &&
+           state_day_compare(found->day, origin, changes->items[found->next].stamp, slot->stamp) <=
+               0) {
+        found->next++;
+    }
+}
+
+static bool take_change(state_contradiction *found)
+{
+    const state_change *change = found->change = &found->key->changes.items[found->next++];
+    state_delivery own = state_stamp_delivery(change->stamp);
+    bool live = !(change->flags & STATE_CHANGE_DELETE);
+    if (own.flags & STATE_STAMP_OUT_OF_ORDER) {
+        found->standing.is_known = true;
+        found->standing.may_be_live |= live;
+        found->standing.may_be_absent |= !live;
+        return false;
+    }
+    found->prior = found->standing;
+    found->standing = (state_prior){change->stamp, change->lane, true, live, !live};
+    found->kind = STATE_READ_TWICE;
+    return is_read_twice(found, &own) || (is_misfit(found) && !is_explained(found));
+}
+
+bool state_contradiction_next(state_contradiction *found)
+{
+    const state_changes *changes = &found->key->changes;
+    uint32_t origin = found->change ? found->change->origin : STATE_NO_ORIGIN;
+    while (found->next < changes->count) {
+        if (changes->items[found->next].origin != origin) {
+            origin = changes->items[found->next].origin;
+            begin_origin(found);
+        } else if (take_change(found)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,41 @@
+#include "state/chain/failover.h"
+
+#include "base/json.h"
+
+/* How far the clocks of two servers are taken to differ at most, where they do not show it. */
+#define SKEW_US (INT64_C(600) * 1000000)
+
+bool state_failover_precedes(const state_failover *failover, const state_moment *moment,
+                             uint32_t server_id)
+{
+    int64_t last_us = failover->last.clock_us, first_us = failover->first.clock_us;
+    if (moment->clock_us > BASE_MAX(last_us, first_us) + SKEW_US ||
+        moment->clock_us < BASE_MIN(last_us, first_us) - SKEW_US) {
+        return moment->clock_us > last_us;
+    }
+    bool low = schema_position_compare(&moment->position, &failover->first.position) <= 0;
+    if (failover->old_server_id != failover->new_server_id) {
+        /* What a replica had copied keeps the old id in its log, but comes first there. */
+        if (server_id == failover->new_server_id ||
+            (server_id == failover->old_server_id && !low)) {
+            return server_id == failover->new_server_id;
+        }
+    }
+    return moment->clock_us >= first_us || (moment->clock_us > last_us && low);
+}
+
+json_t *state_failover_save(const state_failover *failover)
+{
+    return json_pack("{so so sI sI}", "last", state_moment_save(&failover->last), "first",
+                     state_moment_save(&failover->first), "old_server",
+                     (json_int_t)failover->old_server_id, "new_server",
+                     (json_int_t)failover->new_server_id);
+}
+
+bool state_failover_load(const json_t *saved, state_failover *failover)
+{
+    failover->old_server_id = (uint32_t)base_json_integer(saved, "old_server");
+    failover->new_server_id = (uint32_t)base_json_integer(saved, "new_server");
+    return state_moment_load(json_object_get(saved, "last"), &failover->last) &&
+           state_moment_load(json_object_get(saved, "first"), &failover->first);
+}

@@ -1,0 +1,115 @@
+#include "state/chain/order.h"
+
+#define MINUTE_US INT64_C(60000000)
+
+enum {
+    /* With so many, the positions are no log's: a row's version number, for one, falls all the
+     * time.
+     */
+    FAILOVERS_MAX = 512
+};
+
+static bool is_same_source(const state_roster *roster, uint32_t a, uint32_t b)
+{
+    return a == b || strcmp(roster->origins.items[a].source, roster->origins.items[b].source) == 0;
+}
+
+static int compare_logs(const state_roster *roster, uint32_t origin, const state_stamp_fields *a,
+                        const state_stamp_fields *b)
+{
+    int order = 0;
+    BASE_EACH (known, &roster->failovers) {
+        if (is_same_source(roster, known->origin, origin)) {
+            order += state_failover_precedes(&known->failover, &a->moment, a->server_id) -
+                     state_failover_precedes(&known->failover, &b->moment, b->server_id);
+        }
+    }
+    return order;
+}
+
+/* How much later than the other a change can be that is before it in the log. Beyond that, there
+ * was a failover that no partition has shown. A statement may wait on a lock for days, but not
+ * while a snapshot reads its table, and not on another server. */
+static int64_t longest_wait_us(const state_stamp_fields *a, const state_stamp_fields *b)
+{
+    if (a->server_id && b->server_id && a->server_id != b->server_id) {
+        return 10 * MINUTE_US;
+    }
+    return (a->flags | b->flags) & STATE_STAMP_READ ? 60 * MINUTE_US : 7 * BASE_DAY_MS * 1000;
+}
+
+static int compare_positions(const state_stamp_fields *a, const state_stamp_fields *b)
+{
+    schema_position left = a->moment.position, right = b->moment.position;
+    if (a->flags & b->flags & STATE_STAMP_ROWS_RESTART) {
+        left.parts[SCHEMA_POSITION_PARTS - 1] = right.parts[SCHEMA_POSITION_PARTS - 1];
+    }
+    int order = schema_position_compare(&left, &right);
+    int64_t lead_us = order * (a->moment.clock_us - b->moment.clock_us);
+    return lead_us < -longest_wait_us(a, b) ? -order : order;
+}
+
+/* For changes at one position. */
+static int break_tie(const state_stamp_fields *a, const state_stamp_fields *b)
+{
+    bool same_partition = state_same_partition(a->place, b->place);
+    if ((a->flags | b->flags) & STATE_STAMP_READ) {
+        /* A snapshot's position is that of the next change, or of the last one. */
+        int order = BASE_ORDER(a->moment.clock_us, b->moment.clock_us);
+        return order ? order
+                     : BASE_ORDER(b->flags & STATE_STAMP_SNAPSHOT, a->flags & STATE_STAMP_SNAPSHOT);
+    }
+    if (same_partition) {
+        int order = BASE_ORDER(a->flags & STATE_STAMP_IN_ORDER, b->flags & STATE_STAMP_IN_ORDER);
+        return order ? order : BASE_ORDER(a->place.offset, b->place.offset);
+    }
+    return a->flags & b->flags & STATE_STAMP_ROWS_RESTART ? BASE_ORDER(a->sent_us, b->sent_us) : 0;
+}
+
+static int compare_in_log(const state_roster *roster, uint32_t origin, base_bytes left,
+                          base_bytes right)
+{
+    state_stamp_fields a = state_stamp_read(left), b = state_stamp_read(right);
+    int order = compare_logs(roster, origin, &a, &b);
+    order = order ? order : compare_positions(&a, &b);
+    return order ? order : break_tie(&a, &b);
+}
+
+/* Zero unless the later one in a partition is known to follow all that came before it. */
+static int compare_offsets(const state_delivery *a, const state_delivery *b)
+{
+    int order = a->generation != b->generation ? BASE_ORDER(a->generation, b->generation)
+                                               : BASE_ORDER(a->offset, b->offset);
+    return a->partition == b->partition && (order > 0 ? a : b)->flags & STATE_STAMP_IN_ORDER ? order
+                                                                                             : 0;
+}
+
+int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b)
+{
+    if (a.size == 0 || b.size == 0) {
+        return BASE_ORDER(a.size, b.size);
+    }
+    state_delivery left = state_stamp_delivery(a), right = state_stamp_delivery(b);
+    int order = compare_offsets(&left, &right);
+    if (!order && left.flags & right.flags & STATE_STAMP_IN_LOG &&
+        roster->failovers.count < FAILOVERS_MAX) {
+        order = compare_in_log(roster, origin, a, b);
+    }
+    return order ? order : base_bytes_compare(a, b);
+}
+
+void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
+                            const state_failover *failover)
+{
+    bool is_news = roster->failovers.count < FAILOVERS_MAX;
+    BASE_EACH (known, &roster->failovers) {
+        is_news &= !state_failover_within(&known->failover, failover) ||
+                   !is_same_source(roster, known->origin, origin);
+    }
+    if (is_news) {
+        BASE_KEEP(known, &roster->failovers,
+                  !state_failover_within(failover, &known->failover) ||
+                      !is_same_source(roster, known->origin, origin));
+        BASE_PUSH(&roster->failovers, {origin, date, *failover});
+    }
+}

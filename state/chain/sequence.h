@@ -1,0 +1,35 @@
+/* Puts a key's changes of one date in the order in which they take effect. Pure. */
+#ifndef STATE_CHAIN_SEQUENCE_H
+#define STATE_CHAIN_SEQUENCE_H
+
+#include "state/chain/day.h"
+#include "state/chain/head.h"
+
+/* A key's head before a date, and its changes on the date. */
+typedef struct {
+    state_head head;
+    state_changes changes;
+} state_key_day;
+
+/* Gives each change the origin of its slot, and sorts them by that and then by the log. */
+void state_changes_order(const state_day *day, state_changes *changes);
+
+/* Orders the changes and drops the copies among them. Where a transaction inserts under a live key
+ * and then deletes that key, the delete is of the earlier row, so it moves ahead of the insert. */
+void state_key_day_order(const state_day *day, state_key_day *key);
+
+/* Whether a change, or one that it hides, may come before another of its origin. */
+bool state_change_reaches(const state_day *day, const state_change *change,
+                          const state_change *other);
+
+/* Where the changes end that have the origin of the one at `start`. */
+static inline size_t state_origin_end(const state_changes *changes, size_t start)
+{
+    size_t end = start + 1;
+    while (end < changes->count && changes->items[end].origin == changes->items[start].origin) {
+        end++;
+    }
+    return end;
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Works out which reads form a snapshot, and which snapshots count. A part of the timeline. */
+#ifndef STATE_CHAIN_SNAPSHOTS_H
+#define STATE_CHAIN_SNAPSHOTS_H
+
+#include "state/chain/timeline.h"
+
+/* Fills `snapshots`, and sets the floors of their lanes and the starts of their origins. */
+void state_find_snapshots(state_timeline *timeline);
+
+#endif
