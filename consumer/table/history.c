@@ -25,17 +25,30 @@ static const char *column_of(const char *setting, const char *kind)
                                                                          : NULL;
 }
 
-static bool is_stored(const review *self, const char *column)
+static size_t count_layouts_with(const review *self, const char *column)
 {
     base_strings one = {(char *[]){(char *)column}, 1};
+    size_t count = 0;
     BASE_EACH (layout, &self->ledger->roster.layouts) {
+        bool found = false;
         BASE_EACH (stored, layout) {
-            if (schema_name_listed(&one, &self->table->schema.renames, stored->name)) {
-                return true;
-            }
+            found |= schema_name_listed(&one, &self->table->schema.renames, stored->name);
+        }
+        count += found;
+    }
+    return count;
+}
+
+/* No row has read as the default of a column that was never missing. */
+static bool was_never_missing(const review *self, const char *column)
+{
+    const state_roster *roster = &self->ledger->roster;
+    BASE_EACH (ddl, &roster->columns.ddl) {
+        if (ddl->verb == SCHEMA_DDL_DROP_COLUMN && strcmp(ddl->column, column) == 0) {
+            return false;
         }
     }
-    return false;
+    return count_layouts_with(self, column) == roster->layouts.count;
 }
 
 static bool is_published(const review *self, const char *column)
@@ -67,7 +80,10 @@ static bool may_change(const review *self, const char *setting)
         return true;
     }
     if (excluded) {
-        return is_new && !is_stored(self, excluded);
+        return is_new && count_layouts_with(self, excluded) == 0;
+    }
+    if (column_of(setting, "default") && was_never_missing(self, dot + 1)) {
+        return true;
     }
     if (is_new && accepts_read_time(self, setting)) {
         return true;

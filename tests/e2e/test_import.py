@@ -347,3 +347,14 @@ def test_a_column_that_the_file_predates_is_reported(rig):
     rig.publish(2)
     assert "their default in these rows: note" in load(rig, 1, "id,status\n1,b\n").text
     assert statuses(rig)[1] == [(0, 1, "a"), (1, None, "b")]
+
+
+def test_earlier_rows_that_lack_a_column_with_a_computed_default_need_a_setting(rig):
+    made = optional(debezium("time.Timestamp", "long"), 0)
+    orders = rig.table(columns=ORDER_COLUMNS | {"made": made})
+    orders.on(1).put(id=1, status="b", made=1000)
+    rig.publish(1)
+    assert "`default.made = null`" in load(rig, 0, "id,status\n1,a\n", expect=HELD).text
+    rig.set("table orders", "default.made", "null")
+    load(rig, 0, "id,status\n1,a\n")
+    assert rig.out().history("made") == {1: [(0, 1, None), (1, None, "1970-01-01 00:00:01")]}
