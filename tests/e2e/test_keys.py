@@ -86,6 +86,16 @@ def accounts(rig):
     return table
 
 
+@pytest.mark.parametrize("key", ["login", "id, login"])
+def test_a_change_to_the_key_without_an_old_row_holds(rig, accounts, key):
+    rig.set("table orders", "key", key)
+    accounts.on(1).put(id=1, status="b")
+    rig.publish(1)
+    accounts.on(2).put(id=1, login="anna")
+    assert "REPLICA IDENTITY FULL" in rig.publish(2, expect=HELD).text
+    assert rig.out().days() == [0, 1]
+
+
 @pytest.mark.parametrize("keyed", [True, False], ids=["primary-key", "none"])
 def test_a_change_to_the_key_with_an_old_row_closes_the_old_key(rig, accounts, keyed):
     rig.set("table orders", "key", "login")
