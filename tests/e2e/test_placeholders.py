@@ -8,6 +8,7 @@ import pytest
 from connect import TEXT, array, debezium, mapping, optional
 from database import ORDER_COLUMNS, PLACEHOLDER, Server, Shown, Unchanged
 from days import instant
+from program import HELD
 
 JSON = debezium("data.Json", "string")
 AS_BYTES = PLACEHOLDER.encode()
@@ -112,10 +113,12 @@ def test_a_header_of_text_names_an_old_key_of_two_columns(rig, pages, header_for
     assert [(row["id"], row["body"]) for row in rig.out().opened(1)] == [(3, "of a,b={c}")]
 
 
-def test_with_no_earlier_value_it_is_null_and_counted(rig, pages):
+def test_with_no_earlier_value_it_holds_and_a_skip_makes_it_null(rig, pages):
     with rig.broker.withholding():
         pages.on(-1).fill(range(2), body="never sent")
     pages.on(0).fill(range(2), status="a", body=Unchanged())
+    assert "partial" in rig.publish(0, expect=HELD).text
+    rig.resolve("skip")
     rig.publish(0)
     assert rig.out().history("body") == {0: [(0, None, None)], 1: [(0, None, None)]}
     assert rig.out().manifest(0)["unavailable"] == 2
@@ -158,6 +161,7 @@ def test_no_value_is_taken_from_a_row_that_was_deleted_or_truncated_that_day(rig
     orders.on(2).put(id=1, body="of the former row, edited")
     orders.truncate()
     orders.put(id=1, body=Unchanged())
+    rig.set("table orders", "always_skip", "partial")
     rig.publish(2)
     assert rig.out().history("body") == {
         0: [(0, 1, "of the former row"), (1, 2, None)],
