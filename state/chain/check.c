@@ -126,9 +126,11 @@ static const struct {
     state_hold_code code;
     const char *what;
 } findings[] = {
-    [STATE_UNKNOWN_KEY] = {STATE_HOLD_PARTIAL,
-                           "changes a row that the chain never had. The table has had no finished "
-                           "snapshot and no full load, so more rows may be missing"},
+    [STATE_UNKNOWN_KEY] =
+        {STATE_HOLD_PARTIAL,
+         "changes a row that the chain never had. The table has had no finished "
+         "snapshot and no full load, so more rows may be missing. Or a column of `key` changed "
+         "without an old row, for which PostgreSQL needs REPLICA IDENTITY FULL"},
     [STATE_INSERTED_TWICE] =
         {STATE_HOLD_DIVERGED,
          "inserts a key that is live. Either the key is not unique (set `key`), "
@@ -136,7 +138,8 @@ static const struct {
          "a foreign key's cascade"},
     [STATE_UPDATED_ABSENT] = {STATE_HOLD_DIVERGED,
                               "updates a key that is not live. Either its insert was lost, or the "
-                              "key is not unique (set `key`)"},
+                              "key is not unique (set `key`), or a column of `key` changed without "
+                              "an old row, for which PostgreSQL needs REPLICA IDENTITY FULL"},
     [STATE_READ_TWICE] = {STATE_HOLD_DIVERGED,
                           "is a snapshot's second row with one key, so the key is not unique (set "
                           "`key`)"},
