@@ -118,9 +118,16 @@ bool state_late_settle(state_ledger *ledger, const state_options *options, bool 
 typedef struct {
     state_cursor imported;
     base_date date;
-    base_bytes stamp;
+    int64_t as_of_ms;
     bool full;
 } repair;
+
+static bool comes_after(const state_change *change, const repair *self)
+{
+    return date_of(change) > self->date ||
+           (date_of(change) == self->date && self->as_of_ms &&
+            state_stamp_moment(change->stamp).clock_us >= self->as_of_ms * 1000);
+}
 
 static bool keep_unrepaired(void *context, base_bytes key, state_changes *changes, base_error *err)
 {
@@ -130,16 +137,14 @@ static bool keep_unrepaired(void *context, base_bytes key, state_changes *change
     }
     bool covered =
         self->full || (self->imported.valid && base_bytes_equal(self->imported.key, key));
-    BASE_KEEP(change, changes,
-              !covered || date_of(change) > self->date ||
-                  base_bytes_compare(change->stamp, self->stamp) > 0);
+    BASE_KEEP(change, changes, !covered || comes_after(change, self));
     return true;
 }
 
-bool state_late_repair(state_ledger *ledger, state_run imported, base_date date, base_bytes stamp,
+bool state_late_repair(state_ledger *ledger, state_run imported, base_date date, int64_t as_of_ms,
                        bool full, base_error *err)
 {
-    repair self = {.date = date, .stamp = stamp, .full = full};
+    repair self = {.date = date, .as_of_ms = as_of_ms, .full = full};
     bool ok = state_cursor_open(&self.imported, ledger->db, imported, false, err) &&
               state_journal_edit(ledger, STATE_TOO_LATE, STATE_TOO_LATE,
                                  (state_editor){keep_unrepaired, &self}, err);

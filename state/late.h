@@ -16,9 +16,9 @@ void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t
 BASE_MUST_USE bool state_late_settle(state_ledger *ledger, const state_options *options,
                                      bool regardless, base_error *err);
 
-/* Drops those up to `date` and before `stamp` whose keys are in a run that was imported so; with
- * `full`, whatever their keys. */
+/* Drops those up to `date` whose keys are in an imported run of that date; with `full`, whatever
+ * their keys. Unless `as_of_ms` is zero, the date's changes from then on stay. */
 BASE_MUST_USE bool state_late_repair(state_ledger *ledger, state_run imported, base_date date,
-                                     base_bytes stamp, bool full, base_error *err);
+                                     int64_t as_of_ms, bool full, base_error *err);
 
 #endif

@@ -122,7 +122,7 @@ bool consumer_import_slice(consumer_importer *importer, consumer_load *load, con
     open_empty_lanes(&self);
     ok = ok && state_journal_file(ledger, &self.writer, date, true, err) &&
          state_files_ingest(&self.writer.files, err) &&
-         state_late_repair(ledger, run, date, state_stamp_bytes(&self.stamp), full, err);
+         state_late_repair(ledger, run, date, importer->options->as_of_ms, full, err);
     state_run_writer_free(&self.writer);
     base_buffer_free(&self.entry);
     return ok;

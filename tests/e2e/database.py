@@ -2,12 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from avro import Schema
 from broker import Headers, Record
-from connect import TEXT, Columns, record
+from connect import LONG, TEXT, Columns, record
 from connectors import CONNECTORS, Position, Release, Values, envelope_schema, source_schema
 from days import instant
 from topic import Datum, Topic
@@ -51,20 +53,38 @@ class Server:
     release: Release = (3, 2)
     now_ms: int = instant(0)
     position: Position = FIRST_POSITION
+    overrides: Values = field(default_factory=dict)  # of the source block
+    in_transaction: bool = False
 
     def commit(self) -> None:
-        self.position = Position(self.position.commit + 1, self.position.change + 1)
+        """Ends a statement. From MariaDB 11.4 on, a whole transaction has one position."""
+        at = self.position
+        if not self.in_transaction:
+            self.position = Position(at.commit + 1, at.change + 1)
+        elif self.connector != "mariadb":
+            self.position = Position(at.commit, at.change + 1)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.commit()
+        self.in_transaction = True
+        yield
+        self.in_transaction = False
 
     def source(self, db: str, table: str, snapshot: str) -> Values:
-        return {
-            "version": "{}.{}.0.Final".format(*self.release),
-            "connector": self.connector,
-            "name": self.name,
-            "ts_ms": self.now_ms,
-            "snapshot": snapshot,
-            "db": db,
-            "table": table,
-        } | CONNECTORS[self.connector].position(self.position, snapshot)
+        return (
+            {
+                "version": "{}.{}.0.Final".format(*self.release),
+                "connector": self.connector,
+                "name": self.name,
+                "ts_ms": self.now_ms,
+                "snapshot": snapshot,
+                "db": db,
+                "table": table,
+            }
+            | CONNECTORS[self.connector].position(self.position, snapshot)
+            | self.overrides
+        )
 
 
 class Table:
@@ -124,6 +144,36 @@ class Table:
             self._store(key, None)
         self.server.commit()
         return self.emit("t", None)
+
+    def forget(self) -> None:
+        """Removes every row without an event."""
+        for key in list(self.rows):
+            self._store(key, None)
+
+    def ddl(self, statement: str, snapshot: str = "false") -> Record:
+        """Sends a statement to the source's schema-change topic, without changing the table."""
+        self.server.commit()
+        fields = {
+            "source": source_schema(self.server.connector, self.server.release),
+            "ts_ms": LONG,
+            "ddl": TEXT,
+        }
+        schema = record(f"io.debezium.connector.{self.server.connector}.SchemaChangeValue", fields)
+        sent_ms = self.server.now_ms + CONNECTOR_LAG_MS
+        value = {
+            "source": self.server.source(self.db, self.name, snapshot),
+            "ts_ms": sent_ms,
+            "ddl": statement,
+        }
+        topic = Topic(self.server.name, self.topic.broker, self.topic.registry)
+        topic.partition = 0
+        return topic.send(None, (schema, value), sent_ms)
+
+    def rename_to(self, other: Self) -> None:
+        self.ddl(f"RENAME TABLE {self.name} TO {other.name}")
+        for key, row in self.rows.items():
+            other._store(key, row)
+        self.forget()
 
     def fill(self, keys: range, **values: Any) -> None:
         for key in keys:

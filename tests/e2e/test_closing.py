@@ -7,7 +7,7 @@ import pytest
 from connect import record
 from database import Server
 from days import date, day_at, instant
-from program import DONE, NOT_YET, PATIENCE, USAGE, eventually
+from program import DONE, NOT_YET, PATIENCE, USAGE
 
 
 def today():
@@ -153,16 +153,14 @@ def test_a_date_in_the_future_cannot_be_asked_for(rig):
     assert rig.out().days() == []
 
 
-def test_witnesses_cannot_outrun_the_wall_clock(rig):
+def test_a_record_from_the_future_proves_nothing(rig):
     orders = rig.table()
     orders.on(today() - 3).put(id=1)
-    orders.on(today() + 9).fill(range(8), status="on every partition")
-    service = rig.serve()
-    eventually(lambda: rig.table_status().get("waiting_reason") == "day")
-    service.stop()
-    days = rig.out().days()
-    assert len(days) >= 2  # yesterday may still be in its grace
-    assert days[-1] < today()
+    orders.on(today() + 700).fill(range(8), status="on every partition")
+    assert "a later change" in rig.call("run", "--until", date(today() - 3), expect=NOT_YET).text
+    orders.on(today() - 2).fill(range(8), status="the clock is right again")
+    rig.call("run", "--until", date(today() - 3))
+    assert rig.out().days() == [today() - 3]
 
 
 def test_wait_needs_nothing_to_exist_and_gives_up(rig):

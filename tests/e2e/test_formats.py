@@ -84,11 +84,11 @@ REPAIRS = [
 def test_a_newer_state_is_refused(rig):
     unpack(rig)
     with state_document(rig) as newer:
-        newer["format"] += 1
+        newer["format"] += 1000
     assert_refused(rig, RUN, *REPAIRS)
     with state_document(rig) as found:
         assert found == newer
-        found["format"] -= 1
+        found["format"] -= 1000
     rig.call("verify")
 
 
@@ -98,7 +98,7 @@ def test_newer_output_is_refused(rig, name):
     file = rig.out().folder(PUBLISHED) / name
     content = file.read_bytes()
     if name == ".trail":
-        file.write_bytes(content[:-1] + bytes([content[-1] + 1]))
+        file.write_bytes(content[:-1] + b"9")
     else:
         file.write_text(json.dumps(json.loads(content) | {"format": 1000}))
     assert_refused(rig, *REPAIRS)

@@ -156,6 +156,7 @@ def test_a_snapshot_replaces_only_a_snapshot(rig):
 
 def test_a_restatement_during_a_snapshot_starts_it_again(rig):
     table = rig.table()
+    rig.set("table orders", "always_skip", "partial")
     with rig.broker.withholding() as late:
         table.on(0).put(id=1, status="late")
         table.on(1).put(id=2, status="late")

@@ -23,6 +23,7 @@ class Model:
         self.rig, self.chance = rig, random.Random(seed)
         rig.set("calendar", "restate", "2d")
         self.orders = rig.table()
+        rig.set("table orders", "always_skip", "partial, diverged")  # some changes never come
         self.changes, self.erased, self.held_back = [], set(), []
         self.serial = itertools.count()
         self.last = -1
@@ -72,7 +73,7 @@ class Model:
         self.changes += [(end_ms, serial, key, rows.get(key)) for key in (KEYS if full else rows)]
         text = "id,status\n" + "".join(f"{key},{status}\n" for key, status in rows.items())
         (self.rig.folder / "rows.csv").write_text(text)
-        options = ["--full"] * full
+        options = ["--full", "--as-of", "end"] * full
         self.command("import", "--table", "orders", "--date", date(day), *options, "rows.csv")
 
     def replay(self):

@@ -33,8 +33,8 @@ def test_a_late_delete_and_a_late_insert(rig):
         orders.put(id=2, status="a")
     orders.on(2).put(id=1, status="a")
     orders.put(id=2, status="a")
-    rig.publish(2)
-    assert rig.out().history() == {1: [(0, None)], 2: [(2, None)]}
+    rig.publish(2, expect=HELD)
+    assert rig.out().history() == {1: [(0, None)]}
 
     rig.broker.send(*late, at=instant(3))
     rig.publish(2)
@@ -43,6 +43,7 @@ def test_a_late_delete_and_a_late_insert(rig):
 
 def test_a_late_change_that_was_overwritten_the_same_day_raises_no_revision(rig):
     orders = rig.table()
+    orders.on(0, "08:00").put(id=1, status="dawn")
     with rig.broker.withholding() as late:
         orders.on(0, "09:00").put(id=1, status="morning")
     orders.on(0, "18:00").put(id=1, status="evening")
@@ -58,7 +59,7 @@ def test_a_late_truncate(rig):
     orders.on(0).fill(range(8), status="a")
     with rig.broker.withholding() as late:
         orders.on(1).truncate()
-    orders.on(2).fill(range(4), status="a")
+    orders.on(2).fill(range(8, 12), status="a")
     rig.publish(2)
     rig.broker.send(*late, at=instant(3))
     rig.publish(3)
@@ -69,6 +70,7 @@ def test_restated_files_equal_those_of_one_pass(rig):
     orders = rig.table()
     with rig.broker.withholding() as records:
         trade(orders, range(5), statements=100, keys=40)
+    rig.set("table orders", "always_skip", "partial, diverged")
     chance = random.Random(3)
     waves = [[], [], []]
     for record in records:

@@ -1,12 +1,13 @@
 """Which of two changes wins, for each connector's position, and in each release's envelope."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 
 from connectors import CONNECTORS, Position
-from database import Server
-from days import instant
+from database import PLACEHOLDER, Server
+from days import date, instant
 from traffic import trade
 
 # Rising pairs that a comparison of text, or of too few parts, would get wrong.
@@ -24,7 +25,7 @@ RISING = [
 def race(table, day, first, second):
     """Two changes of one instant, and then the first again: only the position can tell."""
     table.server.position = first
-    loser = table.on(day).emit("u", {"id": 1, "status": f"lost {day}"})
+    loser = table.on(day).emit("u" if day else "c", {"id": 1, "status": f"lost {day}"})
     table.server.position = second
     table.emit("u", {"id": 1, "status": f"won {day}"})
     table.topic.broker.send(loser, at=instant(day, "13:00"))
@@ -130,3 +131,82 @@ def test_a_key_that_moves_to_another_partition(rig):
     rig.broker.send(replace(rig.broker.sent[0], partition=1), at=instant(0, "11:00"))
     rig.publish(0)
     assert rig.out().history("status") == {1: [(0, None, "in 1")]}
+
+
+def test_rows_start_again_with_each_statement_of_a_transaction(rig):
+    orders = rig.table(server=Server(connector="mariadb"))
+    with orders.on(0).server.transaction():
+        for row, status in ((3, "first"), (0, "second"), (1, "third"), (0, "last")):
+            orders.server.overrides = {"row": row}
+            orders.put(id=1, status=status)
+    rig.broker.send(*rig.broker.sent)
+    orders.put(id=2, status="a")
+    rig.publish(0)
+    rig.out().assert_mirrors(orders, through=0)
+
+
+@pytest.mark.parametrize("day", [1, 2])
+def test_a_truncate_that_waited_on_a_lock_takes_what_was_logged_before_it(rig, day):
+    orders = rig.table()
+    orders.on(0).fill(range(8), status="old")
+    orders.on(day, "23:00" if day == 1 else "00:01").fill(range(16), status="logged before it")
+    orders.on(1, "22:00").truncate()
+    orders.on(2, "00:02").fill(range(4), status="logged after it")
+    rig.publish(2)
+    assert rig.out().history("status") == {
+        key: [(0, 1, "old"), *[(2, None, "logged after it")] * (key < 4)] for key in range(8)
+    }
+
+
+def test_a_lock_wait_wins_after_partitions_were_added(rig):
+    orders = rig.table()
+    for partition, time in ((0, "12:00:05"), (3, "12:00:03"), (1, "11:00")):
+        orders.topic.partition = partition
+        orders.on(0, time).put(id=1, status=time)
+    rig.publish(0)
+    rig.out().assert_mirrors(orders, through=0)
+
+
+def test_a_failover_to_a_server_whose_clock_is_behind(rig):
+    orders = rig.table()
+    orders.on(0, "12:00:28").truncate()
+    orders.on(0, "12:00:30").fill(range(2), status="primary")
+    orders.server.position, orders.server.overrides = Position(1, 1), {"server_id": 8}
+    orders.on(0, "12:00:25").fill(range(16), status="replica")
+    rig.broker.send(*rig.broker.sent[:3], at=instant(0, "12:01"))
+    rig.publish(0)
+    rig.out().assert_mirrors(orders, through=0)
+
+
+@pytest.mark.parametrize("moves", [{1: 2, 2: 3, 3: 4}, {1: 2, 2: 1}], ids=["shift", "swap"])
+def test_keys_move_onto_each_other_in_one_statement(rig, moves):
+    seats = rig.table(server=Server(connector="postgresql"))
+    for key in (1, 2, 3):
+        seats.on(0).put(id=key, status=f"was {key}")
+    with seats.on(1).server.transaction():
+        for old, new in moves.items():
+            seats.server.commit()
+            header = (("__debezium.newkey", b'{"id":%d}' % new),)
+            seats.emit("d", None, before={"id": old, "status": None}, headers=header)
+            header = (("__debezium.oldkey", b'{"id":%d}' % old),)
+            seats.emit("c", {"id": new, "status": PLACEHOLDER}, headers=header)
+    rig.broker.send(*rig.broker.sent[3:])
+    rig.publish(1)
+    expected = {3: "was 3"} | {new: f"was {old}" for old, new in moves.items()}
+    for _ in ("published", "restored"):
+        history = rig.out().history("status").items()
+        assert {key: own[-1][2] for key, own in history if own[-1][1] is None} == expected
+        shutil.rmtree(rig.folder / "state")
+        rig.call("restore")
+        rig.call("replay", "--date", date(1), "--from-state")
+
+
+def test_a_row_that_lives_for_one_transaction_is_in_no_file(rig):
+    outbox = rig.table(server=Server(connector="postgresql"))
+    outbox.on(0).put(id=1, status="stays")
+    for _ in range(2):
+        with outbox.server.transaction():
+            outbox.put(id=2, status="brief")
+            outbox.delete(2)
+    rig.publish(0)
+    rig.out().assert_mirrors(outbox, through=0)

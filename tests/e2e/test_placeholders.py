@@ -2,12 +2,13 @@
 
 import base64
 import json
+import shutil
 
 import pytest
 
 from connect import TEXT, array, debezium, mapping, optional
 from database import ORDER_COLUMNS, PLACEHOLDER, Server, Shown, Unchanged
-from days import instant
+from days import date, instant
 from program import HELD
 
 JSON = debezium("data.Json", "string")
@@ -167,3 +168,33 @@ def test_no_value_is_taken_from_a_row_that_was_deleted_or_truncated_that_day(rig
         0: [(0, 1, "of the former row"), (1, 2, None)],
         1: [(0, 2, "of the former row"), (2, None, None)],
     }
+
+
+def test_a_row_that_is_dated_backwards_takes_what_a_later_date_wrote(rig):
+    columns = ORDER_COLUMNS | {"body": TEXT, "edited": TEXT}
+    pages = rig.table(columns=columns, server=Server(connector="postgresql"))
+    rig.set("table orders", "time", "edited")
+    pages.on(0).put(id=1, body="first", edited=date(0))
+    pages.on(2).put(id=1, body="second", edited=date(2))
+    pages.on(3).put(id=1, status="backdated", body=Unchanged(), edited=date(1))
+    rig.publish(3)
+    for _ in ("published", "restored"):
+        assert rig.out().history("body") == {1: [(0, 1, "first"), (1, None, "second")]}
+        shutil.rmtree(rig.folder / "state")
+        rig.call("restore")
+        rig.call("replay", "--date", date(0), "--from-state")
+
+
+@pytest.mark.parametrize("restate", ["1d", "30d"])
+def test_a_row_that_moved_from_an_erased_key_keeps_its_values(rig, restate):
+    rig.set("calendar", "restate", restate)
+    pages = rig.table(columns=ORDER_COLUMNS | {"body": TEXT}, server=Server(connector="postgresql"))
+    pages.on(0).put(id=1, body="text")
+    pages.on(1).change_key(1, id=2, body=Unchanged())
+    pages.change_key(2, id=3, body=Unchanged())
+    pages.put(id=3, status="edited", body=Unchanged())
+    rig.publish(4)
+    rig.call("erase", "--table", "orders", "1")
+    for _ in range(2):
+        rig.call("replay", "--date", date(0))
+        assert rig.out().history("status", "body") == {3: [(1, None, "edited", "text")]}

@@ -265,5 +265,7 @@ def test_erasure_takes_binary_and_null_keys_and_reaches_what_is_not_published(ri
     assert rig.table_status()["rejects"] == 2
     assert files_with(rig.folder / "state", secret) == []
     rig.resolve("skip")
+    assert "leaves out a value" in rig.publish(1, expect=HELD).text  # it was the erased row's
+    rig.resolve("skip")
     rig.publish(1)
     assert rig.out().history() == {"01": [(0, None)], "02": [(1, None)]}

@@ -24,6 +24,7 @@ def shards(request, rig):
 def test_deletes_and_truncates_stay_within_their_origin(rig, shards):
     first, second = shards
     first.on(0).fill(range(4), status="first")
+    first.snapshot()
     second.on(0).fill(range(4, 8), status="second")
     first.server.commit()
     first.on(1).emit("d", None, before={"id": 5})

@@ -2,10 +2,10 @@
 
 import pytest
 
-from connectors import CONNECTORS
+from connectors import CONNECTORS, Position
 from database import Server
 from days import date, instant
-from program import NOT_YET
+from program import HELD, NOT_YET
 
 
 def existing(rig, connector="mysql", name="orders", server=None):
@@ -95,6 +95,8 @@ def test_incremental_reads_mingle_with_the_stream(rig, connector):
     orders.on(0, "08:59").put(id=1, status="after the reads")
     orders.on(1).delete(2)
     orders.on(2).emit("r", orders.rows[(3,)], snapshot="incremental")
+    assert "partial" in rig.publish(2, expect=HELD).text  # nothing marks the end of the reads
+    rig.resolve("skip")
     rig.publish(2)
     rig.out().assert_mirrors(orders, through=2)
 
@@ -136,3 +138,17 @@ def test_a_change_from_before_a_truncate_that_arrives_after_it(rig):
     rig.broker.send(*late, at=instant(2))
     rig.publish(2)
     assert rig.out().history() == {1: [(0, 1)]}
+
+
+@pytest.mark.parametrize("first", [0, 3])
+def test_the_threads_of_one_snapshot_report_two_positions(rig, first):
+    orders = existing(rig)
+    positions = orders.server.position, Position(9000, 9000)
+    for key, row in enumerate(orders.rows.values()):
+        orders.server.position = positions[key < 3]
+        flag = "first" if key == first else "last" if key == 9 else "true"
+        orders.at(instant(0) + key).emit("r", row, snapshot=flag)
+    orders.server.position = positions[True]
+    orders.on(1).put(id=9, status="new")
+    rig.publish(1)
+    rig.out().assert_mirrors(orders, through=1)

@@ -58,6 +58,7 @@ def test_null_differs_from_empty_and_equals_null(rig):
 def test_the_before_image_is_never_published(rig):
     orders = rig.table(server=Server(connector="postgresql"))
     orders.on(0).fill(range(2), status="stored")
+    orders.snapshot()
     orders.server.commit()
     orders.on(1).emit("d", None, before={"id": 0, "status": "filler"})
     orders.emit("u", {"id": 1, "status": "next"}, before={"id": 1, "status": None})
