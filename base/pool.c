@@ -134,3 +134,27 @@ base_task *base_pool_collect(base_pool *pool, bool wait)
     pthread_mutex_unlock(&pool->mutex);
     return task;
 }
+
+static void *pass(void *gate)
+{
+    pthread_mutex_lock(gate);
+    pthread_mutex_unlock(gate);
+    return NULL;
+}
+
+bool base_can_start_threads(size_t count)
+{
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t *threads = base_alloc(count, sizeof *threads);
+    size_t started = 0;
+    pthread_mutex_lock(&gate);
+    while (started < count && pthread_create(&threads[started], NULL, pass, &gate) == 0) {
+        started++;
+    }
+    pthread_mutex_unlock(&gate);
+    for (size_t i = 0; i < started; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    free(threads);
+    return started == count;
+}

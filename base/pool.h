@@ -26,4 +26,7 @@ void base_pool_withdraw(base_pool *pool);
 /* A finished task. NULL if there is none yet or, with `wait`, if none is under way. */
 base_task *base_pool_collect(base_pool *pool, bool wait);
 
+/* Whether the system grants so many more threads at once, which it finds out by trying. */
+bool base_can_start_threads(size_t count);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/pool.h"
 #include "cli/help.h"
 #include "cli/settings/nearest.h"
 #include "cli/settings/styles.h"
@@ -51,6 +52,22 @@ static bool parse_arguments(int count, char **arguments, invocation *out, base_e
                      command->words ? command->words : "only options", command->name);
 }
 
+/* librdkafka and RocksDB abort when they are refused a thread. The commands that need a source are
+ * those that use them. */
+static bool check_thread_limit(const cli_command *command, const consumer_options *options,
+                               base_error *err)
+{
+    enum {
+        SUPPORT_THREADS = 24
+    };
+    size_t needed = SUPPORT_THREADS + options->threads;
+    return !(command->needs & CLI_NEEDS_SOURCE) || base_can_start_threads(needed) ||
+           BASE_FAIL(err, BASE_FAILED,
+                     "cannot start %zu threads; raise the limit on processes (ulimit -u, TasksMax "
+                     "or pids.max) or on memory",
+                     needed);
+}
+
 static bool run_command(const cli_command *command, int count, char **arguments, base_error *err)
 {
     invocation given = {{command}};
@@ -62,7 +79,7 @@ static bool run_command(const cli_command *command, int count, char **arguments,
         given.call.options = command->needs ? &settings.options : NULL;
         ok = (!command->needs ||
               cli_settings_load(&settings, given.file, &given.overrides, command->needs, err)) &&
-             command->run(&given.call, err);
+             check_thread_limit(command, &settings.options, err) && command->run(&given.call, err);
     }
     cli_settings_free(&settings);
     base_strings_free(&given.overrides);

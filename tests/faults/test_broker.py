@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from broker import PARTITIONS
+from broker import PARTITIONS, Record
 from database import Server as Database
 from days import date, instant
 from kafka import RealBroker, Server
@@ -15,6 +15,7 @@ from program import BUILD, DONE, FAILED, HELD, eventually
 from traffic import trade
 
 LOST_KEY = 1000
+BACKLOG = 120_000  # enough for a partition to be read in its own turn
 
 pytestmark = pytest.mark.xdist_group("kafka")
 
@@ -135,6 +136,31 @@ def test_a_topic_that_is_made_anew(rig, orders, meanwhile, records):
         service.thaw()
     heal_with_a_snapshot(rig, rig.serve() if meanwhile == "stopped" else service, orders)
     assert "made anew" in rig.call("replay", "--date", date(0), expect=FAILED).text
+
+
+@pytest.mark.parametrize("remade", [False, True])
+def test_a_pause_in_the_middle_of_a_backlog(rig, orders, remade):
+    def flood(day):
+        """Tombstones, which change nothing, in batches so small that reading takes a while."""
+        rig.broker.create(name)
+        rig.broker.use_producer(batch_num_messages="4", queue_buffering_max_messages="200000")
+        rig.broker.send(*[Record(name, 0, b"key", None, instant(day))] * BACKLOG)
+        rig.broker.flush()
+
+    name = rig.topic(f"{orders.server.name}.flood", into="flood").name
+    flood(0)
+    rig.set("kafka", "max.partition.fetch.bytes", 1)
+    service = rig.serve()
+    eventually(lambda: 0 < (rig.table_status("flood").get("lag") or 0) < BACKLOG)
+    service.freeze()
+    time.sleep(1.5)  # until the broker has answered the last fetch, so that none fails
+    if remade:
+        rig.broker.delete(name)
+        flood(1)
+    service.thaw()
+    eventually(lambda: rig.table_status("flood")["lag"] == 0 or rig.table_status("flood")["hold"])
+    service.stop()
+    assert bool(rig.table_status("flood")["hold"]) == remade
 
 
 def test_a_topic_id_tells_what_no_record_can(rig, orders):

@@ -2,6 +2,7 @@
 
 import gzip
 import resource
+import subprocess
 
 import pytest
 
@@ -9,7 +10,7 @@ import container
 from avro import Raw, sized, varint
 from connect import VARIABLE_DECIMAL, array, record
 from days import date, instant
-from program import FAILED, HELD
+from program import BUILD, FAILED, HELD
 from scenarios import until
 
 CPU_SECONDS, MEMORY_BYTES, MIB = 5, 2 << 30, 1 << 20
@@ -27,6 +28,17 @@ def refusal(rig, record_property):
         return process.finish(status).text
 
     return capped
+
+
+def test_a_system_that_refuses_threads(rig):
+    """Each thread gets a stack of the size of the first limit, and the second has room for few."""
+    rig.table()
+    (rig.folder / "settings.ini").write_text(rig.settings_text())
+    limits = f"--stack={MEMORY_BYTES // 8}:", f"--data={MEMORY_BYTES}:"
+    command = "prlimit", *limits, BUILD / "zipchain", *until(0), "-c", "settings.ini"
+    ended = subprocess.run(command, cwd=rig.folder, capture_output=True, text=True, check=False)
+    assert ended.returncode == FAILED
+    assert "threads; raise the limit" in ended.stderr
 
 
 def row(schema, value):
