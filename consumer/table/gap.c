@@ -21,8 +21,9 @@ static void extend_to_now(consumer_intake *intake, state_gap *gap)
 static size_t add(consumer_intake *intake, const consumer_partition *partition, char *description)
 {
     state_roster *roster = &intake->roster;
-    extend_to_now(intake,
-                  BASE_PUSH(&roster->gaps, {description, partition->place.topic, BASE_DATE_NEVER}));
+    state_gap gap = {description, partition->place.topic, BASE_DATE_NEVER};
+    extend_to_now(intake, &gap);
+    BASE_PUSH(&roster->gaps, gap);
     widen(intake, roster->gaps.count, partition);
     intake->changed = true;
     return roster->gaps.count;
