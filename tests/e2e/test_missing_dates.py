@@ -74,6 +74,24 @@ def test_a_folder_that_is_removed_under_the_service_is_held_until_a_replay(rig, 
     rig.call("verify")
 
 
+def test_a_new_date_whose_staged_folder_is_gone_is_not_published(rig):
+    rig.set("output", "on_publish", LOG_DATES)
+    orders = rig.table()
+    trade(orders, range(2), statements=20, keys=10)
+    obstacle = rig.out().path / ".facts.json"
+    obstacle.mkdir(parents=True)
+    rig.publish(1, expect=FAILED)
+    obstacle.rmdir()
+    shutil.rmtree(rig.out().path / f".staged-{date(0)}-1")
+
+    assert "lost its staged files" in rig.publish(1, expect=HELD).text
+    wait(rig, 0, HELD)
+    assert not (rig.folder / "log").exists()
+    rig.call("replay", "--date", date(0))
+    rig.publish(1)
+    rig.out().assert_mirrors(orders, through=1)
+
+
 @pytest.mark.parametrize("lost", ["", "chain=opened"])
 def test_a_revision_whose_staged_files_are_gone_is_not_announced(rig, lost):
     def kill(_):

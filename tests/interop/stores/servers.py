@@ -8,7 +8,7 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +95,12 @@ class S3:
             self.client.delete_object(Bucket=BUCKET, Key=key)
 
     def files(self) -> dict[str, bytes]:
-        objects = ((key, self.client.get_object(Bucket=BUCKET, Key=key)) for key in self._keys())
-        return {key.removeprefix(f"{PREFIX}/"): found["Body"].read() for key, found in objects}
+        files = {}
+        for key in self._keys():
+            with suppress(self.client.exceptions.NoSuchKey):  # a writer may be at work
+                found = self.client.get_object(Bucket=BUCKET, Key=key)
+                files[key.removeprefix(f"{PREFIX}/")] = found["Body"].read()
+        return files
 
     def damage(self, name: str, data: bytes | None) -> None:
         if data is None:

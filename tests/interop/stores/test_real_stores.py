@@ -60,7 +60,7 @@ def test_kills_while_publishing_and_restating(rig, store):
 def test_a_kill_during_a_large_upload(rig, store):
     rig.table().on(1).put(id=1, status="a")
     process = rig.start(*write_large_import(rig, 100))
-    eventually(lambda: list((rig.folder / "state").glob("tables/*/.staged-*/_SUCCESS")))
+    eventually(lambda: list((rig.folder / "state").glob("tables/*/claim")))
     while not store.unfinished() and not any("/new/" in name for name in store.files()):
         assert process.child.poll() is None, "the upload was never seen"
     process.kill()
