@@ -16,7 +16,7 @@ Act = list[Script]
 
 # So few that the connections meet.
 IDS = range(1, 25)
-# Only `touch` writes this row, so the workload can count on its being there afterwards.
+# No random change reaches this key, so the workload can count on its row.
 ANCHOR = 0
 # Some logs have their times in whole seconds.
 LOCK_SECONDS = 1.1

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from changes import IDS, Act, Block, Changes
+from changes import ANCHOR, IDS, Act, Block, Changes
 from dialects import Column, Dialect, Table
 from expectation import Expectation
 from schedule import DAYS, REDELIVERED_DAYS, connector_of, date_of, schema_of
@@ -74,7 +74,10 @@ class Workload:
         return self.chains[-1]
 
     def fill(self, table: Table) -> list[str | float]:
-        ids = self.random.sample(IDS, self.random.choice([0, 1, 12, 20, 20]))
+        """A table with rows has the anchor. If it were empty by the time that a snapshot reads it,
+        nothing would show that snapshot, and its rows' deletes would earn `partial`."""
+        size = self.random.choice([0, 1, 12, 20, 20])
+        ids = [ANCHOR, *self.random.sample(IDS, size)][:size]
         rows = [table.insert([self.changes.row(table, id_) for id_ in ids])] if ids else []
         return [*self.dialect.create(table), *rows]
 
