@@ -103,10 +103,37 @@ static state_stamp stamp_of(const consumer_ddl_log *log, const schema_event *eve
     return stamp;
 }
 
+/* A blocking snapshot may send its DROP and CREATE as if they had been streamed. They share the
+ * stream's position then, which real ones never do. */
+static void withdraw_drop(consumer_ddl_log *log, const schema_event *event)
+{
+    char *table = base_format("%.*s", (int)event->origin.table.size, event->origin.table.data);
+    consumer_ddl_name name = spell(log->source, &event->origin, &(schema_ddl_name){NULL, table});
+    for (size_t i = log->statements.count; i--;) {
+        consumer_statement *statement = &log->statements.items[i];
+        if (state_stamp_delivery(state_stamp_bytes(&statement->stamp)).transaction !=
+            event->log.transaction) {
+            break;
+        }
+        if (statement->action.verb == SCHEMA_DDL_DROP &&
+            strcmp(statement->table.exact, name.exact) == 0) {
+            statement->withdrawn = true;
+            log->revision++;
+        }
+    }
+    free(name.exact);
+    free(name.folded);
+    free(table);
+}
+
 static void add_statements(consumer_ddl_log *log, const schema_event *event, int64_t offset)
 {
     schema_ddl_actions actions = {0};
     schema_ddl_read(event->ddl, &actions);
+    log->revision += actions.count;
+    if (actions.count == 0 && event->positioned && event->origin.table.size) {
+        withdraw_drop(log, event);
+    }
     for (size_t i = 0; i < actions.count; i++) {
         const schema_ddl_action *action = &actions.items[i];
         /* After a rename into another database, the record names only that one. */
@@ -116,7 +143,7 @@ static void add_statements(consumer_ddl_log *log, const schema_event *event, int
                   {*action, spell(log->source, &event->origin, &action->table),
                    action->to.table ? spell(log->source, &event->origin, &action->to)
                                     : (consumer_ddl_name){0},
-                   moves && base_bytes_is(event->origin.database, action->to.database),
+                   moves && base_bytes_is(event->origin.database, action->to.database), false,
                    event->source_ms,
                    stamp_of(log, event, offset, schema_ddl_is_column_verb(action->verb) ? 0 : i)});
     }

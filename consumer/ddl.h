@@ -19,6 +19,7 @@ typedef struct {
     schema_ddl_action action;
     consumer_ddl_name table, to; /* NULL where the action has none */
     bool any_database;           /* the record does not tell which one has `table` */
+    bool withdrawn;              /* a DROP that has turned out to be a snapshot's own */
     int64_t time_ms;
     state_stamp stamp;
 } consumer_statement;
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     char *source; /* and so the topic's name */
     BASE_ARRAY(consumer_statement) statements;
+    size_t revision; /* rises whenever those change */
     int64_t next_offset;
     /* When the end offset was requested that it has been read to. Zero until then, and INT64_MAX
      * while there is no topic to read. */

@@ -67,7 +67,8 @@ static void enter(const applier *self, schema_ddl_verb verb, const char *table, 
                                  BASE_MAX(self->date, self->roster->horizon),
                                  self->statement->stamp,
                                  unsure || self->date < self->roster->horizon};
-    if (state_roster_statement(self->roster, &statement)) {
+    if (self->statement->withdrawn ? state_roster_withdraw(self->roster, &statement)
+                                   : state_roster_statement(self->roster, &statement)) {
         note_change(self, statement.date);
     }
 }
@@ -202,7 +203,7 @@ static uint64_t digest_of(const state_roster *roster, const consumer_ddl_logs *l
 {
     uint64_t digest = roster->origins.count;
     BASE_EACH (log, logs) {
-        digest += (*log)->statements.count << 32;
+        digest += (*log)->revision << 32;
     }
     BASE_EACH (lane, &roster->lanes) {
         digest = base_hash(state_stamp_bytes(&lane->first_stamp), digest);

@@ -16,7 +16,10 @@ uint8_t *state_change_write(const state_change *change, uint8_t *out)
     *out++ = (uint8_t)(flags | (flags >> 8 ? SECOND_BYTE : 0));
     if (flags >> 8) {
         *out++ = (uint8_t)(flags >> 8);
-        out = flags & HIDES ? base_varint_write(out, change->hidden) : out;
+    }
+    if (flags & HIDES) {
+        out = mempcpy(base_varint_write(out, change->hidden), &change->first_transaction,
+                      sizeof change->first_transaction);
     }
     out = base_sized_write(base_sized_write(out, change->stamp), change->row);
     return change->flags & STATE_CHANGE_PARTIAL ? base_sized_write(out, change->old_key) : out;
@@ -28,7 +31,10 @@ static state_change read_change(base_reader *entry)
     unsigned flags = base_read_byte(entry);
     if (flags & SECOND_BYTE) {
         flags |= (unsigned)base_read_byte(entry) << 8;
-        change.hidden = flags & HIDES ? base_read_varint(entry) : 0;
+    }
+    if (flags & HIDES) {
+        change.hidden = base_read_varint(entry);
+        base_read_into(entry, &change.first_transaction, sizeof change.first_transaction);
     }
     change.flags = (uint16_t)(flags & ~(unsigned)(SECOND_BYTE | HIDES));
     change.stamp = base_read_sized(entry);
@@ -110,6 +116,7 @@ static void hide(const state_change *change, const state_delivery *first, state_
     next->flags =
         (next->flags & ~STATE_CHANGE_FOR_CHECKS) | (change->flags & STATE_CHANGE_FOR_CHECKS);
     if (first->flags) {
+        next->first_transaction = change->hidden ? change->first_transaction : first->transaction;
         next->hidden =
             BASE_MAX(next->hidden, change->hidden + (uint64_t)(second->offset - first->offset));
     }

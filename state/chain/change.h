@@ -21,26 +21,26 @@ enum {
     STATE_CHANGE_FILLED = 0x200,    /* it has values that the topics cannot give again */
     STATE_CHANGE_SHIFTED = 0x400,   /* an insert under a key whose earlier row leaves only later */
 
-    /* These go with the expectation. */
+    /* This goes with the expectation. */
     STATE_CHANGE_OVERLAPS = 0x800, /* so early that a snapshot may have its row already */
-    STATE_CHANGE_TIED = 0x1000, /* at the position of the record before it, so perhaps a repeat */
-    STATE_CHANGE_FOR_CHECKS = STATE_CHANGE_EXPECTATION | STATE_CHANGE_OVERLAPS | STATE_CHANGE_TIED,
+    STATE_CHANGE_FOR_CHECKS = STATE_CHANGE_EXPECTATION | STATE_CHANGE_OVERLAPS,
 };
 
 typedef struct {
     uint32_t lane;
     uint16_t flags;
     base_bytes stamp, row;
-    base_bytes old_key; /* where a partial row's values are, after a key change */
-    uint64_t hidden;    /* how many offsets back the changes begin that it hides */
-    uint32_t origin;    /* that of its slot; not stored, see state/chain/sequence.h */
+    base_bytes old_key;         /* where a partial row's values are, after a key change */
+    uint64_t hidden;            /* how many offsets back the changes begin that it hides */
+    uint32_t first_transaction; /* that of the first of those */
+    uint32_t origin;            /* that of its slot; not stored, see state/chain/sequence.h */
 } state_change;
 
 typedef BASE_ARRAY(state_change) state_changes;
 
 static inline size_t state_change_room(const state_change *change)
 {
-    return 2 + 5 * BASE_VARINT_MAX + change->stamp.size + change->row.size + change->old_key.size;
+    return 6 + 5 * BASE_VARINT_MAX + change->stamp.size + change->row.size + change->old_key.size;
 }
 
 /* Returns the end of what it wrote, which is within state_change_room. */

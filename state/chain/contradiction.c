@@ -32,7 +32,7 @@ static bool hides_prior(const state_change *change, const state_delivery *own,
         return false;
     }
     return !state_same_offsets(own, prior) ||
-           (change->flags & STATE_CHANGE_TIED && prior->transaction) ||
+           (prior->transaction && prior->transaction == change->first_transaction) ||
            prior->offset >= own->offset - (int64_t)change->hidden;
 }
 
@@ -92,18 +92,9 @@ static bool follows_import(const state_contradiction *found)
            !day->full_import;
 }
 
-/* Whether a truncate or a snapshot has closed the row that the prior change left. */
 static bool is_closed(const state_contradiction *found)
 {
-    const state_day *day = found->day;
-    uint32_t origin = found->change->origin;
-    BASE_EACH (snapshot, &day->timeline->snapshots) {
-        if (snapshot->date == day->date && state_day_covers(day, snapshot->slot_origin, origin) &&
-            state_snapshot_missed(snapshot, found->prior.stamp)) {
-            return true;
-        }
-    }
-    return state_day_cuts(day, origin, found->prior.stamp);
+    return state_day_has_closed(found->day, found->change->origin, found->prior.stamp);
 }
 
 /* The stream goes on from before the snapshot, and so may insert a row that was read. */

@@ -168,3 +168,14 @@ bool state_snapshot_missed(const state_snapshot *snapshot, base_bytes stamp)
                         (order > 0 || (order == 0 && change.sent_us > start_us));
     return change.moment.clock_us < start_us && !logged_later;
 }
+
+bool state_day_has_closed(const state_day *day, uint32_t origin, base_bytes stamp)
+{
+    BASE_EACH (snapshot, &day->timeline->snapshots) {
+        if (snapshot->date == day->date && state_day_covers(day, snapshot->slot_origin, origin) &&
+            state_snapshot_missed(snapshot, stamp)) {
+            return true;
+        }
+    }
+    return state_day_cuts(day, origin, stamp);
+}

@@ -76,6 +76,10 @@ static inline bool state_day_covers(const state_day *day, uint32_t cutter, uint3
            (origin == ownerless && cutter == day->sole_origin);
 }
 
+/* Whether a truncate, a full import or one of the date's snapshots has closed the row that a change
+ * left, unless the key has a later one. */
+bool state_day_has_closed(const state_day *day, uint32_t origin, base_bytes stamp);
+
 /* Whether a key's last change came before the snapshot, which therefore did not read the key. */
 bool state_snapshot_missed(const state_snapshot *snapshot, base_bytes stamp);
 

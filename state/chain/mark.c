@@ -216,9 +216,6 @@ void state_mark_advance(state_mark *mark, const state_arrival *arrival, state_st
                                  event->log.server_id,
                                  event->log.sent_us};
     out->expectation = streamed && kind != REPLAYED ? expectation_of(mark, arrival) : 0;
-    if (out->expectation && compare_to_mark(mark, event) == 0) {
-        out->expectation |= STATE_CHANGE_TIED;
-    }
     if (kind != BEHIND) {
         fields.moment.clock_us = raise_mark(mark, arrival, kind);
     }

@@ -134,15 +134,34 @@ void state_roster_truncate(state_roster *roster, const state_truncate *truncate)
     BASE_PUSH(&roster->truncates, *truncate);
 }
 
-bool state_roster_statement(state_roster *roster, const state_statement *statement)
+static state_statement *find_statement(const state_roster *roster, const state_statement *statement)
 {
     base_bytes stamp = state_stamp_bytes(&statement->stamp);
     BASE_EACH (known, &roster->statements) {
         if (known->verb == statement->verb && strcmp(known->table, statement->table) == 0 &&
             strcmp(known->to ? known->to : "", statement->to ? statement->to : "") == 0 &&
             state_same_statement(state_stamp_bytes(&known->stamp), stamp)) {
-            return false;
+            return known;
         }
+    }
+    return NULL;
+}
+
+bool state_roster_withdraw(state_roster *roster, const state_statement *statement)
+{
+    state_statement *known = find_statement(roster, statement);
+    if (known) {
+        free(known->table);
+        free(known->to);
+        BASE_KEEP(other, &roster->statements, other != known);
+    }
+    return known != NULL;
+}
+
+bool state_roster_statement(state_roster *roster, const state_statement *statement)
+{
+    if (find_statement(roster, statement)) {
+        return false;
     }
     state_statement *copy = BASE_PUSH(&roster->statements, *statement);
     copy->table = base_strdup(statement->table);

@@ -142,6 +142,8 @@ static inline void state_lane_note(state_lane *lane, base_date date, const state
 void state_roster_truncate(state_roster *roster, const state_truncate *truncate);
 /* Adds a copy, unless the statement is known: then it returns false. */
 bool state_roster_statement(state_roster *roster, const state_statement *statement);
+/* False unless it was known. */
+bool state_roster_withdraw(state_roster *roster, const state_statement *statement);
 
 /* Whether any change has come from a topic. */
 bool state_has_streamed(const state_roster *roster);

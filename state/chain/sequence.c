@@ -130,9 +130,18 @@ static bool is_taken(const state_day *day, const state_key_day *key, size_t inde
         (!slot || state_day_compare(day, change->origin, before->stamp, slot->stamp) > 0)) {
         return !(before->flags & STATE_CHANGE_DELETE) &&
                !(is_in_transaction(before, change) && is_same_position(before, change, false)) &&
-               !state_day_cuts(day, change->origin, before->stamp);
+               !state_day_has_closed(day, change->origin, before->stamp);
     }
-    return slot && slot->live && !state_day_cuts(day, change->origin, slot->stamp);
+    return slot && slot->live && !state_day_has_closed(day, change->origin, slot->stamp);
+}
+
+/* A delete that is half of a key change shows a shift. Any other does only where constraints can be
+ * deferred, which is not in MySQL, and not while the live row may be a read of the inserted one. */
+static bool may_shift(const state_change *insert, const state_change *delete)
+{
+    return delete->flags & STATE_CHANGE_MOVES ||
+           !(insert->flags & STATE_CHANGE_OVERLAPS ||
+             state_stamp_delivery(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
 }
 
 /* Also drops the delete's copies, which would take the new row. */

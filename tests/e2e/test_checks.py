@@ -114,6 +114,22 @@ def test_a_hold_ends_when_the_lost_change_arrives(rig, operator):
     assert incomplete(rig) == []
 
 
+@pytest.mark.parametrize("then", ["update", "delete"])
+def test_an_insert_in_the_middle_of_a_transaction_is_checked_too(rig, then):
+    orders = rig.table(server=Server(connector="mariadb"))
+    orders.topic.partition = 0
+    orders.on(0).put(id=1, status="a")
+    orders.forget()
+    with orders.server.transaction():
+        orders.put(id=2, status="b")
+        orders.put(id=1, status="b")
+        if then == "delete":
+            orders.delete(1)
+    if then == "update":
+        orders.put(id=1, status="c")
+    assert "diverged" in rig.publish(0, expect=HELD).text
+
+
 def test_a_redelivery_does_not_hide_a_contradiction(rig, emptied):
     rig.broker.send(*rig.broker.sent[-2:], at=instant(1, "11:00"))
     assert "diverged" in rig.publish(1, expect=HELD).text

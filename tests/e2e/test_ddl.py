@@ -52,6 +52,19 @@ def test_statements_that_leave_the_rows_alone(rig, orders):
     rig.out().assert_mirrors(orders, through=1)
 
 
+@pytest.mark.parametrize("read_between", [False, True])
+def test_a_blocking_snapshots_drop_looks_streamed_but_its_create_has_its_position(
+    rig, orders, read_between
+):
+    orders.on(1).server.overrides = {"pos": 9_000_000}
+    orders.ddl("DROP TABLE IF EXISTS `main`.`orders`")
+    if read_between:
+        rig.publish(0)
+    orders.ddl("CREATE TABLE `orders` (`id` bigint)")
+    rig.publish(1)
+    rig.out().assert_mirrors(orders, through=1)
+
+
 def test_a_statement_counts_once_however_often_it_comes(rig, orders):
     drop = orders.on(1, "09:00").ddl("DROP TABLE orders")
     orders.forget()

@@ -156,7 +156,6 @@ def test_a_snapshot_replaces_only_a_snapshot(rig):
 
 def test_a_restatement_during_a_snapshot_starts_it_again(rig):
     table = rig.table()
-    rig.set("table orders", "always_skip", "partial")
     with rig.broker.withholding() as late:
         table.on(0).put(id=1, status="late")
         table.on(1).put(id=2, status="late")
@@ -296,6 +295,7 @@ def test_verify_names_every_fault_and_its_remedy(rig, orders):
 def test_dates_from_another_history_break_the_chain(rig):
     """Each date is sound by itself, so only following the keys can tell."""
     table = rig.table()
+    rig.set("table orders", "always_skip", "partial")
     with rig.broker.withholding() as late:
         table.on(0).put(id=1, status="late")
         table.on(1).put(id=2, status="late")
