@@ -137,21 +137,21 @@ static bool is_taken(const state_day *day, const state_key_day *key, size_t inde
 
 /* A delete that is half of a key change shows a shift. Any other does only where constraints can be
  * deferred, which is not in MySQL, and not while the live row may be a read of the inserted one. */
-static bool may_shift(const state_change *insert, const state_change *delete)
+static bool may_shift(const state_change *insert, const state_change *removal)
 {
-    return delete->flags & STATE_CHANGE_MOVES ||
+    return removal->flags & STATE_CHANGE_MOVES ||
            !(insert->flags & STATE_CHANGE_OVERLAPS ||
              state_stamp_delivery(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
 }
 
 /* Also drops the delete's copies, which would take the new row. */
-static void move_ahead(state_changes *changes, size_t insert, size_t delete)
+static void move_ahead(state_changes *changes, size_t insert, size_t removal)
 {
-    state_change *all = changes->items, moved = all[delete];
-    memmove(all + insert + 1, all + insert, (delete - insert) * sizeof *all);
+    state_change *all = changes->items, moved = all[removal];
+    memmove(all + insert + 1, all + insert, (removal - insert) * sizeof *all);
     all[insert] = moved;
     BASE_KEEP(change, changes,
-              change <= all + delete || !(change->flags & STATE_CHANGE_DELETE) ||
+              change <= all + removal || !(change->flags & STATE_CHANGE_DELETE) ||
                   !is_in_transaction(change, &moved) || !is_same_position(change, &moved, true));
 }
 
@@ -164,9 +164,10 @@ void state_key_day_order(const state_day *day, state_key_day *key)
     }
     drop_copies(changes);
     for (size_t i = 0; i + 1 < changes->count; i++) {
-        size_t delete = is_lone_insert(&changes->items[i]) ? find_delete(changes, i) : 0;
-        if (delete &&is_taken(day, key, i)) {
-            move_ahead(changes, i++, delete);
+        size_t removal = is_lone_insert(&changes->items[i]) ? find_delete(changes, i) : 0;
+        if (removal && may_shift(&changes->items[i], &changes->items[removal]) &&
+            is_taken(day, key, i)) {
+            move_ahead(changes, i++, removal);
             changes->items[i].flags |= STATE_CHANGE_SHIFTED;
         }
     }

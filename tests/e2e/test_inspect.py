@@ -296,12 +296,12 @@ def test_dates_from_another_history_break_the_chain(rig):
     """Each date is sound by itself, so only following the keys can tell."""
     table = rig.table()
     rig.set("table orders", "always_skip", "partial")
+    table.on(0, "01:00").put(id=1, status="a")
+    table.put(id=2, status="a")
     with rig.broker.withholding() as late:
         table.on(0).put(id=1, status="late")
         table.on(1).put(id=2, status="late")
         table.on(1).put(id=3, status="late")
-    table.on(0, "01:00").put(id=1, status="a")
-    table.put(id=2, status="a")
     table.on(2).fill(range(1, 4), status="b")
     table.on(3).delete(3)
     rig.publish(4)
