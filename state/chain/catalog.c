@@ -60,8 +60,8 @@ static bool set_fallback(builder *self, state_column *column, const state_naming
                          const schema_layout_column *source, const char *setting)
 {
     const char *name = column->column.name;
-    const state_addition *addition = state_evolution_addition(
-        &self->day->evolution, self->roster->lanes.items[naming->lane].origin, name);
+    const state_addition *addition =
+        state_evolution_addition(&self->day->evolution, naming->origin, name);
     if (!addition || addition->stale.size) {
         bool unchecked = naming->lane < self->roster->columns.unlogged_lanes && !naming->later;
         column->fallback =
@@ -189,7 +189,8 @@ static bool add_naming(builder *self, const state_naming *next)
     BASE_PUSH(&self->namings, next);
     state_mapping *mapping =
         BASE_PUSH(&catalog->mappings, {lane->origin, layout, next->date, lane->imported});
-    return map_layout(self, mapping, next, previous);
+    return map_layout(self, mapping, next,
+                      next->returned && !lane->imported ? next->returned : previous);
 }
 
 /* A layout that lacks a column is from before the origin had it, or from after it was dropped. Only
@@ -282,8 +283,9 @@ static bool add_reset(builder *self, const state_addition *addition)
     }
     base_buffer row = {0};
     schema_row_encode(&value, 1, &row);
-    BASE_PUSH(&catalog->resets, {addition->origin, column->name, addition->date,
+    BASE_PUSH(&catalog->resets, {addition->origin, (uint32_t)number, addition->date,
                                  base_arena_copy(&catalog->memory, addition->stale),
+                                 base_arena_copy(&catalog->memory, addition->back),
                                  base_arena_copy(&catalog->memory, base_buffer_bytes(&row))});
     base_buffer_free(&row);
     return true;
@@ -366,6 +368,8 @@ bool state_catalog_spread(const state_catalog *catalog, state_row row, base_date
                            mapping->layout->count)) {
         return false;
     }
+    /* A reset opens a version of a row that is older than its start. */
+    start = parts.resets.size ? BASE_DATE_ALWAYS + 1 : start;
     for (size_t i = 0; !mapping->identical && i < catalog->columns.count; i++) {
         const state_column *column = &catalog->columns.items[i];
         values[i] = start > mapping->falls_back_until[i] ? (schema_value){SCHEMA_NULL}

@@ -38,12 +38,12 @@ typedef struct {
     base_bytes stamp;
 } state_remapping;
 
-/* A column came again on `date`, so the origin's rows up to `stale` have `value` in it. */
+/* A column came again on `date`. The origin's rows up to `stale` get `value` in it, and so do those
+ * up to `back` that lack it. */
 typedef struct {
-    uint32_t origin;
-    const char *name;
+    uint32_t origin, column;
     base_date date;
-    base_bytes stale;
+    base_bytes stale, back;
     base_bytes value; /* as a row */
 } state_reset;
 

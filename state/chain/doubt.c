@@ -16,7 +16,7 @@ static named_layout name_layout(const state_roster *roster, const state_naming *
 {
     const state_lane *lane = &roster->lanes.items[naming->lane];
     const schema_layout *layout = &roster->layouts.items[lane->layout];
-    named_layout named = {naming->lane, lane->origin, layout, {naming->names, layout->count}};
+    named_layout named = {naming->lane, naming->origin, layout, {naming->names, layout->count}};
     for (size_t i = layout->count; i--;) {
         base_map_put(&named.numbers, base_bytes_of(naming->names[i]), i);
     }

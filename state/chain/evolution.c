@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     base_date origin_debut; /* an origin may take names over from those before it */
     const char *origin_name;
-    uint32_t origin;
+    uint32_t origin; /* that of its slots, which a table keeps when it is renamed */
     base_bytes stamp;
     step_kind kind;
     uint32_t number; /* of the lane or the DDL */
@@ -86,13 +86,15 @@ static int compare_steps(const void *left, const void *right, void *roster)
     return order ? order : BASE_ORDER(a->number, b->number);
 }
 
-static void sort_steps(const state_roster *roster, step_list *steps)
+static void sort_steps(const state_timeline *timeline, step_list *steps)
 {
+    const state_roster *roster = timeline->roster;
     base_date *debuts = base_alloc(roster->origins.count, sizeof *debuts);
     for (size_t i = 0; i < roster->origins.count; i++) {
         debuts[i] = BASE_DATE_NEVER;
     }
     BASE_EACH (each, steps) {
+        each->origin = state_slot_origin(timeline, each->origin, each->stamp);
         if (each->kind == STEP_DEBUT && each->origin != roster->ownerless) {
             debuts[each->origin] = BASE_MIN(debuts[each->origin], each->date);
         }
@@ -174,7 +176,7 @@ void state_evolution_init(state_evolution *evolution, const state_timeline *time
     state_tracker tracker;
     state_tracker_init(&tracker, timeline, evolution);
     if (steps.count) {
-        sort_steps(timeline->roster, &steps);
+        sort_steps(timeline, &steps);
         take_steps(&tracker, steps.items, steps.items + steps.count);
     }
     BASE_SORT(&evolution->namings, compare_namings);
@@ -211,6 +213,7 @@ static uint64_t digest_addition(const state_addition *addition)
                              ddl ? (int64_t)ddl->default_kind : -1, addition->source != NULL};
     uint64_t digest = base_hash((base_bytes){(const uint8_t *)facts, sizeof facts}, 0);
     digest = base_hash(addition->stale, base_hash(base_bytes_of(addition->name), digest));
+    digest = base_hash(addition->back, digest);
     digest = base_hash(base_bytes_of(ddl && ddl->constant ? ddl->constant : ""), digest);
     return addition->source ? base_hash(base_buffer_bytes(&addition->source->fallback), digest)
                             : digest;
@@ -223,6 +226,9 @@ uint64_t state_evolution_digest(const state_evolution *evolution, const state_ro
     BASE_EACH (naming, &evolution->namings) {
         if (naming->date <= date && (naming->aliased || naming->later)) {
             sum += digest_naming(naming, roster);
+        }
+        if (naming->date <= date && naming->returned) {
+            sum += digest_naming(naming->returned, roster) ^ naming->lane;
         }
     }
     BASE_EACH (addition, &evolution->additions) {

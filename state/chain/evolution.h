@@ -1,5 +1,6 @@
 /* Schema evolution: goes through each origin's layouts and DDL in the log's order, and finds what
- * its columns are called in the files, and when one came or came again. Pure. */
+ * its columns are called in the files, and when one came or came again. An origin here is
+ * that of the slots, so a renamed table goes on as it was. Pure. */
 #ifndef STATE_CHAIN_EVOLUTION_H
 #define STATE_CHAIN_EVOLUTION_H
 
@@ -8,13 +9,15 @@
 
 /* The published names of a lane's columns. A lane has a later naming if renames have led back to
  * its layout, in which the same names now stand for other columns. */
-typedef struct {
-    uint32_t lane;
+typedef struct state_naming {
+    uint32_t lane, origin;
     base_date date;
     base_bytes stamp; /* it is for the rows from here on */
     bool later;
     const char **names; /* for each of the layout's */
     bool aliased;       /* they are not what the settings alone would give */
+    /* The one in use just before, if the origin had gone back to an earlier layout; else NULL. */
+    const struct state_naming *returned;
 } state_naming;
 
 /* An origin gets a column. */
@@ -25,6 +28,7 @@ typedef struct {
     /* Empty the first time. Else the column had been dropped, and rows up to this stamp have a
      * value that is no longer there. */
     base_bytes stale;
+    base_bytes back; /* it was there again by this stamp, so earlier rows without it get it too */
     const state_column_ddl *ddl;        /* that added it, or NULL */
     const schema_layout_column *source; /* in the date's first layout with it, or NULL */
     bool default_changed;               /* between those two */
@@ -43,7 +47,7 @@ typedef struct {
 void state_evolution_init(state_evolution *, const state_timeline *);
 void state_evolution_free(state_evolution *);
 
-/* Of all that bears on a date's rows. Zero while no DDL counts and no column has come again. */
+/* Of all that bears on a date's rows. Zero while no DDL counts and nothing has come again. */
 uint64_t state_evolution_digest(const state_evolution *, const state_roster *, base_date date);
 
 /* Whether a column comes again on that date. */

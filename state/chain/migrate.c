@@ -8,16 +8,18 @@ state_row state_row_migrate(const state_catalog *catalog, const state_day *day, 
 {
     state_row_parts parts = state_row_split(row.row);
     bool has_header = parts.values.size != row.row.size;
+    uint64_t naming = has_header ? parts.naming : state_catalog_naming(catalog, row.lane, stamp);
+    const bool *has = state_catalog_remapping(catalog, row.lane, naming)->has;
     base_buffer resets = {0};
     BASE_EACH (reset, &catalog->resets) {
         if ((!has_header || reset->date == day->date) &&
-            state_day_covers(day, state_slot_origin(day->timeline, reset->origin, reset->stale),
-                             origin) &&
-            state_roster_compare(day->timeline->roster, reset->origin, stamp, reset->stale) <= 0) {
-            base_buffer_entry(&resets, base_bytes_of(reset->name), reset->value);
+            state_day_covers(day, reset->origin, origin) &&
+            state_roster_compare(catalog->roster, reset->origin, stamp,
+                                 has[reset->column] ? reset->stale : reset->back) <= 0) {
+            const char *name = catalog->columns.items[reset->column].column.name;
+            base_buffer_entry(&resets, base_bytes_of(name), reset->value);
         }
     }
-    uint64_t naming = has_header ? parts.naming : state_catalog_naming(catalog, row.lane, stamp);
     if (resets.size || naming != parts.naming) {
         base_buffer migrated = {0};
         base_buffer_put(&migrated, STATE_ROW_HEADER);

@@ -43,7 +43,7 @@ void state_tracker_enter(state_tracker *self, uint32_t origin)
 {
     if (origin != self->origin) {
         self->origin = origin;
-        self->has_rows = false;
+        self->newest = self->current = NONE;
         self->imports_until = BASE_DATE_ALWAYS;
         self->aliases.count = self->columns.count = self->renamed.size = 0;
         base_map_free(&self->numbers);
@@ -61,13 +61,14 @@ static state_tracked_column *track(state_tracker *self, const char *name)
     return &self->columns.items[number];
 }
 
-static void note_addition(state_tracker *self, state_tracked_column *column, base_date date)
+static void note_addition(state_tracker *self, state_tracked_column *column, base_date date,
+                          base_bytes back)
 {
     state_evolution *evolution = self->evolution;
     column->addition = evolution->additions.count;
-    BASE_PUSH(&evolution->additions,
-              {self->origin, column->name, date,
-               base_arena_copy(&evolution->memory, column->dropped), column->added});
+    BASE_PUSH(&evolution->additions, {self->origin, column->name, date,
+                                      base_arena_copy(&evolution->memory, column->dropped),
+                                      base_arena_copy(&evolution->memory, back), column->added});
     column->dropped.size = 0;
 }
 
@@ -93,7 +94,7 @@ static void show_column(state_tracker *self, state_tracked_column *column, uint3
     forget_addition(column);
 }
 
-/* A new shard, a renamed table or an import has no statements of its own to name its columns. */
+/* A new shard or an import has no statements of its own to name its columns. */
 static void inherit_aliases(state_tracker *self, const state_layout_names *layout, base_date date)
 {
     const state_precedent *best = NULL;
@@ -113,7 +114,14 @@ static void inherit_aliases(state_tracker *self, const state_layout_names *layou
 static const char **add_naming(state_tracker *self, state_naming naming)
 {
     naming.aliased = naming.names != layout_of(self, naming.lane)->names;
-    self->namings[naming.lane] = self->evolution->namings.count;
+    const state_naming *known = self->evolution->namings.items;
+    if (self->current != self->newest && naming.lane >= roster_of(self)->columns.unlogged_lanes &&
+        layout_of(self, known[self->current].lane) != layout_of(self, known[self->newest].lane)) {
+        state_naming *returned = base_arena_alloc(&self->evolution->memory, 1, sizeof *returned);
+        *returned = known[self->current];
+        naming.returned = returned;
+    }
+    self->namings[naming.lane] = self->newest = self->current = self->evolution->namings.count;
     BASE_PUSH(&self->evolution->namings, naming);
     return naming.names;
 }
@@ -122,22 +130,21 @@ static const char **name_first(state_tracker *self, uint32_t lane, base_date dat
 {
     const state_roster *roster = roster_of(self);
     const state_layout_names *layout = layout_of(self, lane);
-    if (self->origin == roster->ownerless || (!self->has_rows && self->aliases.count == 0)) {
+    if (self->origin == roster->ownerless || (self->newest == NONE && self->aliases.count == 0)) {
         inherit_aliases(self, layout, date);
     }
-    self->has_rows = true;
     const char **names = state_alias_layout(&self->names, &self->aliases, layout);
     for (size_t i = 0; i < layout->count; i++) {
         state_tracked_column *column = track(self, names[i]);
         if (!column->published && column->added && lane >= roster->columns.unlogged_lanes) {
-            note_addition(self, column, date);
+            note_addition(self, column, date, (base_bytes){0});
         }
         if (!column->dropped.size) {
             show_column(self, column, lane, i, date);
         }
     }
     base_bytes stamp = state_stamp_bytes(&roster->lanes.items[lane].first_stamp);
-    return add_naming(self, (state_naming){lane, date, stamp, .names = names});
+    return add_naming(self, (state_naming){lane, self->origin, date, stamp, .names = names});
 }
 
 const char **state_tracker_name(state_tracker *self, uint32_t lane, base_date date)
@@ -153,8 +160,8 @@ const char **state_tracker_name(state_tracker *self, uint32_t lane, base_date da
     const char **names = state_alias_layout(&self->names, &self->aliases, layout);
     for (size_t i = 0; i < layout->count; i++) {
         if (strcmp(names[i], known->names[i]) != 0) {
-            return add_naming(self, (state_naming){lane, BASE_MAX(date, known->date), self->renamed,
-                                                   true, names});
+            return add_naming(self, (state_naming){lane, self->origin, BASE_MAX(date, known->date),
+                                                   self->renamed, true, names});
         }
     }
     return known->names;
@@ -182,10 +189,11 @@ void state_tracker_observe(state_tracker *self, uint32_t lane, const char **name
 {
     learn_imports(self, date);
     self->observations++;
+    self->current = self->newest == NONE ? NONE : self->namings[lane];
     for (size_t i = 0; i < layout_of(self, lane)->count; i++) {
         state_tracked_column *column = track(self, names[i]);
         if (column->dropped.size || (!column->published && column->added)) {
-            note_addition(self, column, date);
+            note_addition(self, column, date, stamp);
         }
         show_column(self, column, lane, i, date);
         column->observed = self->observations;
@@ -198,7 +206,7 @@ void state_tracker_observe(state_tracker *self, uint32_t lane, const char **name
 }
 
 /* The column that a clause names. Before an origin's own rows, other origins may have published
- * it, or it may have taken their rows over. */
+ * it. */
 static state_tracked_column *subject_of(state_tracker *self, const state_column_ddl *clause)
 {
     const state_timeline *timeline = self->names.timeline;
@@ -254,7 +262,8 @@ static void add_column(state_tracker *self, const state_column_ddl *clause, cons
     if (column->dropped.size && !only_supplies_defaults(clause)) {
         column->dropped = state_stamp_bytes(&clause->stamp);
         note_addition(self, column,
-                      BASE_MAX(clause->date, self->names.timeline->starts[self->origin]));
+                      BASE_MAX(clause->date, self->names.timeline->starts[self->origin]),
+                      column->dropped);
     }
 }
 
@@ -341,5 +350,7 @@ void state_tracker_alter(state_tracker *self, const state_clauses *clauses)
     if (digest_aliases(&self->aliases) != before) {
         self->renamed = state_stamp_bytes(&clauses->items[0]->stamp);
     }
-    add_precedent(self, clauses->items[0]->date);
+    if (!only_supplies_defaults(clauses->items[0])) {
+        add_precedent(self, clauses->items[0]->date);
+    }
 }

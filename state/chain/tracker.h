@@ -31,7 +31,8 @@ typedef struct {
     size_t observations;
 
     uint32_t origin;
-    bool has_rows;
+    size_t newest;           /* its latest naming, or SIZE_MAX */
+    size_t current;          /* that of the layout in use */
     base_date imports_until; /* the columns that were imported before this date are known */
     state_aliases aliases;
     base_bytes renamed; /* the stamp of the last statement that changed those */

@@ -255,6 +255,24 @@ static void ddl_alone_can_show_that_a_column_came_again(void **state)
     CHECK("| id a +1,x | held for type", {0, "id=1 a=x"}, {1, "DROP a, ADD a SERIAL"});
 }
 
+static void a_column_comes_again_for_every_older_row(void **state)
+{
+    (void)state;
+    CHECK("| id a +1,x | +2, | +3, | +0,y -1,x +1,n -2, +2,n -3, +3,n", {0, "id=1 a=x"},
+          {1, "id=2"}, {2, "id=3"}, {3, "id=0 a:n=y"});
+    CHECK("| id a +1,x | b +2,y,z | -1,x,n +1,,n -2,y,z +2,,z", {0, "id=1 a=x"},
+          {1, "id=2 a=y b:n=z"}, {2, "DROP a, ADD a TEXT"});
+}
+
+static void a_new_layout_is_compared_with_one_that_had_returned(void **state)
+{
+    (void)state;
+    CHECK("| id +1 | a +2,x | +3, | b +0,,y", {0, "id=1"}, {1, "id=2 a=x"}, {2, "id=3"},
+          {3, "id=0 b=y"});
+    CHECK("| id a +1,x | +2, | -1,x +1,y | held for rename", {0, "id=1 a=x"}, {1, "id=2"},
+          {2, "id=1 a=y"}, {3, "id=1 b=y"});
+}
+
 static void ddl_tells_what_older_rows_got(void **state)
 {
     (void)state;
@@ -279,6 +297,8 @@ int main(void)
         cmocka_unit_test(a_rename_before_any_row_has_the_column_counts_for_nothing),
         cmocka_unit_test(shards_migrate_at_their_own_times),
         cmocka_unit_test(ddl_alone_can_show_that_a_column_came_again),
+        cmocka_unit_test(a_column_comes_again_for_every_older_row),
+        cmocka_unit_test(a_new_layout_is_compared_with_one_that_had_returned),
         cmocka_unit_test(ddl_tells_what_older_rows_got),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
