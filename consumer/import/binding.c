@@ -1,5 +1,7 @@
 #include "consumer/import/binding.h"
 
+#include <strings.h>
+
 typedef struct {
     const schema_layout_column *column;
     bool required;
@@ -155,6 +157,34 @@ static bool take_columns(binder *self, bool chain, base_strings *absent, base_er
                       missing));
 }
 
+static size_t place_of(const binder *self, const char *source_name)
+{
+    char *name = output_name(self, source_name);
+    size_t place = (size_t)base_strings_find(&self->names, name);
+    free(name);
+    return place;
+}
+
+/* DDL may have renamed a key's column after the key was first seen, or before. */
+static size_t find_key_column(const binder *self, const char *name)
+{
+    const state_column_log *log = &self->table->intake.roster.columns;
+    const char *later = name, *earlier = name;
+    size_t place = place_of(self, name);
+    for (size_t i = 0; place == SIZE_MAX && i < log->ddl.count; i++) {
+        const state_column_ddl *next = &log->ddl.items[i];
+        const state_column_ddl *last = &log->ddl.items[log->ddl.count - 1 - i];
+        if (next->new_column && strcasecmp(next->column, later) == 0) {
+            later = next->new_column;
+        }
+        if (last->new_column && strcasecmp(last->new_column, earlier) == 0) {
+            earlier = last->column;
+        }
+        place = BASE_MIN(place_of(self, later), place_of(self, earlier));
+    }
+    return place;
+}
+
 static bool find_key(binder *self, consumer_binding *binding, base_error *err)
 {
     schema_key *key = &self->table->intake.roster.key;
@@ -166,9 +196,7 @@ static bool find_key(binder *self, consumer_binding *binding, base_error *err)
                          self->table->output.table);
     }
     for (size_t i = 0; i < names->count; i++) {
-        char *name = output_name(self, names->items[i]);
-        size_t place = (size_t)base_strings_find(&self->names, name);
-        free(name);
+        size_t place = find_key_column(self, names->items[i]);
         if (place >= self->layout.count) {
             return BASE_FAIL(err, BASE_INVALID, "it lacks the key's column %s", names->items[i]);
         }

@@ -6,6 +6,7 @@ import pytest
 
 from connect import TEXT, Default, debezium
 from database import ORDER_COLUMNS
+from days import date
 from program import HELD
 
 EPOCH = Default(debezium("time.Timestamp", "long"), 0)
@@ -69,3 +70,14 @@ def test_a_default_that_ddl_shows_to_be_computed_is_a_hold(rig, orders):
     alter(orders.on(1), "ADD rank INT DEFAULT (id + 1)", ORDER_COLUMNS | {"rank": "int"})
     orders.put(id=0, rank=1)
     assert "default.rank" in rig.publish(1, expect=HELD).text
+
+
+def test_an_import_has_the_names_that_the_source_has_on_its_date(rig, orders):
+    renamed = {"nr": "long", "state": TEXT}
+    alter(orders.on(1), "CHANGE id nr INT, CHANGE status state TEXT", renamed)
+    orders.key = ("nr",)
+    orders.put(nr=0, state="a")
+    rig.publish(2)
+    (rig.folder / "rows.csv").write_text("nr,state\n1,b\n")
+    rig.call("import", "--table", "orders", "--date", date(2), "rows.csv")
+    assert rig.out().history("status")[1] == [(0, 2, "a"), (2, None, "b")]
