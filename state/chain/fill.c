@@ -61,6 +61,23 @@ static const state_change *find_import(const filling *self, const state_key_day 
     return found;
 }
 
+/* The stream may go on from before a snapshot. What that read under the key that a row was yet to
+ * leave may then be another row, so an earlier change is the better source. */
+static bool is_read_after_move(const filling *self, const state_change *change)
+{
+    const state_lane *lane = &self->fold->day->timeline->roster->lanes.items[change->lane];
+    return lane->snapshot && self->before.size &&
+           state_stamp_moment(self->before).clock_us / 1000 <= lane->reads.last_record_ms;
+}
+
+static bool has_earlier_row(const filling *self, const state_key_day *key, size_t count,
+                            const state_slot *slot)
+{
+    const state_change *before = count ? &key->changes.items[count - 1] : NULL;
+    return before && before->origin == self->origin ? !(before->flags & STATE_CHANGE_DELETE)
+                                                    : slot && slot->live;
+}
+
 /* Goes back through the first `count` changes and then the head, to where the row began. `stamp`
  * is that of the change that comes after them. */
 static bool search(filling *self, const state_key_day *key, size_t count, base_bytes stamp,
@@ -78,7 +95,8 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_b
     while (count-- && self->missing) {
         const state_change *change = &key->changes.items[count];
         if (change->origin != self->origin ||
-            state_day_compare(day, self->origin, change->stamp, floor) <= 0) {
+            state_day_compare(day, self->origin, change->stamp, floor) <= 0 ||
+            (is_read_after_move(self, change) && has_earlier_row(self, key, count, slot))) {
             continue;
         }
         if (change->flags & STATE_CHANGE_DELETE ||

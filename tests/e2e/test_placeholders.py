@@ -198,3 +198,15 @@ def test_a_row_that_moved_from_an_erased_key_keeps_its_values(rig, restate):
     for _ in range(2):
         rig.call("replay", "--date", date(0))
         assert rig.out().history("status", "body") == {3: [(1, None, "edited", "text")]}
+
+
+def test_a_move_from_before_a_snapshot_does_not_take_the_row_that_was_read_in_its_place(rig):
+    pages = rig.table(columns=ORDER_COLUMNS | {"body": TEXT}, server=Server(connector="postgresql"))
+    pages.on(0).put(id=1, body="moves")
+    with rig.broker.withholding() as backlog:
+        pages.on(1, "10:00:01").change_key(1, id=2, body=Unchanged())
+        pages.put(id=1, body="takes its place")
+    pages.on(1, "10:00:02").snapshot()
+    rig.broker.send(*backlog, at=instant(1, "10:00:03"))
+    rig.publish(1)
+    rig.out().assert_mirrors(pages, through=1)
