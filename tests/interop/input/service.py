@@ -44,6 +44,10 @@ class Service(Server):
         assert done.returncode in (0, HELD), done.stderr
         return json.loads(done.stdout)
 
+    def holds(self) -> dict[str, str]:
+        tables = self.status()["tables"]
+        return {table["table"]: table["hold"]["code"] for table in tables if table["hold"]}
+
     def wait_for_date(self, day: date) -> None:
         self.expect(0, "wait", "--date", str(day), "--timeout", f"{PATIENCE_SECONDS}s")
 

@@ -109,6 +109,9 @@ def finish(week, service):
     week.catch_up()
     week.clock.jump(week.calendar.busy_time(8))
     week.catch_up()
+    # No marker ends an incremental snapshot, so the operator has to say that it is whole.
+    service.wait_for("the coupons are held", lambda: service.holds() == {"coupons": "partial"})
+    service.expect(0, "resolve", "--table", "coupons", "skip")
     service.wait_for_date(week.calendar.date(7))
     service.shut_down()
     service.expect(0, "status")

@@ -1,4 +1,7 @@
 USE shop;
+-- No snapshot has read this row, which earns the hold `partial`.
+UPDATE coupons SET percent = 98 WHERE code = 'C2';
+
 INSERT INTO signals VALUES ('1', 'execute-snapshot',
     '{"data-collections": ["shop.coupons", "shop.orders", "shop.documents"]}');
 

@@ -1,3 +1,6 @@
+-- No snapshot has read this row, which earns the hold `partial`.
+UPDATE coupons SET percent = 98 WHERE code = 'C2';
+
 INSERT INTO signals VALUES ('1', 'execute-snapshot',
     '{"data-collections": ["public.coupons", "public.orders", "public.documents"]}');
 
