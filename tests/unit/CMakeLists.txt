@@ -10,5 +10,6 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_sources(state_model_test PRIVATE model/history.c model/oracle.c model/rig.c)
+file(GLOB model CONFIGURE_DEPENDS model/*.c)
+target_sources(state_model_test PRIVATE ${model})
 target_sources(schema_walk_test PRIVATE avro_sample.c)
