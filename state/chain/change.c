@@ -127,12 +127,8 @@ static void hide(const state_change *change, const state_delivery *first, state_
 static size_t end_of_key_shift(const state_changes *changes, size_t start,
                                const state_delivery *first)
 {
-    const state_change *insert = &changes->items[start];
-    if ((insert->flags & STATE_CHANGE_EXPECTATION) != STATE_CHANGE_WAS_ABSENT || insert->hidden) {
-        return 0;
-    }
-    size_t end = 0;
-    for (size_t i = start + 1; i < changes->count; i++) {
+    size_t end = 0, span = state_may_shift(&changes->items[start]) ? STATE_SHIFT_SPAN_MAX : 0;
+    for (size_t i = start + 1; i < changes->count && i <= BASE_MAX(start, end) + span; i++) {
         state_delivery next = state_stamp_delivery(changes->items[i].stamp);
         if (!state_same_transaction(first, &next)) {
             break;

@@ -38,6 +38,20 @@ typedef struct {
 
 typedef BASE_ARRAY(state_change) state_changes;
 
+/* While two rows have one key, nothing tells which of them a change is of, so the delete that ends
+ * that is looked for only this many changes ahead. */
+enum {
+    STATE_SHIFT_SPAN_MAX = 32
+};
+
+/* Whether it is an insert that hides nothing, and so may have come under a live key. */
+static inline bool state_may_shift(const state_change *change)
+{
+    return (change->flags & (STATE_CHANGE_EXPECTATION | STATE_CHANGE_DELETE)) ==
+               STATE_CHANGE_WAS_ABSENT &&
+           !change->hidden;
+}
+
 static inline size_t state_change_room(const state_change *change)
 {
     return 6 + 5 * BASE_VARINT_MAX + change->stamp.size + change->row.size + change->old_key.size;

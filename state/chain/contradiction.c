@@ -6,6 +6,12 @@
 /* Reads that are further apart may be from two attempts at one position. */
 #define ATTEMPT_US INT64_C(10000000)
 
+/* Explaining a misfit takes a look at all of its key's changes. A key that is far from unique has
+ * very many of both, and the first few misfits tell as much as the rest. */
+enum {
+    EXAMINED_MAX = 64
+};
+
 static const state_lane *lane_of(const state_day *day, uint32_t lane)
 {
     return &day->timeline->roster->lanes.items[lane];
@@ -80,12 +86,10 @@ static bool follows_skip(const state_contradiction *found)
 static bool follows_import(const state_contradiction *found)
 {
     const state_day *day = found->day;
-    BASE_EACH (other, &found->key->changes) {
-        if (other->origin == day->timeline->roster->ownerless &&
-            base_bytes_compare(other->stamp, found->change->stamp) < 0 &&
-            base_bytes_compare(other->stamp, found->prior.stamp) > 0) {
-            return true;
-        }
+    const state_change *imported =
+        state_ownerless_before(day, &found->key->changes, found->change->stamp);
+    if (imported && base_bytes_compare(imported->stamp, found->prior.stamp) > 0) {
+        return true;
     }
     /* A first load stands for all that came before it. */
     return day->date <= day->timeline->roster->loaded && !day->timeline->roster->loaded_partly &&
@@ -103,7 +107,8 @@ static bool overlaps_read(const state_contradiction *found)
     const state_lane *lane = lane_of(found->day, found->prior.lane);
     state_stamp_fields prior = state_stamp_read(found->prior.stamp);
     if (lane->imported || !(lane->snapshot || prior.flags & STATE_STAMP_READ)) {
-        return lane->imported;
+        return lane->imported ||
+               (found->prior.shifted && found->change->flags & STATE_CHANGE_OVERLAPS);
     }
     int64_t end_ms = BASE_MAX(prior.moment.clock_us / 1000, lane->reads.last_record_ms);
     return found->change->flags & STATE_CHANGE_OVERLAPS ||
@@ -140,11 +145,12 @@ static bool has_delete_from(const state_changes *changes, const state_change *fr
     return false;
 }
 
-static bool is_explained(const state_contradiction *found)
+static bool is_explained(state_contradiction *found)
 {
     const state_change *change = found->change;
-    if (state_day_cuts(found->day, change->origin, change->stamp) || is_uncertain(found) ||
-        follows_skip(found) || follows_import(found)) {
+    if (state_day_cuts(found->day, change->origin, change->stamp) ||
+        ++found->examined > EXAMINED_MAX || is_uncertain(found) || follows_skip(found) ||
+        follows_import(found)) {
         return true;
     }
     if (found->kind == STATE_INSERTED_TWICE) {
@@ -246,7 +252,8 @@ static bool take_change(state_contradiction *found)
         return false;
     }
     found->prior = found->standing;
-    found->standing = (state_prior){change->stamp, change->lane, true, live, !live};
+    found->standing = (state_prior){
+        change->stamp, change->lane, true, live, !live, change->flags & STATE_CHANGE_SHIFTED};
     found->kind = STATE_READ_TWICE;
     return is_read_twice(found, &own) || (is_misfit(found) && !is_explained(found));
 }

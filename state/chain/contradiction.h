@@ -18,6 +18,7 @@ typedef struct {
     base_bytes stamp; /* of the last change that came in order; empty if there is none */
     uint32_t lane;
     bool is_known, may_be_live, may_be_absent;
+    bool shifted; /* its transaction deleted the key too, and that was taken for an earlier row */
 } state_prior;
 
 /* Zero it, then set the first two, which it borrows. */
@@ -30,7 +31,7 @@ typedef struct {
     const state_change *change;
     state_prior prior;
 
-    size_t next;
+    size_t next, examined;
     state_prior standing; /* before the next change */
 } state_contradiction;
 

@@ -5,6 +5,22 @@
 /* How far the clocks of two servers are taken to differ at most, where they do not show it. */
 #define SKEW_US (INT64_C(600) * 1000000)
 
+/* Whether a position is nearer to the new log's first than to the old log's last, or below both. */
+static bool is_nearer_to_first(const state_failover *failover, const schema_position *position)
+{
+    schema_position middle = failover->first.position;
+    const schema_uint128 *last = failover->last.position.parts;
+    size_t i = 0;
+    while (i + 1 < SCHEMA_POSITION_PARTS && middle.parts[i] == last[i]) {
+        i++;
+    }
+    middle.parts[i] += (last[i] - middle.parts[i] + 1) / 2;
+    while (++i < SCHEMA_POSITION_PARTS) {
+        middle.parts[i] = 0;
+    }
+    return schema_position_compare(position, &middle) < 0;
+}
+
 bool state_failover_precedes(const state_failover *failover, const state_moment *moment,
                              uint32_t server_id)
 {
@@ -21,7 +37,8 @@ bool state_failover_precedes(const state_failover *failover, const state_moment 
             return server_id == failover->new_server_id;
         }
     }
-    return moment->clock_us >= first_us || (moment->clock_us > last_us && low);
+    return moment->clock_us >= first_us ||
+           (moment->clock_us > last_us && is_nearer_to_first(failover, &moment->position));
 }
 
 json_t *state_failover_save(const state_failover *failover)

@@ -47,20 +47,6 @@ static void follow(filling *self, const state_change *change)
     self->before = base_arena_copy(&self->fold->memory, change->stamp);
 }
 
-/* The key's last row from an import that names no origin, among those before a stamp; or NULL. */
-static const state_change *find_import(const filling *self, const state_key_day *key,
-                                       base_bytes stamp)
-{
-    const state_change *found = NULL;
-    BASE_EACH (change, &key->changes) {
-        if (change->origin == self->fold->day->timeline->roster->ownerless &&
-            base_bytes_compare(change->stamp, stamp) < 0) {
-            found = change;
-        }
-    }
-    return found;
-}
-
 /* The stream may go on from before a snapshot. What that read under the key that a row was yet to
  * leave may then be another row, so an earlier change is the better source. */
 static bool is_read_after_move(const filling *self, const state_change *change)
@@ -86,7 +72,7 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_b
     const state_day *day = self->fold->day;
     const state_slot *slot =
         state_head_inheritance(day->timeline->roster, &key->head, self->origin);
-    const state_change *imported = find_import(self, key, stamp);
+    const state_change *imported = state_ownerless_before(day, &key->changes, stamp);
     if (imported && slot && base_bytes_compare(imported->stamp, slot->stamp) <= 0) {
         imported = NULL;
     }

@@ -84,10 +84,14 @@ static bool is_from_old_log(const state_mark *mark, const state_arrival *arrival
 }
 
 /* At the mark's own position the offset decides. A connector that starts over sends the rest of
- * the transaction again too, so that is right in the end. A copy of an earlier record is not. */
+ * the transaction again too, so that is right in the end. A copy of an earlier record is not, and
+ * nor is one that would win over a later read. */
 static bool is_copy(const state_mark *mark, const state_arrival *arrival)
 {
     int64_t sent_us = arrival->event->log.sent_us;
+    if (mark->position_passed && arrival->time_ms * 1000 <= mark->streamed_us) {
+        return true;
+    }
     return arrival->event->log.rows_restart && sent_us &&
            (sent_us < mark->sent_us ||
             (sent_us == mark->sent_us && arrival->record_ms > mark->record_ms + MINUTE_MS));
@@ -150,6 +154,7 @@ static void follow_log(state_mark *mark, const state_arrival *arrival, arrival_k
         mark->moment.position = event->position;
         mark->sent_us = event->log.sent_us;
         mark->record_ms = arrival->record_ms;
+        mark->position_passed = false;
     }
     note_server(mark, &event->log, kind == NEW_LOG);
 }
@@ -168,6 +173,8 @@ static int64_t raise_mark(state_mark *mark, const state_arrival *arrival, arriva
         follow_log(mark, arrival, kind);
         mark->streamed_us = BASE_MAX(mark->streamed_us, trusted_us);
     } else if (!arrival->from_future) {
+        mark->position_passed |=
+            !mark->in_snapshot && arrival->record_ms > mark->record_ms + MINUTE_MS;
         mark->read_us = BASE_MAX(mark->read_us, snapshot ? time_us : 0);
         mark->overlap_ms = BASE_MAX(mark->overlap_ms, arrival->record_ms);
     }
@@ -227,9 +234,10 @@ void state_mark_advance(state_mark *mark, const state_arrival *arrival, state_st
 void state_mark_save(const state_mark *mark, json_t *saved)
 {
     json_object_set_new(saved, "mark", state_moment_save(&mark->moment));
-    json_t *log = json_pack("[IIIIbbI]", (json_int_t)mark->streamed_us, (json_int_t)mark->read_us,
-                            (json_int_t)mark->sent_us, (json_int_t)mark->record_ms,
-                            mark->in_snapshot, mark->after_tombstone, (json_int_t)mark->overlap_ms);
+    json_t *log =
+        json_pack("[IIIIbbIb]", (json_int_t)mark->streamed_us, (json_int_t)mark->read_us,
+                  (json_int_t)mark->sent_us, (json_int_t)mark->record_ms, mark->in_snapshot,
+                  mark->after_tombstone, (json_int_t)mark->overlap_ms, mark->position_passed);
     json_object_set_new(saved, "log", log);
     for (size_t i = 0; i < mark->server_count; i++) {
         const state_server *server = &mark->servers[i];
@@ -259,6 +267,7 @@ bool state_mark_load(const json_t *saved, state_mark *mark)
                      .in_snapshot = json_is_true(json_array_get(log, 4)),
                      .after_tombstone = json_is_true(json_array_get(log, 5)),
                      .overlap_ms = integer_at(log, 6),
+                     .position_passed = json_is_true(json_array_get(log, 7)),
                      .server_count = (uint8_t)BASE_MIN(json_array_size(servers), STATE_SERVERS_MAX),
                      .has_failover = failover != NULL};
     for (size_t i = 0; i < mark->server_count; i++) {

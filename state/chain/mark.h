@@ -31,6 +31,8 @@ typedef struct {
     /* A change without a position has come since the position last rose. It may be part of a
      * redelivery, which must then win to its end. */
     bool after_tombstone;
+    /* A read came long after the change at `moment.position`, so that one's transaction is over. */
+    bool position_passed;
     uint8_t server_count;
     state_server servers[STATE_SERVERS_MAX]; /* the most recent first */
     bool has_failover;

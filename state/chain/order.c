@@ -52,15 +52,14 @@ static int compare_positions(const state_stamp_fields *a, const state_stamp_fiel
 /* For changes at one position. */
 static int break_tie(const state_stamp_fields *a, const state_stamp_fields *b)
 {
-    bool same_partition = state_same_partition(a->place, b->place);
     if ((a->flags | b->flags) & STATE_STAMP_READ) {
         /* A snapshot's position is that of the next change, or of the last one. */
         int order = BASE_ORDER(a->moment.clock_us, b->moment.clock_us);
         return order ? order
                      : BASE_ORDER(b->flags & STATE_STAMP_SNAPSHOT, a->flags & STATE_STAMP_SNAPSHOT);
     }
-    if (same_partition) {
-        int order = BASE_ORDER(a->flags & STATE_STAMP_IN_ORDER, b->flags & STATE_STAMP_IN_ORDER);
+    int order = BASE_ORDER(a->flags & STATE_STAMP_IN_ORDER, b->flags & STATE_STAMP_IN_ORDER);
+    if (order || state_same_partition(a->place, b->place)) {
         return order ? order : BASE_ORDER(a->place.offset, b->place.offset);
     }
     return a->flags & b->flags & STATE_STAMP_ROWS_RESTART ? BASE_ORDER(a->sent_us, b->sent_us) : 0;

@@ -52,48 +52,9 @@ static bool is_same_position(const state_change *a, const state_change *b, bool 
     return schema_position_compare(&left.moment.position, &right.moment.position) == 0;
 }
 
-/* Whether the change's transaction also came in order. Copies sort just below their originals. */
-static bool is_redelivered(const state_changes *changes, size_t index)
+static bool is_in_order(const state_change *change)
 {
-    state_delivery copy = state_stamp_delivery(changes->items[index].stamp);
-    for (size_t i = index + 1; copy.flags & STATE_STAMP_OUT_OF_ORDER && i < changes->count; i++) {
-        state_delivery next = state_stamp_delivery(changes->items[i].stamp);
-        if (!state_same_transaction(&copy, &next)) {
-            break;
-        }
-        if (next.flags & STATE_STAMP_IN_ORDER) {
-            return is_same_position(&changes->items[index], &changes->items[i], false);
-        }
-    }
-    return false;
-}
-
-/* A replay reads a record again whose change was kept. */
-static bool is_read_again(const state_changes *changes, size_t index)
-{
-    const state_change *change = &changes->items[index];
-    if (index + 1 == changes->count || !(change[1].flags & STATE_CHANGE_FILLED)) {
-        return false;
-    }
-    return base_bytes_equal(change->stamp, change[1].stamp);
-}
-
-static void drop_copies(state_changes *changes)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        if (!is_redelivered(changes, i) && !is_read_again(changes, i)) {
-            changes->items[kept++] = changes->items[i];
-        }
-    }
-    changes->count = kept;
-}
-
-static bool is_lone_insert(const state_change *change)
-{
-    return (change->flags & (STATE_CHANGE_EXPECTATION | STATE_CHANGE_DELETE)) ==
-               STATE_CHANGE_WAS_ABSENT &&
-           !change->hidden;
+    return state_stamp_delivery(change->stamp).flags & STATE_STAMP_IN_ORDER;
 }
 
 static bool is_in_transaction(const state_change *a, const state_change *b)
@@ -102,73 +63,135 @@ static bool is_in_transaction(const state_change *a, const state_change *b)
     return a->origin == b->origin && state_same_transaction(&left, &right);
 }
 
-/* The next delete in an insert's transaction, or zero. */
-static size_t find_delete(const state_changes *changes, size_t insert)
+/* Copies sort just below their originals. So does a record that a replay read again, if its change
+ * was kept. */
+static void drop_copies(state_changes *changes)
 {
-    const state_change *all = changes->items;
-    for (size_t i = insert + 1; i < changes->count && is_in_transaction(&all[insert], &all[i]);
-         i++) {
-        if (all[i].flags & STATE_CHANGE_DELETE) {
-            return i;
+    state_change *all = changes->items, *end = all + changes->count, *kept = end;
+    const state_change *original = NULL;
+    for (const state_change *change = end; change-- > all;) {
+        uint8_t flags = state_stamp_delivery(change->stamp).flags;
+        bool redelivered = flags & STATE_STAMP_OUT_OF_ORDER && original &&
+                           is_in_transaction(change, original) &&
+                           is_same_position(change, original, false);
+        bool read_again = kept < end && kept->flags & STATE_CHANGE_FILLED &&
+                          base_bytes_equal(change->stamp, kept->stamp);
+        if (!redelivered && !read_again) {
+            *--kept = *change;
+            original = flags & STATE_STAMP_IN_ORDER ? kept : original;
         }
     }
-    return 0;
+    changes->count = (size_t)(end - kept);
+    memmove(all, kept, changes->count * sizeof *all);
 }
 
-/* Whether another row has the key when a change comes. One at the change's own position is from an
- * earlier delivery of its transaction. */
-static bool is_taken(const state_day *day, const state_key_day *key, size_t index)
+/* The next delete in the transaction of an insert that may shift a key, or NULL. An insert that
+ * came out of order is a copy if its delete did not. */
+static state_change *find_delete(state_change *insert, const state_change *end)
 {
-    const state_change *change = &key->changes.items[index];
-    const state_slot *slot =
-        state_head_inheritance(day->timeline->roster, &key->head, change->origin);
-    if (slot && state_day_compare(day, change->origin, change->stamp, slot->stamp) <= 0) {
-        return false;
+    for (state_change *next = insert + 1;
+         state_may_shift(insert) && next < end && next - insert <= STATE_SHIFT_SPAN_MAX &&
+         is_in_transaction(insert, next);
+         next++) {
+        if (next->flags & STATE_CHANGE_DELETE) {
+            return is_in_order(next) == is_in_order(insert) ? next : NULL;
+        }
     }
-    const state_change *before = index && change[-1].origin == change->origin ? change - 1 : NULL;
-    if (before &&
-        (!slot || state_day_compare(day, change->origin, before->stamp, slot->stamp) > 0)) {
-        return !(before->flags & STATE_CHANGE_DELETE) &&
-               !(is_in_transaction(before, change) && is_same_position(before, change, false)) &&
-               !state_day_has_closed(day, change->origin, before->stamp);
+    return NULL;
+}
+
+/* Where the changes of an origin are, or would be. */
+static size_t origin_start(const state_changes *changes, uint32_t origin)
+{
+    size_t low = 0;
+    for (size_t high = changes->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        low = changes->items[middle].origin < origin ? middle + 1 : low;
+        high = low > middle ? high : middle;
     }
-    return slot && slot->live && !state_day_has_closed(day, change->origin, slot->stamp);
+    return low;
 }
 
-/* A delete that is half of a key change shows a shift. Any other does only where constraints can be
- * deferred, which is not in MySQL, and not while the live row may be a read of the inserted one. */
-static bool may_shift(const state_change *insert, const state_change *removal)
+const state_change *state_ownerless_before(const state_day *day, const state_changes *changes,
+                                           base_bytes stamp)
 {
-    return removal->flags & STATE_CHANGE_MOVES ||
-           !(insert->flags & STATE_CHANGE_OVERLAPS ||
-             state_stamp_delivery(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
+    uint32_t ownerless = day->timeline->roster->ownerless;
+    const state_change *found = NULL;
+    for (size_t i = origin_start(changes, ownerless);
+         i < changes->count && changes->items[i].origin == ownerless &&
+         base_bytes_compare(changes->items[i].stamp, stamp) < 0;
+         i++) {
+        found = &changes->items[i];
+    }
+    return found;
 }
 
-/* Also drops the delete's copies, which would take the new row. */
-static void move_ahead(state_changes *changes, size_t insert, size_t removal)
+/* Whether a truncate, a full import or the date's snapshot closes the row that a change left. */
+static bool is_swept(const state_day *day, uint32_t origin, base_bytes stamp)
 {
-    state_change *all = changes->items, moved = all[removal];
-    memmove(all + insert + 1, all + insert, (removal - insert) * sizeof *all);
-    all[insert] = moved;
-    BASE_KEEP(change, changes,
-              change <= all + removal || !(change->flags & STATE_CHANGE_DELETE) ||
-                  !is_in_transaction(change, &moved) || !is_same_position(change, &moved, true));
+    BASE_EACH (snapshot, &day->resnapshots) {
+        if (state_day_covers(day, (*snapshot)->slot_origin, origin) &&
+            state_snapshot_missed(*snapshot, stamp)) {
+            return true;
+        }
+    }
+    return state_day_cuts(day, origin, stamp);
+}
+
+/* Whether another row has the key when a change comes. The two that came last before it may each be
+ * NULL. One at the change's own position is from an earlier delivery of its transaction. */
+static bool is_taken(const state_day *day, const state_head *head, const state_change *streamed,
+                     const state_change *imported, const state_change *change)
+{
+    uint32_t origin = change->origin;
+    const state_slot *slot = state_head_inheritance(day->timeline->roster, head, origin);
+    state_slot prior = slot ? *slot : (state_slot){0};
+    if (streamed && streamed->origin == origin &&
+        state_day_compare(day, origin, streamed->stamp, prior.stamp) > 0) {
+        state_slot_take(&prior, streamed);
+        prior.live &=
+            !is_in_transaction(streamed, change) || !is_same_position(streamed, change, false);
+    }
+    if (imported && base_bytes_compare(imported->stamp, prior.stamp) > 0) {
+        state_slot_take(&prior, imported);
+    }
+    return prior.live && state_day_compare(day, origin, change->stamp, prior.stamp) > 0 &&
+           !is_swept(day, origin, prior.stamp);
+}
+
+static bool repeats_delete(const state_change *change, const state_change *delete)
+{
+    return delete &&change->flags & STATE_CHANGE_DELETE && is_in_transaction(change, delete) &&
+           is_same_position(change, delete, true);
+}
+
+/* Also drops the copies of a delete that moves, which would take the new row. */
+static void move_deletes_ahead(const state_day *day, state_key_day *key)
+{
+    state_change *all = key->changes.items, *end = all + key->changes.count, *kept = all;
+    const state_change *moved = NULL;
+    for (state_change *change = all; change < end; change++) {
+        state_change *delete = find_delete(change, end);
+        if (delete &&is_taken(day, &key->head, kept > all ? kept - 1 : NULL,
+                              state_ownerless_before(day, &key->changes, change->stamp), change)) {
+            state_change ahead = *delete;
+            change->flags |= STATE_CHANGE_SHIFTED;
+            memmove(change + 1, change, (size_t)(delete - change) * sizeof *change);
+            moved = kept;
+            *kept++ = ahead;
+            *kept++ = *++change;
+        } else if (!repeats_delete(change, moved)) {
+            *kept++ = *change;
+        }
+    }
+    key->changes.count = (size_t)(kept - all);
 }
 
 void state_key_day_order(const state_day *day, state_key_day *key)
 {
-    state_changes *changes = &key->changes;
-    state_changes_order(day, changes);
-    if (changes->count < 2) {
-        return;
-    }
-    drop_copies(changes);
-    for (size_t i = 0; i + 1 < changes->count; i++) {
-        size_t removal = is_lone_insert(&changes->items[i]) ? find_delete(changes, i) : 0;
-        if (removal && may_shift(&changes->items[i], &changes->items[removal]) &&
-            is_taken(day, key, i)) {
-            move_ahead(changes, i++, removal);
-            changes->items[i].flags |= STATE_CHANGE_SHIFTED;
-        }
+    state_changes_order(day, &key->changes);
+    if (key->changes.count > 1) {
+        drop_copies(&key->changes);
+        move_deletes_ahead(day, key);
     }
 }

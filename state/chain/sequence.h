@@ -22,14 +22,8 @@ void state_key_day_order(const state_day *day, state_key_day *key);
 bool state_change_reaches(const state_day *day, const state_change *change,
                           const state_change *other);
 
-/* Where the changes end that have the origin of the one at `start`. */
-static inline size_t state_origin_end(const state_changes *changes, size_t start)
-{
-    size_t end = start + 1;
-    while (end < changes->count && changes->items[end].origin == changes->items[start].origin) {
-        end++;
-    }
-    return end;
-}
+/* Among ordered changes, the last before a stamp from an import that names no origin; or NULL. */
+const state_change *state_ownerless_before(const state_day *day, const state_changes *changes,
+                                           base_bytes stamp);
 
 #endif
