@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(zipchain VERSION 0.1.0 LANGUAGES C)
+project(zipchain VERSION 0.2.0 LANGUAGES C)
 
 option(ZIPCHAIN_TESTS "Build the tests and the benchmark tools" OFF)
 option(ZIPCHAIN_PACKAGE "Describe the Debian package to CPack" OFF)
