@@ -151,6 +151,7 @@ def test_the_commands_for_a_published_chain(rig, shop):
     rig.table("items", into="shop_items")
     rig.set("output", "dir", "data/warehouse")
     write(rig.folder / "zipchain.ini", rig.settings_text())
+    write(rig.folder / "orders.csv", "id,status,amount\n7,paid,12.50\n")
     rig.publish(LAST)
     for name in ("commands", "settings", "scheduling", "hive", "inspect", "replay", "repair"):
         follow(rig, ROOT / f"docs/{name}.md")
