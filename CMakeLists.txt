@@ -25,7 +25,8 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package avro-c expat gmp inih jansson libcurl libmd libmicrohttpd libxxhash libzstd snappy zlib)
+foreach(package avro-c expat gmp inih jansson libcurl libmd libmicrohttpd libpcre2-8 libxxhash libzstd
+                snappy zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 # Before 2.0, starting one partition could drop another's records from a batch.
@@ -48,7 +49,7 @@ zipchain_layer(schema zipchain_base PkgConfig::avro-c PkgConfig::gmp PkgConfig::
                PkgConfig::snappy PkgConfig::libzstd ${UNISTRING})
 zipchain_layer(state zipchain_schema ${ROCKSDB})
 zipchain_layer(sink zipchain_schema PkgConfig::expat)
-zipchain_layer(consumer zipchain_state zipchain_sink PkgConfig::rdkafka)
+zipchain_layer(consumer zipchain_state zipchain_sink PkgConfig::rdkafka PkgConfig::libpcre2-8)
 zipchain_layer(cli zipchain_consumer PkgConfig::inih PkgConfig::libmicrohttpd)
 
 add_executable(zipchain cli/main.c)

@@ -1,36 +1,24 @@
 #include "consumer/routes.h"
 
 #include <ctype.h>
-#include <regex.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum {
+    BACKTRACK_STEPS_MAX = 20000, /* well under a millisecond */
+    DFA_WORKSPACE_INTS = 16384,
+};
 
 typedef struct {
     const char *table; /* NULL if the topic's name gives it */
     const char *topic;
-    regex_t *pattern; /* or NULL */
+    pcre2_code *pattern; /* or NULL */
 } route;
 
 struct consumer_routes {
     BASE_ARRAY(route) routes;
 };
-
-/* Kafka's users are used to Java's \d, which POSIX would silently take for a d. */
-static char *posix_spelling(const char *pattern)
-{
-    base_buffer posix = {0};
-    bool in_class = false;
-    for (const char *at = pattern; *at; at++) {
-        if (at[0] == '\\' && at[1] == 'd') {
-            base_buffer_printf(&posix, in_class ? "0-9" : "[0-9]");
-            at++;
-        } else if (at[0] == '\\' && at[1]) {
-            base_buffer_append(&posix, at++, 2);
-        } else {
-            in_class = *at == '[' || (in_class && *at != ']');
-            base_buffer_put(&posix, (uint8_t)*at);
-        }
-    }
-    return base_buffer_text(&posix);
-}
 
 static bool compile(const char *table, const char *topic, route *out, base_error *err)
 {
@@ -38,31 +26,51 @@ static bool compile(const char *table, const char *topic, route *out, base_error
     if (topic[0] != '^') {
         return true;
     }
-    char *posix = posix_spelling(topic), problem[128];
-    regex_t pattern;
-    int code = regcomp(&pattern, posix, REG_EXTENDED | REG_NOSUB);
-    free(posix);
-    if (code) {
-        regerror(code, &pattern, problem, sizeof problem);
-        return BASE_FAIL(err, BASE_USAGE, "%s is not an extended regular expression: %s", topic,
-                         problem);
+    int code;
+    size_t offset;
+    out->pattern = pcre2_compile((PCRE2_SPTR)topic, PCRE2_ZERO_TERMINATED, 0, &code, &offset, NULL);
+    if (!out->pattern) {
+        PCRE2_UCHAR problem[128];
+        pcre2_get_error_message(code, problem, sizeof problem);
+        return BASE_FAIL(err, BASE_USAGE, "%s is not a regular expression: %s at offset %zu", topic,
+                         (const char *)problem, offset);
     }
-    out->pattern = memcpy(base_alloc(1, sizeof pattern), &pattern, sizeof pattern);
     return true;
 }
 
-static bool takes(const route *self, const char *topic)
+/* Returns PCRE2's code. On some names a pattern such as ^(\w+_?)+$ backtracks for years. The DFA
+ * matcher then answers in polynomial time, unless the pattern needs a back reference. */
+static int search(const pcre2_code *pattern, PCRE2_SPTR name)
 {
-    return self->pattern ? regexec(self->pattern, topic, 0, NULL, 0) == 0
-                         : strcmp(self->topic, topic) == 0;
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    BASE_ASSERT(match && limits);
+    pcre2_set_match_limit(limits, BACKTRACK_STEPS_MAX);
+    int code = pcre2_match(pattern, name, PCRE2_ZERO_TERMINATED, 0, 0, match, limits);
+    if (code == PCRE2_ERROR_MATCHLIMIT) {
+        int *workspace = base_alloc(DFA_WORKSPACE_INTS, sizeof *workspace);
+        code = pcre2_dfa_match(pattern, name, PCRE2_ZERO_TERMINATED, 0, PCRE2_DFA_SHORTEST, match,
+                               limits, workspace, DFA_WORKSPACE_INTS);
+        free(workspace);
+    }
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(match);
+    return code;
 }
 
-static void release(route *self)
+static bool takes(const route *self, const char *name, bool *taken, base_error *err)
 {
-    if (self->pattern) {
-        regfree(self->pattern);
-        free(self->pattern);
+    if (!self->pattern) {
+        *taken = strcmp(self->topic, name) == 0;
+        return true;
     }
+    int code = search(self->pattern, (PCRE2_SPTR)name);
+    *taken = code >= 0;
+    return *taken || code == PCRE2_ERROR_NOMATCH ||
+           BASE_FAIL(
+               err, BASE_USAGE,
+               "pattern %s takes too long on %s; write it without a repetition inside another",
+               self->topic, name);
 }
 
 bool consumer_routes_new(const consumer_options *options, consumer_routes **out, base_error *err)
@@ -84,7 +92,7 @@ void consumer_routes_free(consumer_routes *routes)
 {
     if (routes) {
         BASE_EACH (each, &routes->routes) {
-            release(each);
+            pcre2_code_free(each->pattern);
         }
         free(routes->routes.items);
         free(routes);
@@ -126,7 +134,11 @@ bool consumer_route(const consumer_routes *routes, const char *topic, char **tab
     /* Kafka's and Debezium's own topics start with two underscores. */
     bool only_by_name = strncmp(topic, "__", 2) == 0 || consumer_is_shadow_table(topic);
     BASE_EACH (each, &routes->routes) {
-        if ((each->pattern && only_by_name) || !takes(each, topic)) {
+        bool taken = false;
+        if (!(each->pattern && only_by_name) && !takes(each, topic, &taken, err)) {
+            return false;
+        }
+        if (!taken) {
             continue;
         }
         if (found && each->table && each->table != found->table) {
@@ -146,7 +158,7 @@ bool consumer_route(const consumer_routes *routes, const char *topic, char **tab
 bool consumer_routes_name(const consumer_routes *routes, const char *topic)
 {
     BASE_EACH (each, &routes->routes) {
-        if (!each->pattern && takes(each, topic)) {
+        if (!each->pattern && strcmp(each->topic, topic) == 0) {
             return true;
         }
     }
@@ -186,8 +198,8 @@ bool consumer_name_matches(const char *name_or_pattern, const char *name, bool *
                            base_error *err)
 {
     route one;
-    bool ok = compile(NULL, name_or_pattern, &one, err);
-    *matches = ok && takes(&one, name);
-    release(&one);
+    *matches = false;
+    bool ok = compile(NULL, name_or_pattern, &one, err) && takes(&one, name, matches, err);
+    pcre2_code_free(one.pattern);
     return ok;
 }

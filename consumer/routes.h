@@ -12,7 +12,8 @@ BASE_MUST_USE bool consumer_routes_new(const consumer_options *options, consumer
 /* Accepts NULL. */
 void consumer_routes_free(consumer_routes *routes);
 
-/* The caller owns *table, which is NULL if the topic feeds none. Fails if two sections claim it. */
+/* The caller owns *table, which is NULL if the topic feeds none. Fails if two sections claim it,
+ * or if a pattern is too slow to decide. */
 BASE_MUST_USE bool consumer_route(const consumer_routes *routes, const char *topic, char **table,
                                   base_error *err);
 
@@ -30,7 +31,8 @@ const consumer_table_options *consumer_table_section(const consumer_options *opt
 void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
                                  const char *table);
 
-/* Whether `name` is the given name or matches the pattern. A malformed pattern is BASE_USAGE. */
+/* Whether `name` is the given name or matches the pattern. A malformed or too slow pattern is
+ * BASE_USAGE. */
 BASE_MUST_USE bool consumer_name_matches(const char *name_or_pattern, const char *name,
                                          bool *matches, base_error *err);
 

@@ -20,8 +20,9 @@ static const cli_term forms[] = {
     {"Size", .meaning = "`512M`, `2G`, in powers of 1024"},
     {"Date", .meaning = "`2026-03-01`, with the year first"},
     {"List", .meaning = "`a, b, c`"},
-    {"Pattern", .meaning = "A POSIX extended regular expression that starts with `^`; `\\d` works "
-                           "too. Patterns skip topics that start with `__`"},
+    {"Pattern", .meaning = "A regular expression that starts with `^`, in PCRE2's syntax, which is "
+                           "close to Java's: `^shop\\.(?!tmp_)\\w+$`. Without `$` it need only "
+                           "match the start of a name. Patterns skip topics that start with `__`"},
     {"Path", .meaning = "Relative to the current folder, not to the file"},
 };
 
