@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -54,9 +53,8 @@ state_engine *state_engine_new(size_t cache_bytes)
     rocksdb_options_set_max_open_files(options, 256);
     rocksdb_options_set_table_cache_numshardbits(options, 0);
     rocksdb_options_set_max_file_opening_threads(options, 1);
-    /* RocksDB 7 aborts if it logs twice to a full disk. Its errors reach us without the log. This
-     * level has no name, so the options file cannot be written, and nothing needs that either. */
-    rocksdb_options_set_info_log_level(options, 6 /* nothing */);
+    /* RocksDB 7 aborts if it logs twice to a full disk. Its errors reach us without the log. */
+    rocksdb_options_set_info_log_level(options, 5 /* HEADER_LEVEL, at which the log stays empty */);
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_manifest_file_size(options, 4 * BASE_MIB);
     char *problem = NULL;
@@ -170,27 +168,11 @@ static void forget_lost_runs(const state_db *db)
     rocksdb_options_destroy(lenient);
 }
 
-/* Each opening begins an options file that it cannot finish, and RocksDB never deletes those. */
-static bool remove_unfinished_options(const state_db *db, base_error *err)
-{
-    base_strings names = {0};
-    bool ok = base_list_folder(db->folder, &names, err);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        if (fnmatch("OPTIONS-*.dbtmp", names.items[i], 0) == 0) {
-            char *path = base_format("%s/%s", db->folder, names.items[i]);
-            ok = base_remove_tree(path, err);
-            free(path);
-        }
-    }
-    base_strings_free(&names);
-    return ok;
-}
-
 static bool open_rocks(state_db *db, base_error *err)
 {
     char *drafts = base_format("%s/drafts", db->folder), *problem = NULL;
     bool ok = base_make_folder(db->folder, 0700, err) && base_remove_tree(drafts, err) &&
-              base_make_folder(drafts, 0700, err) && remove_unfinished_options(db, err);
+              base_make_folder(drafts, 0700, err);
     free(drafts);
     db->rocks = ok ? rocksdb_open(db->options, db->folder, &problem) : NULL;
     if (is_about_lost_file(problem)) {
