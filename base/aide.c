@@ -11,7 +11,7 @@ enum {
 static void step_back(const base_aide *aide)
 {
     static _Thread_local bool done;
-    if (!done && !pthread_equal(pthread_self(), aide->owner)) {
+    if (!done && !aide->keeps_priority && !pthread_equal(pthread_self(), aide->owner)) {
         done = true;
         (void)!nice(NICENESS); /* on Linux, of this thread alone */
     }
@@ -31,14 +31,25 @@ void base_aide_start(base_aide *aide, base_work *work, void *context)
     aide->owner = pthread_self();
     aide->work = work;
     aide->context = context;
+    aide->busy = true;
     base_pool_submit(aide->thread, &aide->task);
+}
+
+static bool collect(base_aide *aide, bool wait)
+{
+    bool ended = aide->busy && base_pool_collect(aide->thread, wait);
+    aide->busy &= !ended;
+    return ended;
+}
+
+bool base_aide_poll(base_aide *aide)
+{
+    return collect(aide, false);
 }
 
 bool base_aide_wait(base_aide *aide, base_error *err)
 {
-    if (aide->thread) {
-        base_pool_collect(aide->thread, true);
-    }
+    collect(aide, true);
     if (aide->failed) {
         *err = aide->failure;
     }
@@ -47,9 +58,7 @@ bool base_aide_wait(base_aide *aide, base_error *err)
 
 void base_aide_free(base_aide *aide)
 {
-    if (aide->thread) {
-        base_pool_collect(aide->thread, true);
-    }
+    collect(aide, true);
     base_pool_free(aide->thread);
     *aide = (base_aide){0};
 }

@@ -1,6 +1,5 @@
-/* A second thread that does one piece of its owner's work at a time, while the owner prepares the
- * next. The thread starts with the first piece, so small jobs never pay for it. It has a lower
- * priority than its owner. */
+/* Runs one task at a time on a second thread, while its owner goes on. The thread starts with the
+ * first task, so small jobs never pay for it. */
 #ifndef BASE_AIDE_H
 #define BASE_AIDE_H
 
@@ -13,6 +12,9 @@ typedef bool base_work(void *context, base_error *err);
 
 /* Idle when zeroed. It must not move while it works. */
 typedef struct {
+    bool keeps_priority; /* set it for work that mostly waits; other work yields to the owner */
+    bool busy;           /* from a start until the wait or poll that sees its end */
+
     base_pool *thread;
     pthread_t owner; /* which does the work itself if it is refused a thread */
     base_task task;
@@ -22,8 +24,10 @@ typedef struct {
     base_error failure;
 } base_aide;
 
-/* Call base_aide_wait first, and leave what the work uses alone until the next one. */
+/* It must not be busy. Leave what the work uses alone while it is. */
 void base_aide_start(base_aide *aide, base_work *work, void *context);
+/* Whether the work has ended since it was last asked. Does not wait. */
+bool base_aide_poll(base_aide *aide);
 /* Fails, from then on, if any work has failed. */
 BASE_MUST_USE bool base_aide_wait(base_aide *aide, base_error *err);
 /* Waits too, and leaves it zeroed. */

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/aide.h"
 #include "base/date.h"
-#include "base/pool.h"
 #include "schema/registry/remote.h"
 
 enum {
@@ -21,39 +21,38 @@ typedef struct {
 struct schema_courier {
     const schema_registry_options *options;
     base_http *http;
-    base_pool *thread;
-    base_task task;
-    errand current; /* the thread's, while `busy` */
-    bool busy;
+    base_aide aide;
+    errand current; /* the aide's, while that is busy */
     BASE_ARRAY(errand) done;
 };
 
-static void run_errand(void *context)
+/* A failure belongs to the errand, and is none of the aide's. */
+static bool run_errand(void *context, base_error *err)
 {
+    (void)err;
     schema_courier *courier = context;
     errand *job = &courier->current;
     (void)!schema_remote_fetch(courier->http, courier->options, job->subject, &job->id,
                                &job->documents, &job->err);
+    return true;
 }
 
 schema_courier *schema_courier_new(const schema_registry_options *options)
 {
     schema_courier *courier = base_alloc(1, sizeof *courier);
-    *courier = (schema_courier){options,
-                                base_http_new(&options->credentials),
-                                base_pool_new(1, NULL, NULL),
-                                {run_errand, courier}};
+    *courier =
+        (schema_courier){options, base_http_new(&options->credentials), {.keeps_priority = true}};
     return courier;
 }
 
 /* True if the thread is free. */
-static bool collect(schema_courier *courier, bool wait)
+static bool collect(schema_courier *courier)
 {
-    if (base_pool_collect(courier->thread, wait)) {
+    if (base_aide_poll(&courier->aide)) {
         BASE_PUSH(&courier->done, courier->current);
-        courier->busy = false;
+        courier->current = (errand){0};
     }
-    return !courier->busy;
+    return !courier->aide.busy;
 }
 
 void schema_courier_free(schema_courier *courier)
@@ -61,13 +60,13 @@ void schema_courier_free(schema_courier *courier)
     if (!courier) {
         return;
     }
-    collect(courier, true);
+    base_aide_free(&courier->aide);
+    BASE_PUSH(&courier->done, courier->current);
     BASE_EACH (job, &courier->done) {
         free(job->subject);
         json_decref(job->documents);
     }
     free(courier->done.items);
-    base_pool_free(courier->thread);
     base_http_free(courier->http);
     free(courier);
 }
@@ -86,10 +85,9 @@ static errand *find_done(const schema_courier *courier, const char *subject, con
 static void send_for(schema_courier *courier, const char *subject, const schema_id *id)
 {
     courier->current = (errand){base_strdup(subject), *id};
-    courier->busy = true;
-    base_pool_submit(courier->thread, &courier->task);
+    base_aide_start(&courier->aide, run_errand, courier);
     int64_t deadline_ms = base_steady_ms() + WAIT_MS;
-    while (!collect(courier, false) && base_steady_ms() < deadline_ms) {
+    while (!collect(courier) && base_steady_ms() < deadline_ms) {
         usleep(POLL_US);
     }
 }
@@ -97,7 +95,7 @@ static void send_for(schema_courier *courier, const char *subject, const schema_
 bool schema_courier_fetch(schema_courier *courier, const char *subject, const schema_id *id,
                           json_t **documents, base_error *err)
 {
-    if (collect(courier, false) && !find_done(courier, subject, id)) {
+    if (collect(courier) && !find_done(courier, subject, id)) {
         send_for(courier, subject, id);
     }
     errand *job = find_done(courier, subject, id);
