@@ -22,12 +22,13 @@ bool sink_version_agrees(const sink_merge_rules *rules, const sink_version *open
     return true;
 }
 
-/* The sides of one key come out in the order of time, which is that of their addresses. */
-static bool precedes(const sink_side *a, const sink_side *b)
+/* The sides of one key come out in the order of time, which is that of their indices. */
+static inline bool precedes(const void *context, size_t side, size_t other)
 {
+    const sink_side *sides = context, *a = &sides[side], *b = &sides[other];
     int order = BASE_ORDER(a->digits, b->digits);
     order = order ? order : base_bytes_compare(a->version.key, b->version.key);
-    return order ? order < 0 : a < b;
+    return order ? order < 0 : side < other;
 }
 
 static bool same_key(const sink_side *a, const sink_side *b)
@@ -35,27 +36,15 @@ static bool same_key(const sink_side *a, const sink_side *b)
     return a->digits == b->digits && base_bytes_equal(a->version.key, b->version.key);
 }
 
-static void push(sink_merge *merge, sink_side *side)
+static void push(sink_merge *merge, const sink_side *side)
 {
-    size_t at = merge->heap_count++;
-    for (; at > 0 && precedes(side, merge->heap[(at - 1) / 2]); at = (at - 1) / 2) {
-        merge->heap[at] = merge->heap[(at - 1) / 2];
-    }
-    merge->heap[at] = side;
+    base_heap_push(&merge->heap, (size_t)(side - merge->sides), precedes, merge->sides);
 }
 
 static sink_side *pop(sink_merge *merge)
 {
-    sink_side **heap = merge->heap, *least = heap[0], *last = heap[--merge->heap_count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
-        child += child + 1 < merge->heap_count && precedes(heap[child + 1], heap[child]);
-        if (precedes(last, heap[child])) {
-            break;
-        }
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
+    sink_side *least = &merge->sides[merge->heap.items[0]];
+    base_heap_settle(&merge->heap, false, precedes, merge->sides);
     return least;
 }
 
@@ -65,7 +54,6 @@ void sink_merge_init(sink_merge *merge, const sink_merge_rules *rules, base_date
     *merge = (sink_merge){rules, first, .failed = BASE_DATE_NEVER};
     merge->side_count = merge->hit_count = 2 * count;
     merge->sides = base_alloc(merge->side_count, sizeof *merge->sides);
-    merge->heap = base_alloc(merge->side_count, sizeof(sink_side *));
     merge->hits = base_alloc(merge->side_count, sizeof(sink_side *));
     for (size_t i = 0; i < merge->side_count; i++) {
         bool closed = i % 2 == 0;
@@ -91,15 +79,16 @@ static bool gather_hits(sink_merge *merge, base_error *err)
         }
         leader = side->valid ? side : NULL;
     }
-    if (leader && merge->heap_count && precedes(merge->heap[0], leader)) {
+    if (leader && merge->heap.count &&
+        precedes(merge->sides, merge->heap.items[0], (size_t)(leader - merge->sides))) {
         push(merge, leader);
         leader = NULL;
     }
     merge->hit_count = 0;
-    if (leader || merge->heap_count) {
+    if (leader || merge->heap.count) {
         merge->hits[merge->hit_count++] = leader ? leader : pop(merge);
     }
-    while (merge->heap_count && same_key(merge->heap[0], merge->hits[0])) {
+    while (merge->heap.count && same_key(&merge->sides[merge->heap.items[0]], merge->hits[0])) {
         merge->hits[merge->hit_count++] = pop(merge);
     }
     merge->rows_read += merge->hit_count;
@@ -163,7 +152,7 @@ void sink_merge_free(sink_merge *merge)
         sink_side_free(&merge->sides[i]);
     }
     free(merge->sides);
-    free(merge->heap);
+    free(merge->heap.items);
     free(merge->hits);
     *merge = (sink_merge){0};
 }

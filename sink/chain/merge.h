@@ -4,6 +4,7 @@
 #ifndef SINK_CHAIN_MERGE_H
 #define SINK_CHAIN_MERGE_H
 
+#include "base/heap.h"
 #include "sink/chain/side.h"
 
 typedef enum {
@@ -50,8 +51,9 @@ typedef struct {
 
     sink_side *sides; /* each layer's closed, then its opened */
     size_t side_count;
-    sink_side **heap, **hits; /* the sides at later keys, least first; those at this key */
-    size_t heap_count, hit_count;
+    base_heap heap;   /* the sides at later keys */
+    sink_side **hits; /* those at this key */
+    size_t hit_count;
     sink_version vacancy;
 } sink_merge;
 

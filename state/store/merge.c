@@ -14,44 +14,23 @@ static inline int compare(const state_cursor *cursor, base_bytes key, uint64_t d
     return base_bytes_compare(cursor->key, key);
 }
 
-static inline bool precedes(const state_merge *merge, size_t place, size_t other)
+static inline bool precedes(const void *context, size_t source, size_t other)
 {
-    const state_cursor *second = cursor_at(merge, other);
-    return compare(cursor_at(merge, place), second->key, second->digits) < 0;
-}
-
-static void swap(state_merge *merge, size_t place, size_t other)
-{
-    size_t moved = merge->heap.items[place];
-    merge->heap.items[place] = merge->heap.items[other];
-    merge->heap.items[other] = moved;
+    const state_cursor *cursors = context;
+    return compare(&cursors[source], cursors[other].key, cursors[other].digits) < 0;
 }
 
 static void enter_heap(state_merge *merge, size_t source)
 {
-    if (!merge->cursors.items[source].valid) {
-        return;
-    }
-    size_t place = merge->heap.count;
-    BASE_PUSH(&merge->heap, source);
-    for (; place && precedes(merge, place, (place - 1) / 2); place = (place - 1) / 2) {
-        swap(merge, place, (place - 1) / 2);
+    if (merge->cursors.items[source].valid) {
+        base_heap_push(&merge->heap, source, precedes, merge->cursors.items);
     }
 }
 
 /* Call after the first cursor has moved. */
 static void settle_top(state_merge *merge)
 {
-    if (!cursor_at(merge, 0)->valid) {
-        swap(merge, 0, --merge->heap.count);
-    }
-    for (size_t place = 0, child; (child = 2 * place + 1) < merge->heap.count; place = child) {
-        child += child + 1 < merge->heap.count && precedes(merge, child + 1, child);
-        if (!precedes(merge, child, place)) {
-            break;
-        }
-        swap(merge, place, child);
-    }
+    base_heap_settle(&merge->heap, cursor_at(merge, 0)->valid, precedes, merge->cursors.items);
 }
 
 static bool add_cursor(state_merge *merge, state_db *db, state_run run, bool dense, base_error *err)

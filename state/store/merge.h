@@ -2,6 +2,7 @@
 #ifndef STATE_STORE_MERGE_H
 #define STATE_STORE_MERGE_H
 
+#include "base/heap.h"
 #include "state/store/run.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 /* Empty when zeroed. Keys and values last until the merge moves. */
 typedef struct {
     BASE_ARRAY(state_cursor) cursors;
-    BASE_ARRAY(size_t) heap; /* the cursors that have an entry, least key first */
+    base_heap heap; /* the cursors that have an entry, least key first */
     BASE_ARRAY(state_hit) hits;
 } state_merge;
 
