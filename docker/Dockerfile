@@ -9,7 +9,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends \
         libmicrohttpd-dev libexpat1-dev libpcre2-dev
 WORKDIR /src
 COPY . .
-RUN cmake -S . -B build -G Ninja -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON \
+RUN cmake --preset release \
     && cmake --build build \
     && cmake --install build --strip
 
