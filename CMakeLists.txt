@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(zipchain VERSION 0.2.0 LANGUAGES C)
 
 option(ZIPCHAIN_TESTS "Build the tests and the benchmark tools" OFF)
+option(ZIPCHAIN_HARDEN "Build with Debian's hardening flags" OFF)
 option(ZIPCHAIN_PACKAGE "Describe the Debian package to CPack" OFF)
 set(ZIPCHAIN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
@@ -17,6 +18,20 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmiss
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Else a prefetch for writing is one for reading. Processors that lack it pass over it.
   add_compile_options(-mprfchw)
+endif()
+if(ZIPCHAIN_HARDEN)
+  # Debian 13's dpkg-buildflags with hardening=+all, spelled out for systems that lack that tool.
+  add_compile_options(-fstack-protector-strong -fstack-clash-protection -Werror=format-security
+                      -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-fcf-protection)
+  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    add_compile_options(-mbranch-protection=standard)
+  endif()
+  add_link_options(LINKER:-z,relro,-z,now)
+  include(CheckPIESupported)
+  check_pie_supported()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 if(ZIPCHAIN_SANITIZE)
   add_compile_options(-fsanitize=${ZIPCHAIN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -45,8 +60,8 @@ function(zipchain_layer folder)
 endfunction()
 
 zipchain_layer(base PkgConfig::jansson PkgConfig::libcurl PkgConfig::libxxhash Threads::Threads m)
-zipchain_layer(schema zipchain_base PkgConfig::avro-c PkgConfig::gmp PkgConfig::libmd PkgConfig::zlib
-               PkgConfig::snappy PkgConfig::libzstd ${UNISTRING})
+zipchain_layer(format zipchain_base PkgConfig::zlib PkgConfig::snappy PkgConfig::libzstd)
+zipchain_layer(schema zipchain_format PkgConfig::avro-c PkgConfig::gmp PkgConfig::libmd ${UNISTRING})
 zipchain_layer(state zipchain_schema ${ROCKSDB})
 zipchain_layer(sink zipchain_schema PkgConfig::expat)
 zipchain_layer(consumer zipchain_state zipchain_sink PkgConfig::rdkafka PkgConfig::libpcre2-8)

@@ -2,9 +2,9 @@
 #ifndef SINK_DRIVER_H
 #define SINK_DRIVER_H
 
+#include "format/codec.h"
 #include "schema/type.h"
 #include "schema/value.h"
-#include "sink/codec.h"
 #include "sink/input.h"
 #include "sink/output.h"
 #include "sink/rows.h"
@@ -13,7 +13,7 @@
 typedef struct {
     const schema_column *columns;
     size_t column_count;
-    sink_coder coder;
+    format_coder coder;
     sink_output output;
     size_t part_bytes;
     bool full; /* set by the writer, to end the part */
@@ -32,7 +32,7 @@ typedef struct {
     const schema_column *columns;
     size_t column_count;
     const bool *wanted; /* for each column; the others are read as NULL */
-    sink_coder coder;
+    format_coder coder;
     sink_input input;
 } sink_source;
 
@@ -52,13 +52,13 @@ extern const sink_writer sink_parquet_writer, sink_text_writer;
 extern const sink_reader sink_parquet_reader, sink_text_reader;
 
 /* Hadoop picks the codec of a text file by its extension. */
-static inline const char *sink_extension(sink_format format, sink_codec codec)
+static inline const char *sink_extension(sink_format format, format_codec codec)
 {
     static const char *const text[] = {
-        [SINK_NONE] = ".txt",
-        [SINK_SNAPPY] = ".txt.snappy",
-        [SINK_GZIP] = ".txt.gz",
-        [SINK_ZSTD] = ".txt.zst",
+        [FORMAT_UNCOMPRESSED] = ".txt",
+        [FORMAT_SNAPPY] = ".txt.snappy",
+        [FORMAT_GZIP] = ".txt.gz",
+        [FORMAT_ZSTD] = ".txt.zst",
     };
     return format == SINK_PARQUET ? ".parquet" : text[codec];
 }

@@ -96,7 +96,7 @@ void sink_parts_free(sink_parts *parts)
         return;
     }
     release_part(parts);
-    sink_coder_free(&parts->target.coder);
+    format_coder_free(&parts->target.coder);
     free(parts->done.items);
     free(parts->folder);
     free(parts);

@@ -21,7 +21,7 @@ static bool ends_with(const char *text, const char *end)
 
 static bool is_parquet(const char *path)
 {
-    return ends_with(path, sink_extension(SINK_PARQUET, SINK_NONE));
+    return ends_with(path, sink_extension(SINK_PARQUET, FORMAT_UNCOMPRESSED));
 }
 
 static bool choose_driver(sink_rows *rows, base_error *err)
@@ -30,7 +30,7 @@ static bool choose_driver(sink_rows *rows, base_error *err)
         rows->driver = &sink_parquet_reader;
         return true;
     }
-    for (sink_codec codec = SINK_NONE; codec <= SINK_ZSTD; codec++) {
+    for (format_codec codec = FORMAT_UNCOMPRESSED; codec <= FORMAT_ZSTD; codec++) {
         if (ends_with(rows->path, sink_extension(SINK_TEXT, codec))) {
             rows->driver = &sink_text_reader;
             rows->source.coder.codec = codec;
@@ -120,7 +120,7 @@ void sink_rows_free(sink_rows *rows)
         rows->driver->release(rows->reader);
     }
     sink_input_close(&rows->source.input);
-    sink_coder_free(&rows->source.coder);
+    format_coder_free(&rows->source.coder);
     free(rows->all_columns);
     free(rows->path);
     free(rows);

@@ -22,7 +22,7 @@ static bool write_block(void *context, base_bytes last_key, base_bytes block, ba
 {
     sink_trail_writer *writer = context;
     writer->packed.size = 0;
-    sink_compress(&(sink_coder){SINK_SNAPPY}, block, &writer->packed);
+    format_compress(&(format_coder){FORMAT_SNAPPY}, block, &writer->packed);
     base_bytes packed = base_buffer_bytes(&writer->packed);
     base_buffer_sized(&writer->index, last_key);
     base_buffer_varint(&writer->index, packed.size);
@@ -125,8 +125,9 @@ static bool load_block(sink_trail *trail, base_error *err)
     trail->offset += facts.packed_bytes;
     base_reader packed = base_reader_of(base_buffer_bytes(&trail->packed));
     bool ok = base_hash(base_buffer_bytes(&trail->packed), 0) == facts.checksum &&
-              facts.plain_bytes <= SINK_BLOCK_MAX &&
-              sink_expand(&(sink_coder){SINK_SNAPPY}, &packed, facts.plain_bytes, &trail->block);
+              facts.plain_bytes <= FORMAT_BLOCK_MAX &&
+              format_decompress(&(format_coder){FORMAT_SNAPPY}, &packed, facts.plain_bytes,
+                                &trail->block) == FORMAT_COMPLETE;
     trail->entries = base_reader_of(base_buffer_bytes(&trail->block));
     return ok || damaged(err);
 }

@@ -9,7 +9,7 @@
 #define SINK_TRAIL_H
 
 #include "base/chunker.h"
-#include "sink/codec.h"
+#include "format/codec.h"
 #include "sink/input.h"
 #include "sink/output.h"
 

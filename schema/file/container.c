@@ -1,91 +1,47 @@
 #include "schema/file/container.h"
 
 #include <inttypes.h>
-#include <snappy-c.h>
+#include <zlib.h>
 
 #include "schema/avro/walk.h"
 #include "schema/file/refusal.h"
 
 #define BLOCK_BYTES_MAX (256 * BASE_MIB)
 #define HEADER_BYTES_MAX (SCHEMA_TEXT_BYTES_MAX + BASE_MIB)
-#define STEP_BYTES (64 * BASE_KIB)
 
-static const char too_large[] = "its size is above the limit of 256 MiB";
-static const char damaged[] = "its compressed data is damaged";
-
-/* Each appends to `plain`, and returns a fault or NULL. */
-typedef const char *unpacker(schema_container *container, base_bytes packed);
-
-static const char *unpack_deflate(schema_container *container, base_bytes packed)
-{
-    base_buffer *plain = &container->plain;
-    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
-    int status = inflateInit2(&stream, -MAX_WBITS);
-    while (status == Z_OK && plain->size <= BLOCK_BYTES_MAX) {
-        stream.next_out = base_buffer_reserve(plain, STEP_BYTES);
-        stream.avail_out = STEP_BYTES;
-        status = inflate(&stream, Z_NO_FLUSH);
-        plain->size += STEP_BYTES - stream.avail_out;
-    }
-    inflateEnd(&stream);
-    /* Bytes may be left: Avro's Python library leaves most of zlib's checksum there. */
-    return plain->size > BLOCK_BYTES_MAX ? too_large : status == Z_STREAM_END ? NULL : damaged;
-}
-
-static const char *unpack_snappy(schema_container *container, base_bytes packed)
-{
-    const char *data = (const char *)packed.data;
-    uint32_t checksum;
-    size_t size;
-    if (packed.size < sizeof checksum) {
-        return damaged;
-    }
-    packed.size -= sizeof checksum;
-    memcpy(&checksum, data + packed.size, sizeof checksum);
-    if (snappy_uncompressed_length(data, packed.size, &size) != SNAPPY_OK) {
-        return damaged;
-    }
-    if (size > BLOCK_BYTES_MAX) {
-        return too_large;
-    }
-    uint8_t *plain = base_buffer_reserve(&container->plain, size);
-    if (snappy_uncompress(data, packed.size, (char *)plain, &size) != SNAPPY_OK) {
-        return damaged;
-    }
-    container->plain.size = size;
-    return crc32_z(0, plain, size) == __builtin_bswap32(checksum) ? NULL : "its checksum is wrong";
-}
-
-/* Java's writer streams, so a frame need not state its size. */
-static const char *unpack_zstandard(schema_container *container, base_bytes packed)
-{
-    base_buffer *plain = &container->plain;
-    container->zstd = container->zstd ? container->zstd : ZSTD_createDCtx();
-    BASE_ASSERT(container->zstd);
-    ZSTD_inBuffer in = {packed.data, packed.size, 0};
-    for (size_t wanted = 1; wanted || in.pos < in.size;) {
-        ZSTD_outBuffer out = {base_buffer_reserve(plain, STEP_BYTES), STEP_BYTES, 0};
-        wanted = ZSTD_decompressStream(container->zstd, &out, &in);
-        plain->size += out.pos;
-        if (ZSTD_isError(wanted) || (wanted && in.pos == in.size && out.pos < out.size)) {
-            return damaged;
-        }
-        if (plain->size > BLOCK_BYTES_MAX) {
-            return too_large;
-        }
-    }
-    return NULL;
-}
-
-static const struct schema_container_codec {
+static const struct {
     const char *name;
-    unpacker *unpack;
+    format_codec codec;
 } codecs[] = {
-    {"null", NULL},
-    {"deflate", unpack_deflate},
-    {"snappy", unpack_snappy},
-    {"zstandard", unpack_zstandard},
+    {"null", FORMAT_UNCOMPRESSED},
+    {"deflate", FORMAT_DEFLATE},
+    {"snappy", FORMAT_SNAPPY},
+    {"zstandard", FORMAT_ZSTD},
 };
+
+/* Fills `plain`, and returns a fault or NULL. Zstandard may come as several frames, and a checksum
+ * follows Snappy. After deflate, Avro's Python library leaves most of zlib's checksum. */
+static const char *unpack(schema_container *container, base_bytes block)
+{
+    format_coder *coder = &container->coder;
+    base_buffer *plain = &container->plain;
+    uint32_t checksum = 0;
+    size_t trailer = coder->codec == FORMAT_SNAPPY ? BASE_MIN(sizeof checksum, block.size) : 0;
+    base_reader packed = base_reader_of((base_bytes){block.data, block.size - trailer});
+    memcpy(&checksum, packed.end, trailer);
+    format_result result;
+    plain->size = 0;
+    do {
+        result = format_decompress(coder, &packed, BLOCK_BYTES_MAX - plain->size, plain);
+    } while (result == FORMAT_COMPLETE && coder->codec == FORMAT_ZSTD && base_reader_left(&packed));
+    if (result != FORMAT_COMPLETE) {
+        return result == FORMAT_TOO_LARGE ? "its size is above the limit of 256 MiB"
+                                          : "its compressed data is damaged";
+    }
+    return trailer && crc32_z(0, plain->data, plain->size) != __builtin_bswap32(checksum)
+               ? "its checksum is wrong"
+               : NULL;
+}
 
 /* Consumes the header if the window holds all of it. */
 static bool parse_header(schema_container *container, base_bytes *codec)
@@ -125,7 +81,7 @@ bool schema_container_open(schema_container *container, base_error *err)
     }
     for (size_t i = 0; i < BASE_COUNT(codecs); i++) {
         if (base_bytes_is(codec, codecs[i].name)) {
-            container->codec = &codecs[i];
+            container->coder.codec = codecs[i].codec;
             return true;
         }
     }
@@ -147,11 +103,10 @@ static const char *take_block(schema_container *container, size_t size, base_byt
     if (memcmp(sync.data, container->sync, sync.size) != 0) {
         return "its sync marker is wrong, so the file is damaged";
     }
-    if (!container->codec->unpack) {
+    if (container->coder.codec == FORMAT_UNCOMPRESSED) {
         return NULL;
     }
-    container->plain.size = 0;
-    const char *fault = container->codec->unpack(container, *block);
+    const char *fault = unpack(container, *block);
     *block = base_buffer_bytes(&container->plain);
     return fault;
 }
@@ -207,5 +162,5 @@ void schema_container_free(schema_container *container)
 {
     base_buffer_free(&container->schema);
     base_buffer_free(&container->plain);
-    ZSTD_freeDCtx(container->zstd);
+    format_coder_free(&container->coder);
 }

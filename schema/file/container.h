@@ -3,8 +3,6 @@
 #ifndef SCHEMA_FILE_CONTAINER_H
 #define SCHEMA_FILE_CONTAINER_H
 
-#include <zstd.h>
-
 #include "schema/file/input.h"
 
 #define SCHEMA_CONTAINER_MAGIC "Obj\x01"
@@ -14,11 +12,10 @@ typedef struct {
     schema_input *input;
     base_buffer schema; /* as JSON */
 
-    const struct schema_container_codec *codec;
+    format_coder coder;
     uint8_t sync[16];
     uint64_t blocks;
     base_buffer plain;
-    ZSTD_DCtx *zstd;
 } schema_container;
 
 BASE_MUST_USE bool schema_container_open(schema_container *container, base_error *err);

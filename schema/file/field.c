@@ -12,7 +12,7 @@ schema_fields schema_fields_of(schema_dialect dialect, const schema_file_options
         .dialect = dialect,
         .null = base_bytes_of(usual ? "\\N" : options->null),
         .null_given = options->null != NULL,
-        .hive = options->columns.count || dialect.delimiter == SCHEMA_HIVE_DELIMITER,
+        .hive = options->columns.count || dialect.delimiter == FORMAT_HIVE_DELIMITER,
     };
 }
 

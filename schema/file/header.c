@@ -14,7 +14,7 @@ enum {
 };
 
 /* The rarer in text, the earlier: a tie goes to the first. */
-static const char usual_delimiters[] = {SCHEMA_HIVE_DELIMITER, '\t', ',', ';', '|', '\0'};
+static const char usual_delimiters[] = {FORMAT_HIVE_DELIMITER, '\t', ',', ';', '|', '\0'};
 
 typedef struct {
     schema_input *input;
@@ -39,7 +39,7 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
     if (base_bytes_is(text, "\\t") || schema_spells(text, "tab")) {
         code = '\t';
     } else if (base_bytes_is(text, "^A")) {
-        code = SCHEMA_HIVE_DELIMITER;
+        code = FORMAT_HIVE_DELIMITER;
     } else if (text.size > 1 && typed[0] == '\\') {
         bool hex = typed[1] == 'x' || typed[1] == 'u';
         char *end;
@@ -57,7 +57,7 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
 /* Like Hive and Sqoop themselves, it takes their text to have no escapes unless it is told. */
 static schema_dialect dialect_of(const finder *self, char delimiter)
 {
-    bool bare = self->options->verbatim || delimiter == SCHEMA_HIVE_DELIMITER;
+    bool bare = self->options->verbatim || delimiter == FORMAT_HIVE_DELIMITER;
     schema_guard usual = bare ? SCHEMA_GUARD_NONE : SCHEMA_GUARD_QUOTES;
     return (schema_dialect){(uint8_t)delimiter,
                             self->options->escaped ? SCHEMA_GUARD_BACKSLASH : usual};
@@ -313,7 +313,7 @@ static schema_dialect find_dialect(const finder *self, size_t width)
     reading best = {.dialect = dialect_of(self, self->delimiters[0])};
     for (const char *delimiter = self->delimiters; *delimiter && rest.at < rest.end; delimiter++) {
         reading other = read_line(self, rest.at, 0, *delimiter);
-        if (other.width == width || (*delimiter == SCHEMA_HIVE_DELIMITER && other.width > 1)) {
+        if (other.width == width || (*delimiter == FORMAT_HIVE_DELIMITER && other.width > 1)) {
             return other.dialect;
         }
         best = other.width > best.width ? other : best;

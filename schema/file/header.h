@@ -3,11 +3,11 @@
 #ifndef SCHEMA_FILE_HEADER_H
 #define SCHEMA_FILE_HEADER_H
 
+#include "format/delimited.h"
 #include "schema/file/file.h"
 #include "schema/file/input.h"
 #include "schema/file/split.h"
 
-#define SCHEMA_HIVE_DELIMITER '\001'
 #define SCHEMA_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {

@@ -27,29 +27,23 @@ static bool read_stored(schema_input *input, base_buffer *out, base_error *err)
 /* gzread would be shorter, but it takes a damaged start of a later member for the file's end. */
 static bool read_gzip(schema_input *input, base_error *err)
 {
-    z_stream *gzip = &input->gzip;
-    if (gzip->avail_in == 0) {
+    if (base_reader_left(&input->packed_rest) == 0) {
         input->packed.size = 0;
         if (!read_stored(input, &input->packed, err)) {
             return false;
         }
-        gzip->next_in = input->packed.data;
-        gzip->avail_in = (uInt)input->packed.size;
+        input->packed_rest = base_reader_of(base_buffer_bytes(&input->packed));
     }
     if (input->ended) {
         return !input->in_member ||
                BASE_FAIL(err, BASE_INVALID, "%s: its gzip data is cut short", input->path);
     }
-    gzip->next_out = base_buffer_reserve(&input->window, STEP_BYTES);
-    gzip->avail_out = STEP_BYTES;
-    int status = inflate(gzip, Z_NO_FLUSH);
-    input->window.size += STEP_BYTES - gzip->avail_out;
-    input->in_member = status != Z_STREAM_END;
-    if (status == Z_STREAM_END) {
-        status = inflateReset(gzip);
-    }
-    return status == Z_OK || BASE_FAIL(err, BASE_INVALID, "%s: its gzip data is damaged: %s",
-                                       input->path, gzip->msg ? gzip->msg : zError(status));
+    format_result result =
+        format_decompress_step(&input->coder, &input->packed_rest, STEP_BYTES, &input->window);
+    input->in_member = result != FORMAT_COMPLETE;
+    return result != FORMAT_DAMAGED ||
+           BASE_FAIL(err, BASE_INVALID, "%s: its gzip data is damaged: %s", input->path,
+                     input->coder.fault);
 }
 
 bool schema_input_need(schema_input *input, size_t size, base_error *err)
@@ -65,7 +59,8 @@ bool schema_input_need(schema_input *input, size_t size, base_error *err)
     window->size = left;
     bool ok = true;
     while (ok && window->size < size && !input->ended) {
-        ok = input->packed.data ? read_gzip(input, err) : read_stored(input, window, err);
+        ok = input->coder.codec == FORMAT_GZIP ? read_gzip(input, err)
+                                               : read_stored(input, window, err);
     }
     input->rest = base_reader_of(base_buffer_bytes(window));
     return ok;
@@ -87,9 +82,8 @@ static void start_gzip(schema_input *input)
     input->packed = input->window;
     input->window = (base_buffer){0};
     input->rest = (base_reader){0};
-    input->gzip.next_in = input->packed.data;
-    input->gzip.avail_in = (uInt)input->packed.size;
-    BASE_ASSERT(inflateInit2(&input->gzip, MAX_WBITS + 16) == Z_OK);
+    input->packed_rest = base_reader_of(base_buffer_bytes(&input->packed));
+    input->coder.codec = FORMAT_GZIP;
 }
 
 bool schema_input_open(schema_input *input, const char *path, base_error *err)
@@ -112,9 +106,7 @@ void schema_input_close(schema_input *input)
     if (input->fd >= 0) {
         close(input->fd);
     }
-    if (input->packed.data) {
-        inflateEnd(&input->gzip);
-    }
+    format_coder_free(&input->coder);
     base_buffer_free(&input->packed);
     base_buffer_free(&input->window);
 }

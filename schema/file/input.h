@@ -3,9 +3,7 @@
 #ifndef SCHEMA_FILE_INPUT_H
 #define SCHEMA_FILE_INPUT_H
 
-#include <zlib.h>
-
-#include "base/buffer.h"
+#include "format/codec.h"
 
 typedef struct {
     const char *path;
@@ -15,8 +13,9 @@ typedef struct {
 
     int fd;
     base_buffer window;
-    base_buffer packed; /* if it has memory, the file is in gzip */
-    z_stream gzip;
+    format_coder coder;
+    base_buffer packed;
+    base_reader packed_rest;
     bool in_member;
 } schema_input;
 

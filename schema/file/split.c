@@ -1,30 +1,6 @@
 #include "schema/file/split.h"
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
-/* The lowest set bit lies in the first byte of the word that equals `byte`. */
-BASE_INLINE uint64_t matches(uint64_t word, uint8_t byte)
-{
-    word ^= byte * EACH_BYTE;
-    return (word - EACH_BYTE) & ~word & 0x80 * EACH_BYTE;
-}
-
-/* The first line break, `one` or `other`; else the end. */
-BASE_INLINE const uint8_t *find(const uint8_t *at, const uint8_t *end, uint8_t one, uint8_t other)
-{
-    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        uint64_t found =
-            matches(word, one) | matches(word, other) | matches(word, '\n') | matches(word, '\r');
-        if (found) {
-            return at + __builtin_ctzll(found) / 8;
-        }
-    }
-    while (at < end && *at != one && *at != other && *at != '\n' && *at != '\r') {
-        at++;
-    }
-    return at;
-}
+#include "format/delimited.h"
 
 static const uint8_t *skip_spaces(const uint8_t *at, const uint8_t *end, uint8_t delimiter)
 {
@@ -38,7 +14,7 @@ static const uint8_t *skip_spaces(const uint8_t *at, const uint8_t *end, uint8_t
 static const uint8_t *find_closing(const uint8_t *at, const uint8_t *end, schema_cell *cell,
                                    size_t *lines)
 {
-    for (; (at = find(at, end, '"', '"')) < end; at++) {
+    for (; (at = format_find_break(at, end, '"', '"')) < end; at++) {
         if (*at != '"') {
             *lines += *at == '\r' || at[-1] != '\r';
         } else if (at + 1 < end && at[1] == '"') {
@@ -47,16 +23,6 @@ static const uint8_t *find_closing(const uint8_t *at, const uint8_t *end, schema
         } else {
             break;
         }
-    }
-    return at;
-}
-
-static const uint8_t *find_unescaped(const uint8_t *at, const uint8_t *end, uint8_t delimiter,
-                                     schema_cell *cell)
-{
-    while ((at = find(at, end, delimiter, '\\')) < end && *at == '\\') {
-        cell->encoded = true;
-        at += at + 1 < end && (at[1] == delimiter || at[1] == '\\') ? 2 : 1;
     }
     return at;
 }
@@ -93,9 +59,9 @@ schema_split_result schema_split(schema_dialect dialect, base_reader text, schem
             }
             row->inner_lines += lines;
         } else if (dialect.guard == SCHEMA_GUARD_BACKSLASH) {
-            at = stop = find_unescaped(at, end, dialect.delimiter, cell);
+            at = stop = format_escaped_field_end(at, end, dialect.delimiter, &cell->encoded);
         } else {
-            at = stop = find(at, end, dialect.delimiter, dialect.delimiter);
+            at = stop = format_find_break(at, end, dialect.delimiter, dialect.delimiter);
         }
         cell->text = (base_bytes){start, (size_t)(stop - start)};
         if (at == end || *at != dialect.delimiter) {
@@ -157,23 +123,14 @@ bool schema_cell_decode(const schema_cell *cell, uint8_t delimiter, base_arena *
                         base_bytes *text)
 {
     uint8_t *out = base_arena_take(memory, cell->text.size);
-    size_t size = 0;
-    for (base_reader rest = base_reader_of(cell->text); base_reader_left(&rest);) {
-        uint8_t byte = base_read_byte(&rest);
-        if (cell->quoted && byte == '"') {
-            base_read_byte(&rest);
-        } else if (!cell->quoted && byte == '\\') {
-            byte = base_read_byte(&rest);
-            if (byte == 'n' || byte == 'r') {
-                byte = byte == 'n' ? '\n' : '\r';
-            } else if (byte != '\\' && byte != delimiter) {
-                return false;
-            }
-        }
-        out[size++] = byte;
+    uint8_t *end = cell->quoted ? out : format_unescape(cell->text, delimiter, out);
+    for (size_t i = 0; cell->quoted && i < cell->text.size; i += 1 + (cell->text.data[i] == '"')) {
+        *end++ = cell->text.data[i];
     }
-    *text = (base_bytes){out, size};
-    return true;
+    if (end) {
+        *text = (base_bytes){out, (size_t)(end - out)};
+    }
+    return end != NULL;
 }
 
 static bool is_space(uint8_t byte)

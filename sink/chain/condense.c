@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-static const sink_encoding encoding = {SINK_PARQUET, SINK_SNAPPY, 1024 * BASE_MIB};
+static const sink_encoding encoding = {SINK_PARQUET, FORMAT_SNAPPY, 1024 * BASE_MIB};
 
 bool sink_condenser_open(sink_condenser *condenser, const sink_shape *shape, const char *path,
                          base_error *err)

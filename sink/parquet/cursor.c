@@ -6,13 +6,13 @@ static bool expand_page(sink_cursor *cursor, const sink_stored_page *page, base_
     base_reader packed = base_reader_of(page->packed);
     *cursor->budget_bytes += out->size;
     out->size = 0;
-    if (size > BASE_MIN(*cursor->budget_bytes, SINK_BLOCK_MAX) ||
+    if (size > BASE_MIN(*cursor->budget_bytes, FORMAT_BLOCK_MAX) ||
         sink_page_checksum(page->packed) != page->header.checksum) {
         return false;
     }
     *cursor->budget_bytes -= size;
-    return sink_expand(cursor->coder, &packed, size, out) && out->size == size &&
-           base_reader_left(&packed) == 0;
+    return format_decompress(cursor->coder, &packed, size, out) == FORMAT_COMPLETE &&
+           out->size == size && base_reader_left(&packed) == 0;
 }
 
 static bool load_dictionary(sink_cursor *cursor, const sink_stored_page *page)

@@ -3,7 +3,7 @@
 #ifndef SINK_PARQUET_CURSOR_H
 #define SINK_PARQUET_CURSOR_H
 
-#include "sink/codec.h"
+#include "format/codec.h"
 #include "sink/parquet/metadata.h"
 #include "sink/parquet/plain.h"
 #include "sink/parquet/runs.h"
@@ -21,7 +21,7 @@ typedef struct {
 /* Zero it, then set the first group of fields. */
 typedef struct {
     schema_type type;
-    sink_coder *coder;
+    format_coder *coder;
     size_t *budget_bytes; /* what the cursors of a row group may still hold, between them */
 
     BASE_ARRAY(sink_stored_page) pages; /* those with rows */

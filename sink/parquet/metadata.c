@@ -111,7 +111,8 @@ enum {
     FILE_ORDERS
 };
 
-static const int codecs[] = {[SINK_NONE] = 0, [SINK_SNAPPY] = 1, [SINK_GZIP] = 2, [SINK_ZSTD] = 6};
+static const int codecs[] = {
+    [FORMAT_UNCOMPRESSED] = 0, [FORMAT_SNAPPY] = 1, [FORMAT_GZIP] = 2, [FORMAT_ZSTD] = 6};
 
 /* Without these, Hive shifts timestamps to its own zone and reads old dates as Julian. */
 static const char *const pairs[][2] = {
@@ -245,7 +246,7 @@ static bool read_chunk(base_reader *in, sink_chunk *chunk)
         .offset = (uint64_t)outer.number[CHUNK_OFFSET],
         .packed_bytes = (uint64_t)meta.number[META_PACKED_SIZE],
     };
-    while (chunk->codec < SINK_ZSTD && codecs[chunk->codec] != meta.number[META_CODEC]) {
+    while (chunk->codec < FORMAT_ZSTD && codecs[chunk->codec] != meta.number[META_CODEC]) {
         chunk->codec++;
     }
     return !in->failed && codecs[chunk->codec] == meta.number[META_CODEC] &&

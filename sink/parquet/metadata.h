@@ -33,7 +33,7 @@ typedef struct {
 uint32_t sink_page_checksum(base_bytes packed);
 
 typedef struct {
-    sink_codec codec;
+    format_codec codec;
     uint64_t rows;
     uint64_t offset, data_offset; /* they differ if it starts with a dictionary */
     uint64_t plain_bytes, packed_bytes;

@@ -77,14 +77,14 @@ static bool write_page(sink_pages *pages, sink_page page, base_bytes plain, sink
                        base_error *err)
 {
     sink_target *target = pages->target;
-    if (plain.size > SINK_BLOCK_MAX) {
+    if (plain.size > FORMAT_BLOCK_MAX) {
         return BASE_FAIL(err, BASE_INVALID, "cannot write %s: a value is above %zu bytes",
-                         target->output.path, SINK_BLOCK_MAX);
+                         target->output.path, FORMAT_BLOCK_MAX);
     }
     base_bytes packed = plain;
-    if (chunk->codec != SINK_NONE) {
+    if (chunk->codec != FORMAT_UNCOMPRESSED) {
         pages->packed.size = 0;
-        sink_compress(&target->coder, plain, &pages->packed);
+        format_compress(&target->coder, plain, &pages->packed);
         packed = base_buffer_bytes(&pages->packed);
     }
     page.plain_bytes = plain.size;

@@ -6,7 +6,7 @@
 
 /* Far above what the writer makes, yet a damaged size cannot ask for all the memory there is. */
 #define FOOTER_BYTES_MAX (64 * BASE_MIB)
-#define GROUP_BYTES_MAX (SINK_BLOCK_MAX + 64 * BASE_MIB)
+#define GROUP_BYTES_MAX (FORMAT_BLOCK_MAX + 64 * BASE_MIB)
 #define MAGIC_BYTES (sizeof SINK_PARQUET_MAGIC - 1)
 #define TAIL_BYTES (sizeof(uint32_t) + MAGIC_BYTES)
 

@@ -4,15 +4,15 @@
 #ifndef SINK_TEXT_BLOCKS_H
 #define SINK_TEXT_BLOCKS_H
 
-#include "sink/codec.h"
+#include "format/codec.h"
 
 /* Hadoop needs a Snappy block to fit 256 KiB, both plain and packed. */
 #define SINK_TEXT_BLOCK_BYTES (192 * BASE_KIB)
 #define SINK_TEXT_PACKED_MAX (256 * BASE_KIB)
 
 /* Appends a block of at most SINK_TEXT_BLOCK_BYTES. An empty one must be the last. */
-void sink_block_write(sink_coder *coder, base_bytes plain, base_buffer *out);
+void sink_block_write(format_coder *coder, base_bytes plain, base_buffer *out);
 /* Consumes a block and appends its text; false if it is damaged or cut short. */
-BASE_MUST_USE bool sink_block_read(sink_coder *coder, base_reader *in, base_buffer *out);
+BASE_MUST_USE bool sink_block_read(format_coder *coder, base_reader *in, base_buffer *out);
 
 #endif

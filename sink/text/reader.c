@@ -21,7 +21,7 @@ static bool start(sink_source *source, void **out, base_error *err)
     text_reader *reader = *out = base_alloc(1, sizeof *reader);
     reader->source = source;
     reader->row = base_alloc(source->column_count, sizeof *reader->row);
-    return source->input.bytes || source->coder.codec == SINK_NONE ||
+    return source->input.bytes || source->coder.codec == FORMAT_UNCOMPRESSED ||
            BASE_FAIL(err, BASE_FAILED, "it is cut short");
 }
 
@@ -66,8 +66,8 @@ static bool find_line(text_reader *reader, uint8_t **end, base_error *err)
         if (reader->offset == reader->source->input.bytes && reader->packed.size == 0) {
             return seen == 0 || BASE_FAIL(err, BASE_FAILED, "its last line is cut short");
         }
-        if (seen > SINK_BLOCK_MAX) {
-            return BASE_FAIL(err, BASE_FAILED, "a line is above %zu bytes", SINK_BLOCK_MAX);
+        if (seen > FORMAT_BLOCK_MAX) {
+            return BASE_FAIL(err, BASE_FAILED, "a line is above %zu bytes", FORMAT_BLOCK_MAX);
         }
         if (!load_block(reader, err)) {
             return false;
@@ -81,10 +81,12 @@ static bool decode_line(text_reader *reader, uint8_t *at, const uint8_t *end, co
     const sink_source *source = reader->source;
     for (size_t i = 0; i < source->column_count; i++, at++) {
         const schema_column *column = &source->columns[i];
-        if (!wanted[i]) {
-            reader->row[i].kind = SCHEMA_NULL;
-            sink_field_skip(&at, end);
-        } else if (!sink_field_read(&at, end, column->type, &reader->row[i])) {
+        bool escaped = false;
+        uint8_t *field = at;
+        at += format_escaped_field_end(at, end, FORMAT_HIVE_DELIMITER, &escaped) - at;
+        reader->row[i].kind = SCHEMA_NULL;
+        if (*at == '\r' || (wanted[i] && !sink_field_read(field, (size_t)(at - field), escaped,
+                                                          column->type, &reader->row[i]))) {
             return BASE_FAIL(err, BASE_FAILED, "column %s is damaged at row %" PRIu64, column->name,
                              number);
         }

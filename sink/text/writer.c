@@ -42,7 +42,8 @@ static bool add(void *self, const schema_value *row, base_error *err)
     const sink_target *target = writer->target;
     for (size_t i = 0; i < target->column_count; i++) {
         sink_field_write(&row[i], &writer->lines);
-        base_buffer_put(&writer->lines, i + 1 < target->column_count ? SINK_TEXT_DELIMITER : '\n');
+        base_buffer_put(&writer->lines,
+                        i + 1 < target->column_count ? FORMAT_HIVE_DELIMITER : '\n');
     }
     /* Short of a whole block, so that the last line seldom spills into a tiny one. */
     return writer->lines.size < BASE_MIN(SINK_TEXT_BLOCK_BYTES * 7 / 8, target->part_bytes) ||

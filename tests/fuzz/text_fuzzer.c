@@ -5,7 +5,7 @@
 
 void fuzz(base_reader input)
 {
-    sink_codec codec = base_read_byte(&input) % (SINK_ZSTD + 1);
+    format_codec codec = base_read_byte(&input) % (FORMAT_ZSTD + 1);
     char *path = base_format("part%s", sink_extension(SINK_TEXT, codec));
     fuzz_read_part(path, input);
     free(path);

@@ -42,7 +42,7 @@ typedef struct {
 
 static sink_encoding encoding_number(int number)
 {
-    return (sink_encoding){(sink_format)(number / 4), (sink_codec)(number % 4), 64 * BASE_MIB};
+    return (sink_encoding){(sink_format)(number / 4), (format_codec)(number % 4), 64 * BASE_MIB};
 }
 
 /* Either end comes up often. */
@@ -203,10 +203,10 @@ static void every_type_survives_every_encoding(void **state)
 
 static void rows_span_pages_groups_and_blocks(void **state)
 {
-    sink_encoding parquet = {SINK_PARQUET, SINK_SNAPPY, 64 * BASE_MIB};
+    sink_encoding parquet = {SINK_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
     round_trip(*state, parquet, (sample){1, 100000, UINT64_MAX, 0, 1});
     round_trip(*state, parquet, (sample){2, 140000, 9000, 60, 1});
-    for (sink_codec codec = SINK_NONE; codec <= SINK_ZSTD; codec++) {
+    for (format_codec codec = FORMAT_UNCOMPRESSED; codec <= FORMAT_ZSTD; codec++) {
         round_trip(*state, (sink_encoding){SINK_TEXT, codec, 64 * BASE_MIB},
                    (sample){3, 5000, UINT64_MAX, 5, 1});
     }
@@ -249,8 +249,9 @@ static void uncompressed_bytes_never_change(void **state)
     const uint64_t checksums[] = {
         [SINK_PARQUET] = 0x270ca5fcfb5d6ab3, [SINK_TEXT] = 0x71f6a2ffd4a812ac};
     for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_files files = write_sample(*state, (sink_encoding){format, SINK_NONE, BASE_MIB},
-                                        &(sample){5, 400, 150, 20, 1});
+        sink_files files =
+            write_sample(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
+                         &(sample){5, 400, 150, 20, 1});
         assert_int_equal(files.items[0].checksum, checksums[format]);
         free(files.items);
     }
@@ -258,8 +259,9 @@ static void uncompressed_bytes_never_change(void **state)
 
 static void repeated_values_cost_only_their_indexes(void **state)
 {
-    sink_files files = write_sample(*state, (sink_encoding){SINK_PARQUET, SINK_NONE, BASE_MIB * 64},
-                                    &(sample){6, 10000, 16, 0, 1});
+    sink_files files =
+        write_sample(*state, (sink_encoding){SINK_PARQUET, FORMAT_UNCOMPRESSED, BASE_MIB * 64},
+                     &(sample){6, 10000, 16, 0, 1});
     assert_in_range(files.items[0].bytes, 1, 10000 * COLUMN_COUNT / 2 + 4096);
     free(files.items);
 }
@@ -326,11 +328,12 @@ static void check_shape(const char *folder, sink_encoding encoding, size_t count
 
 static void memory_is_bounded_for_any_shape(void **state)
 {
-    sink_encoding parquet = {SINK_PARQUET, SINK_SNAPPY, 64 * BASE_MIB};
+    sink_encoding parquet = {SINK_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
     check_shape(*state, parquet, SCHEMA_COLUMNS_MAX + 2, 900, 1, 1);
     check_shape(*state, parquet, 8, 640, 80, 100 * BASE_KIB);
     check_shape(*state, parquet, 2, 1, 1, 64 * BASE_MIB);
-    check_shape(*state, (sink_encoding){SINK_TEXT, SINK_SNAPPY, BASE_MIB}, 2, 1, 1, 64 * BASE_MIB);
+    check_shape(*state, (sink_encoding){SINK_TEXT, FORMAT_SNAPPY, BASE_MIB}, 2, 1, 1,
+                64 * BASE_MIB);
 }
 
 /* Reads to the end, or to the first error. */
@@ -465,7 +468,7 @@ static void a_search_crosses_pages_groups_and_blocks(void **state)
     const int64_t rows = 140000, edges[] = {0, 1 << 15, 1 << 17, 77777, rows - 1};
     for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
         sink_file file =
-            write_sorted(*state, (sink_encoding){format, SINK_SNAPPY, 64 * BASE_MIB}, rows);
+            write_sorted(*state, (sink_encoding){format, FORMAT_SNAPPY, 64 * BASE_MIB}, rows);
         char *path = base_format("%s/%s", (char *)*state, file.name);
         for (size_t i = 0; i < BASE_COUNT(edges); i++) {
             for (int64_t number = BASE_MAX(2 * edges[i] - 2, 0); number < 2 * edges[i] + 2;
@@ -480,7 +483,8 @@ static void a_search_crosses_pages_groups_and_blocks(void **state)
 static void no_flipped_bit_misleads_a_search(void **state)
 {
     for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_file file = write_sorted(*state, (sink_encoding){format, SINK_NONE, BASE_MIB}, 12);
+        sink_file file =
+            write_sorted(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB}, 12);
         char *path = base_format("%s/%s", (char *)*state, file.name);
         int fd = open(path, O_RDWR);
         size_t refusals = 0;
@@ -505,8 +509,9 @@ static void other_columns_are_refused(void **state)
     other[4].type.id = SCHEMA_TYPE_INT;
     const char *const retyped[] = {"not those of its manifest", "column big is damaged at row"};
     for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_files files = write_sample(*state, (sink_encoding){format, SINK_NONE, BASE_MIB},
-                                        &(sample){8, 10, 10, 0, 1});
+        sink_files files =
+            write_sample(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
+                         &(sample){8, 10, 10, 0, 1});
         char *path = base_format("%s/%s", (char *)*state, files.items[0].name);
         assert_refused(read_through(path, columns, COLUMN_COUNT - 1, &rows), "of its manifest");
         assert_refused(read_through(path, other, COLUMN_COUNT, &rows), retyped[format]);
