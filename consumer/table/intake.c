@@ -265,13 +265,15 @@ static void note_layout(state_roster *roster, const arrival *change)
     if (event->phase == SCHEMA_SNAPSHOT || (event->flat && event->op != SCHEMA_PUT)) {
         return;
     }
-    state_stamp by_time;
+    const state_stamped *stamped = &change->stamped;
+    state_stamped by_time;
     if (!event->positioned) {
-        state_stamp_make(&(state_stamp_fields){{change->record.time_ms * 1000}}, &by_time);
+        by_time.fields = (state_stamp_fields){{change->record.time_ms * 1000}};
+        state_stamp_make(&by_time.fields, &by_time.stamp);
+        stamped = &by_time;
     }
     state_roster_raise_watermark(roster, change->path.lane, event->phase == SCHEMA_INCREMENTAL,
-                                 change->date,
-                                 event->positioned ? &change->stamped.stamp : &by_time);
+                                 change->date, &stamped->stamp, &stamped->fields);
 }
 
 static void file(consumer_intake *intake, const arrival *change)

@@ -62,13 +62,19 @@ static int compare_series(const state_delivery *a, const state_delivery *b)
                                         : BASE_ORDER(a->generation, b->generation);
 }
 
+static int compare_delivered(const state_change *a, const state_delivery *first,
+                             const state_change *b, const state_delivery *second)
+{
+    int order = compare_series(first, second);
+    order = order || !first->flags ? order : BASE_ORDER(first->offset, second->offset);
+    return order ? order : base_bytes_compare(a->stamp, b->stamp);
+}
+
 static int compare_changes(const void *left, const void *right)
 {
     const state_change *a = left, *b = right;
     state_delivery first = state_stamp_delivery(a->stamp), second = state_stamp_delivery(b->stamp);
-    int order = compare_series(&first, &second);
-    order = order || !first.flags ? order : BASE_ORDER(first.offset, second.offset);
-    return order ? order : base_bytes_compare(a->stamp, b->stamp);
+    return compare_delivered(a, &first, b, &second);
 }
 
 static bool fits_after(const state_change *change, const state_change *next)
@@ -138,12 +144,24 @@ static size_t end_of_key_shift(const state_changes *changes, size_t start,
     return end;
 }
 
-static bool is_sorted(const state_changes *changes)
+/* Most keys have so few changes in a day that each stamp need be read only once. */
+enum {
+    REMEMBERED_MAX = 64
+};
+
+static bool is_sorted(const state_changes *changes, state_delivery remembered[REMEMBERED_MAX])
 {
+    const state_change *all = changes->items;
+    state_delivery first = remembered[0] = state_stamp_delivery(all[0].stamp);
     for (size_t i = 1; i < changes->count; i++) {
-        if (compare_changes(&changes->items[i - 1], &changes->items[i]) > 0) {
+        state_delivery second = state_stamp_delivery(all[i].stamp);
+        if (compare_delivered(&all[i - 1], &first, &all[i], &second) > 0) {
             return false;
         }
+        if (i < REMEMBERED_MAX) {
+            remembered[i] = second;
+        }
+        first = second;
     }
     return true;
 }
@@ -153,14 +171,19 @@ void state_changes_condense(state_changes *changes)
     if (changes->count < 2) {
         return;
     }
-    if (!is_sorted(changes)) {
+    state_delivery remembered[REMEMBERED_MAX];
+    size_t known = REMEMBERED_MAX;
+    if (!is_sorted(changes, remembered)) {
         BASE_SORT(changes, compare_changes);
+        remembered[0] = state_stamp_delivery(changes->items[0].stamp);
+        known = 1;
     }
     state_change *all = changes->items;
-    state_delivery first = state_stamp_delivery(all[0].stamp);
+    state_delivery first = remembered[0];
     size_t kept = 0, shift_end = 0;
     for (size_t i = 0; i + 1 < changes->count; i++) {
-        state_delivery second = state_stamp_delivery(all[i + 1].stamp);
+        state_delivery second =
+            i + 1 < known ? remembered[i + 1] : state_stamp_delivery(all[i + 1].stamp);
         shift_end = i < shift_end ? shift_end : end_of_key_shift(changes, i, &first);
         if (i >= shift_end && may_hide(&all[i], &first, &all[i + 1], &second)) {
             hide(&all[i], &first, &all[i + 1], &second);

@@ -138,7 +138,7 @@ static void find_watermark(state_column_log *log, const state_watermark *wanted)
 }
 
 void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read, base_date date,
-                                  const state_stamp *stamp)
+                                  const state_stamp *stamp, const state_stamp_fields *fields)
 {
     state_column_log *log = &roster->columns;
     state_watermark *mark = log->watermarks.count ? &log->watermarks.items[log->recent] : NULL;
@@ -146,8 +146,11 @@ void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read
         find_watermark(log, &(state_watermark){lane, read, date});
         mark = &log->watermarks.items[log->recent];
     }
-    if (state_roster_compare(roster, roster->lanes.items[lane].origin, state_stamp_bytes(stamp),
-                             state_stamp_bytes(&mark->stamp)) > 0) {
+    int order = state_roster_compare_fields(roster, roster->lanes.items[lane].origin, fields,
+                                            &mark->fields);
+    if (order ? order > 0
+              : base_bytes_compare(state_stamp_bytes(stamp), state_stamp_bytes(&mark->stamp)) > 0) {
+        mark->fields = *fields;
         base_copy(mark->stamp.data, stamp->data, stamp->size);
         mark->stamp.size = stamp->size;
     }
@@ -200,8 +203,9 @@ static bool load_watermark(const json_t *saved, state_roster *roster)
     if (lane >= roster->lanes.count || !state_stamp_load(json_object_get(saved, "stamp"), &stamp)) {
         return false;
     }
+    state_stamp_fields fields = state_stamp_read(state_stamp_bytes(&stamp));
     state_roster_raise_watermark(roster, lane, base_json_flag(saved, "read"),
-                                 (base_date)base_json_integer(saved, "date"), &stamp);
+                                 (base_date)base_json_integer(saved, "date"), &stamp, &fields);
     return true;
 }
 

@@ -19,14 +19,14 @@ typedef struct {
     char *constant;
 } state_column_ddl;
 
-/* The latest in time of a lane's rows of one date. That is quick to find, and the rows between two
- * changes of layout all stand in one place in the log. */
+/* The last in the log of a lane's rows of one date. */
 typedef struct {
     uint32_t lane;
     /* Of an incremental snapshot's reads, which need not have all of the table's columns. */
     bool read;
     base_date date;
     state_stamp stamp;
+    state_stamp_fields fields; /* of that stamp, since every row is compared with them */
 } state_watermark;
 
 typedef BASE_ARRAY(state_watermark) state_watermarks;

@@ -215,18 +215,18 @@ void state_mark_advance(state_mark *mark, const state_arrival *arrival, state_st
     arrival_kind kind = !event->positioned ? REPLAYED
                         : streamed         ? place_streamed(mark, arrival)
                                            : place_read(mark, arrival);
-    state_stamp_fields fields = {{arrival->time_ms * 1000, event->position},
-                                 arrival->place,
-                                 flags_of(mark, event, kind),
-                                 streamed ? event->log.transaction : 0,
-                                 arrival->generation,
-                                 event->log.server_id,
-                                 event->log.sent_us};
+    out->fields = (state_stamp_fields){{arrival->time_ms * 1000, event->position},
+                                       arrival->place,
+                                       flags_of(mark, event, kind),
+                                       streamed ? event->log.transaction : 0,
+                                       arrival->generation,
+                                       event->log.server_id,
+                                       event->log.sent_us};
     out->expectation = streamed && kind != REPLAYED ? expectation_of(mark, arrival) : 0;
     if (kind != BEHIND) {
-        fields.moment.clock_us = raise_mark(mark, arrival, kind);
+        out->fields.moment.clock_us = raise_mark(mark, arrival, kind);
     }
-    state_stamp_make(&fields, &out->stamp);
+    state_stamp_make(&out->fields, &out->stamp);
     out->is_behind = kind == BEHIND;
     out->begins_log = kind == NEW_LOG && event->log.total_order;
 }

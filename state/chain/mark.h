@@ -51,6 +51,7 @@ typedef struct {
 
 typedef struct {
     state_stamp stamp;
+    state_stamp_fields fields;
     bool is_behind;       /* it was delivered again, or late */
     bool begins_log;      /* it is the first after the mark's `failover` */
     uint16_t expectation; /* the flags of state/chain/change.h that the checks go by */

@@ -65,13 +65,17 @@ static int break_tie(const state_stamp_fields *a, const state_stamp_fields *b)
     return a->flags & b->flags & STATE_STAMP_ROWS_RESTART ? BASE_ORDER(a->sent_us, b->sent_us) : 0;
 }
 
-static int compare_in_log(const state_roster *roster, uint32_t origin, base_bytes left,
-                          base_bytes right)
+static bool share_a_log(const state_roster *roster, uint8_t flags, uint8_t other_flags)
 {
-    state_stamp_fields a = state_stamp_read(left), b = state_stamp_read(right);
-    int order = compare_logs(roster, origin, &a, &b);
-    order = order ? order : compare_positions(&a, &b);
-    return order ? order : break_tie(&a, &b);
+    return flags & other_flags & STATE_STAMP_IN_LOG && roster->failovers.count < FAILOVERS_MAX;
+}
+
+static int compare_in_log(const state_roster *roster, uint32_t origin, const state_stamp_fields *a,
+                          const state_stamp_fields *b)
+{
+    int order = compare_logs(roster, origin, a, b);
+    order = order ? order : compare_positions(a, b);
+    return order ? order : break_tie(a, b);
 }
 
 /* Zero unless the later one in a partition is known to follow all that came before it. */
@@ -90,11 +94,20 @@ int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes
     }
     state_delivery left = state_stamp_delivery(a), right = state_stamp_delivery(b);
     int order = compare_offsets(&left, &right);
-    if (!order && left.flags & right.flags & STATE_STAMP_IN_LOG &&
-        roster->failovers.count < FAILOVERS_MAX) {
-        order = compare_in_log(roster, origin, a, b);
+    if (!order && share_a_log(roster, left.flags, right.flags)) {
+        state_stamp_fields first = state_stamp_read(a), second = state_stamp_read(b);
+        order = compare_in_log(roster, origin, &first, &second);
     }
     return order ? order : base_bytes_compare(a, b);
+}
+
+int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
+                                const state_stamp_fields *a, const state_stamp_fields *b)
+{
+    state_delivery left = state_fields_delivery(a), right = state_fields_delivery(b);
+    int order = compare_offsets(&left, &right);
+    return order || !share_a_log(roster, a->flags, b->flags) ? order
+                                                             : compare_in_log(roster, origin, a, b);
 }
 
 void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,

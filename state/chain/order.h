@@ -10,6 +10,9 @@
 
 /* Compares two stamps of the origin's source, or of imports. An empty one is the lowest. */
 int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b);
+/* The same for stamps that have been read, except that it is zero where their bytes decide. */
+int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
+                                const state_stamp_fields *a, const state_stamp_fields *b);
 
 /* Notes a failover of the origin's source, unless one that is known tells as much. */
 void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,

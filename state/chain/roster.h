@@ -159,7 +159,7 @@ bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema
                              base_date date, const state_stamp *stamp);
 /* For each row in a lane that is streamed. */
 void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read, base_date date,
-                                  const state_stamp *stamp);
+                                  const state_stamp *stamp, const state_stamp_fields *fields);
 /* The watermarks that are the first since a change of lane or a statement, which tell all, and any
  * from `horizon` on, which a late change may make the first. The caller frees the items. */
 state_watermarks state_roster_watermarks(const state_roster *roster, base_date horizon);

@@ -159,10 +159,10 @@ static bool is_taken(const state_day *day, const state_head *head, const state_c
            !is_swept(day, origin, prior.stamp);
 }
 
-static bool repeats_delete(const state_change *change, const state_change *delete)
+static bool repeats_delete(const state_change *change, const state_change *removal)
 {
-    return delete &&change->flags & STATE_CHANGE_DELETE && is_in_transaction(change, delete) &&
-           is_same_position(change, delete, true);
+    return removal && change->flags & STATE_CHANGE_DELETE && is_in_transaction(change, removal) &&
+           is_same_position(change, removal, true);
 }
 
 /* Also drops the copies of a delete that moves, which would take the new row. */
@@ -171,12 +171,13 @@ static void move_deletes_ahead(const state_day *day, state_key_day *key)
     state_change *all = key->changes.items, *end = all + key->changes.count, *kept = all;
     const state_change *moved = NULL;
     for (state_change *change = all; change < end; change++) {
-        state_change *delete = find_delete(change, end);
-        if (delete &&is_taken(day, &key->head, kept > all ? kept - 1 : NULL,
-                              state_ownerless_before(day, &key->changes, change->stamp), change)) {
-            state_change ahead = *delete;
+        state_change *removal = find_delete(change, end);
+        if (removal &&
+            is_taken(day, &key->head, kept > all ? kept - 1 : NULL,
+                     state_ownerless_before(day, &key->changes, change->stamp), change)) {
+            state_change ahead = *removal;
             change->flags |= STATE_CHANGE_SHIFTED;
-            memmove(change + 1, change, (size_t)(delete - change) * sizeof *change);
+            memmove(change + 1, change, (size_t)(removal - change) * sizeof *change);
             moved = kept;
             *kept++ = ahead;
             *kept++ = *++change;

@@ -15,8 +15,8 @@
 #include "schema/key.h"
 
 typedef struct {
-    int64_t
-        clock_us; /* its time, or that of a change before it in its partition if that is later */
+    /* Its time, or that of a change before it in its partition if that is later. */
+    int64_t clock_us;
     schema_position position;
 } state_moment;
 
@@ -78,6 +78,13 @@ typedef struct {
 } state_delivery;
 
 state_delivery state_stamp_delivery(base_bytes stamp);
+
+static inline state_delivery state_fields_delivery(const state_stamp_fields *fields)
+{
+    return (state_delivery){(uint64_t)fields->place.topic << 32 | (uint32_t)fields->place.partition,
+                            fields->generation, fields->transaction, fields->place.offset,
+                            fields->flags};
+}
 
 /* Whether the offsets of two changes compare. */
 static inline bool state_same_offsets(const state_delivery *a, const state_delivery *b)
