@@ -69,8 +69,8 @@ static void put(table *self, const step *next, const state_stamp *stamp)
     uint32_t lane =
         state_roster_lane(roster, next->origin, state_roster_layout(roster, &layout), NULL, 0);
     state_lane_note(&roster->lanes.items[lane], next->date, stamp, 0);
-    state_stamp_fields fields = state_stamp_read(state_stamp_bytes(stamp));
-    state_roster_raise_watermark(roster, lane, false, next->date, stamp, &fields);
+    state_stamp_fields read = state_stamp_read(state_stamp_bytes(stamp));
+    state_roster_raise_watermark(roster, lane, false, next->date, stamp, &read);
     BASE_PUSH(&self->changes[next->date][strchr(next->text, '=')[1] - '0'],
               {lane, 0, base_arena_copy(&self->memory, state_stamp_bytes(stamp)),
                base_arena_copy(&self->memory, base_buffer_bytes(&row))});
