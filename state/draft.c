@@ -73,15 +73,19 @@ static state_date *draft_date(state_draft *draft, const state_day *day)
     return date;
 }
 
-/* The note may outlast a draft that is not committed, and is true all the same. */
+/* Replaces the date's note, since a late change may have ended its doubt. The trail leaves out what
+ * the checks go by, so the note of a date that was read back from it stands. The notes may outlast
+ * a draft that is not committed, and are true all the same. */
 static void note_doubt(state_draft *draft, state_decision doubt, state_day *day, state_date *date)
 {
-    state_decisions *decisions = &draft->ledger->decisions;
-    if (doubt.until < day->date || (day->incomplete && state_is_in_doubt(decisions, doubt.until))) {
-        return;
+    state_ledger *ledger = draft->ledger;
+    bool stands = day->date <= ledger->last_recalled;
+    BASE_KEEP(note, &ledger->decisions,
+              note->choice || note->date != day->date || (stands && note->until > doubt.until));
+    if (doubt.until >= day->date) {
+        BASE_PUSH(&ledger->decisions, doubt);
     }
-    BASE_PUSH(decisions, doubt);
-    state_day_set_incomplete(day);
+    state_day_update_incomplete(day);
     date->shape = day->shape;
 }
 

@@ -61,8 +61,9 @@ bool state_ledger_load_facts(const json_t *saved, state_ledger *ledger)
 static json_t *save(const state_ledger *ledger)
 {
     json_t *saved = state_ledger_save_facts(ledger);
-    json_object_update_new(saved, json_pack("{sO si si}", "notes", ledger->notes, "first",
-                                            ledger->first, "last", ledger->last));
+    json_object_update_new(saved, json_pack("{sO si si si}", "notes", ledger->notes, "first",
+                                            ledger->first, "last", ledger->last, "last_recalled",
+                                            ledger->last_recalled));
     BASE_EACH (layer, &ledger->heads) {
         base_json_append(
             saved, "heads",
@@ -86,6 +87,9 @@ static bool load(const json_t *saved, state_ledger *ledger)
     const json_t *item;
     ledger->first = (base_date)base_json_integer(saved, "first");
     ledger->last = (base_date)base_json_integer(saved, "last");
+    if (json_object_get(saved, "last_recalled")) {
+        ledger->last_recalled = (base_date)base_json_integer(saved, "last_recalled");
+    }
     json_array_foreach (json_object_get(saved, "heads"), index, item) {
         BASE_PUSH(&ledger->heads, {(state_run)base_json_integer(item, "run"),
                                    (uint64_t)base_json_integer(item, "bytes")});
@@ -109,6 +113,7 @@ void state_ledger_init(state_ledger *ledger)
     *ledger = (state_ledger){.first = BASE_DATE_NEVER,
                              .last = BASE_DATE_ALWAYS,
                              .tagged_since = BASE_DATE_NEVER,
+                             .last_recalled = BASE_DATE_ALWAYS,
                              .notes = json_object(),
                              .has_garbage = true};
     state_roster_init(&ledger->roster);

@@ -32,6 +32,8 @@ typedef struct {
     BASE_ARRAY(state_date) dates; /* in order, without gaps */
     base_date first, last;        /* published; BASE_DATE_NEVER and BASE_DATE_ALWAYS before that */
     base_date tagged_since;       /* the first date with the origin column, or BASE_DATE_NEVER */
+    base_date
+        last_recalled; /* the last date that was read back from its files, or BASE_DATE_ALWAYS */
     state_decisions decisions;
     state_erased erased;
     uint64_t skipped_late, restatements;

@@ -172,6 +172,7 @@ bool consumer_recall(state_ledger *ledger, const state_day *day, const char *fol
 {
     recall self = {ledger, recalled, .writer.files.db = ledger->db};
     char *path = sink_date_path(folder, day->date);
+    ledger->last_recalled = BASE_MAX(ledger->last_recalled, day->date);
     bool ok = sink_trail_open(&self.trail, path, err) &&
               sink_half_open(&self.opened, path, manifest, false, err) &&
               state_catalog_init(&self.catalog, day, err);

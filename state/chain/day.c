@@ -78,6 +78,12 @@ static void note_log(state_day *day)
     }
 }
 
+static bool is_incomplete(const state_timeline *timeline, const state_decisions *decisions,
+                          base_date date)
+{
+    return state_is_incomplete(timeline, date) || state_is_in_doubt(decisions, date);
+}
+
 static uint64_t shape_of_flags(const state_day *day)
 {
     return hash(base_bytes_of("flags"), day->incomplete, day->date >= day->tagged_since);
@@ -125,8 +131,7 @@ void state_day_init(state_day *day, const state_timeline *timeline,
                        .sole_origin = find_sole_origin(timeline, date),
                        .truncates = base_alloc(roster->origins.count, sizeof *day->truncates),
                        .sweeps = date == tagged_since,
-                       .incomplete = state_is_incomplete(timeline, date) ||
-                                     state_is_in_doubt(decisions, date),
+                       .incomplete = is_incomplete(timeline, decisions, date),
                        .shape = timeline->options->digest};
     note_truncates(day);
     note_resnapshots(day);
@@ -141,10 +146,10 @@ void state_day_init(state_day *day, const state_timeline *timeline,
     day->shape += shape_of_flags(day);
 }
 
-void state_day_set_incomplete(state_day *day)
+void state_day_update_incomplete(state_day *day)
 {
     day->shape -= shape_of_flags(day);
-    day->incomplete = true;
+    day->incomplete = is_incomplete(day->timeline, day->decisions, day->date);
     day->shape += shape_of_flags(day);
 }
 

@@ -30,8 +30,8 @@ typedef struct {
 void state_day_init(state_day *day, const state_timeline *timeline,
                     const state_decisions *decisions, base_date tagged_since, base_date date);
 void state_day_free(state_day *day);
-/* For a date that turns out to be published over a doubt. */
-void state_day_set_incomplete(state_day *day);
+/* For after the date's doubts have been noted among the decisions. */
+void state_day_update_incomplete(state_day *day);
 
 static inline int state_day_compare(const state_day *day, uint32_t origin, base_bytes a,
                                     base_bytes b)

@@ -111,10 +111,14 @@ static bool apply_changes(state_fold *fold, const state_key_day *key, base_error
     if (!apply_streamed(fold, key, err)) {
         return false;
     }
-    /* An imported row goes to the origin that has the key, and one that was truncated has not. */
+    /* An imported row goes to the origin that has the key, and one that was truncated before has
+     * not. A truncate after the import closes the row there. */
     BASE_EACH (slot, &fold->after) {
-        slot->live =
-            slot->live && !state_day_closes(day, day->truncates[slot->origin], slot->stamp);
+        const state_truncate *truncate = day->truncates[slot->origin];
+        if (state_day_closes(day, truncate, slot->stamp) &&
+            !state_ownerless_before(day, &key->changes, state_stamp_bytes(&truncate->stamp))) {
+            slot->live = false;
+        }
     }
     if (!state_check_import(fold, key, err)) {
         return false;
