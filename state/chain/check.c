@@ -25,6 +25,8 @@ static base_date healed_on(const state_day *day, uint32_t origin, base_bytes sta
     base_date healed = BASE_DATE_NEVER;
     BASE_EACH (snapshot, &timeline->snapshots) {
         if (snapshot->slot_origin == origin && snapshot->finished && snapshot->date >= day->date &&
+            (snapshot->initial || state_decided(day->decisions, STATE_HOLD_RESNAPSHOT,
+                                                snapshot->date) != STATE_CHOICE_SKIP) &&
             (snapshot->date > day->date || snapshot_follows(snapshot, stamp))) {
             healed = BASE_MIN(healed, snapshot->date);
         }

@@ -126,13 +126,28 @@ static bool is_live_in_retired(const state_contradiction *found)
     return false;
 }
 
+static bool is_during_snapshot(const state_day *day, const state_change *change)
+{
+    int64_t clock_us = state_stamp_moment(change->stamp).clock_us;
+    BASE_EACH (snapshot, &day->timeline->snapshots) {
+        int64_t end_ms = BASE_MAX(snapshot->start.clock_us / 1000, snapshot->last_record_ms);
+        if (snapshot->slot_origin == change->origin && snapshot->date <= day->date &&
+            clock_us / 1000 <= end_ms + STATE_OVERLAP_MS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Likewise it may update a row that was gone by the time of the snapshot or the import, and then
  * deletes it. */
 static bool may_overlap_absence(const state_contradiction *found)
 {
+    const state_day *day = found->day;
+    bool unread = !found->prior.is_known || (found->prior.may_be_live && is_closed(found));
     return found->kind == STATE_UPDATED_ABSENT &&
-           (!found->prior.is_known || (found->prior.may_be_live && is_closed(found)) ||
-            found->day->full_import);
+           (day->full_import ||
+            (unread && (day->timeline->roster->imports || is_during_snapshot(day, found->change))));
 }
 
 static bool has_delete_from(const state_changes *changes, const state_change *from, uint32_t origin)
@@ -154,7 +169,8 @@ static bool is_explained(state_contradiction *found)
         return true;
     }
     if (found->kind == STATE_INSERTED_TWICE) {
-        return is_closed(found) || overlaps_read(found);
+        return state_is_swept_before(found->day, found->prior.stamp, change) || is_closed(found) ||
+               overlaps_read(found);
     }
     return is_live_in_retired(found) ||
            (may_overlap_absence(found) &&
@@ -171,12 +187,6 @@ bool state_later_dates_explain(const state_day *day, const state_contradiction *
     BASE_EACH (other, later) {
         if (other->origin == change->origin && state_change_reaches(day, other, change) &&
             state_day_compare(day, change->origin, other->stamp, found->prior.stamp) > 0) {
-            return true;
-        }
-    }
-    BASE_EACH (truncate, &day->timeline->truncates) {
-        if (found->kind == STATE_INSERTED_TWICE && truncate->origin == change->origin &&
-            truncate->date > day->date && state_day_closes(day, truncate, found->prior.stamp)) {
             return true;
         }
     }

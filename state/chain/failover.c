@@ -37,8 +37,8 @@ bool state_failover_precedes(const state_failover *failover, const state_moment 
             return server_id == failover->new_server_id;
         }
     }
-    return moment->clock_us >= first_us ||
-           (moment->clock_us > last_us && is_nearer_to_first(failover, &moment->position));
+    bool after_last = moment->clock_us > last_us, from_first = moment->clock_us >= first_us;
+    return after_last == from_first ? after_last : is_nearer_to_first(failover, &moment->position);
 }
 
 json_t *state_failover_save(const state_failover *failover)

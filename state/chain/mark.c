@@ -64,14 +64,14 @@ static void note_server(state_mark *mark, const schema_log_entry *log, bool new_
     }
 }
 
-static int compare_to_mark(const state_mark *mark, const schema_event *event)
+static int compare_to(const state_moment *moment, const schema_event *event)
 {
     schema_position position = event->position;
     if (event->log.rows_restart) {
         position.parts[SCHEMA_POSITION_PARTS - 1] =
-            mark->moment.position.parts[SCHEMA_POSITION_PARTS - 1];
+            moment->position.parts[SCHEMA_POSITION_PARTS - 1];
     }
-    return schema_position_compare(&position, &mark->moment.position);
+    return schema_position_compare(&position, &moment->position);
 }
 
 static bool is_from_old_log(const state_mark *mark, const state_arrival *arrival)
@@ -79,7 +79,7 @@ static bool is_from_old_log(const state_mark *mark, const state_arrival *arrival
     const schema_event *event = arrival->event;
     const state_moment moment = {arrival->time_ms * 1000, event->position};
     return mark->has_failover && moment.clock_us <= mark->failover.last.clock_us &&
-           schema_position_compare(&moment.position, &mark->failover.last.position) <= 0 &&
+           compare_to(&mark->failover.last, event) <= 0 &&
            !state_failover_precedes(&mark->failover, &moment, event->log.server_id);
 }
 
@@ -107,7 +107,7 @@ static bool begins_log(const state_mark *mark, const state_arrival *arrival, ser
 
 static arrival_kind place_streamed(const state_mark *mark, const state_arrival *arrival)
 {
-    int order = compare_to_mark(mark, arrival->event);
+    int order = compare_to(&mark->moment, arrival->event);
     server_history server = look_up_server(mark, &arrival->event->log);
     if (server.gtid_order <= 0 && is_from_old_log(mark, arrival)) {
         return BEHIND;
@@ -131,7 +131,7 @@ static arrival_kind place_read(const state_mark *mark, const state_arrival *arri
     bool is_old = arrival->event->phase == SCHEMA_SNAPSHOT
                       ? !mark->in_snapshot && time_us <= mark->read_us
                       : time_us <= mark->moment.clock_us;
-    return is_old && compare_to_mark(mark, arrival->event) < 0 ? BEHIND : NEXT;
+    return is_old && compare_to(&mark->moment, arrival->event) < 0 ? BEHIND : NEXT;
 }
 
 static void begin_log(state_mark *mark, const state_arrival *arrival)
@@ -148,7 +148,7 @@ static void begin_log(state_mark *mark, const state_arrival *arrival)
 static void follow_log(state_mark *mark, const state_arrival *arrival, arrival_kind kind)
 {
     const schema_event *event = arrival->event;
-    int order = compare_to_mark(mark, event);
+    int order = compare_to(&mark->moment, event);
     mark->after_tombstone = !event->positioned || (mark->after_tombstone && order <= 0);
     if (event->positioned && order >= 0) {
         mark->moment.position = event->position;
@@ -189,7 +189,7 @@ static uint8_t flags_of(const state_mark *mark, const schema_event *event, arriv
     bool read = event->phase != SCHEMA_STREAMED, behind = kind == BEHIND;
     /* A read below the mark may come from a new log, which nothing else has shown yet. */
     bool in_log = event->positioned && event->log.total_order &&
-                  (!read || behind || compare_to_mark(mark, event) >= 0);
+                  (!read || behind || compare_to(&mark->moment, event) >= 0);
     return (behind ? STATE_STAMP_OUT_OF_ORDER : STATE_STAMP_IN_ORDER) |
            in_log * STATE_STAMP_IN_LOG | event->log.rows_restart * STATE_STAMP_ROWS_RESTART |
            read * STATE_STAMP_READ | (event->phase == SCHEMA_SNAPSHOT) * STATE_STAMP_SNAPSHOT;

@@ -110,6 +110,19 @@ int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
                                                              : compare_in_log(roster, origin, a, b);
 }
 
+bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, int64_t since_us,
+                                  const state_moment *until)
+{
+    BASE_EACH (known, &roster->failovers) {
+        if (is_same_source(roster, known->origin, origin) &&
+            known->failover.first.clock_us > since_us &&
+            state_failover_precedes(&known->failover, until, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
                             const state_failover *failover)
 {

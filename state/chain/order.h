@@ -14,6 +14,10 @@ int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes
 int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
                                 const state_stamp_fields *a, const state_stamp_fields *b);
 
+/* Whether the origin's source may have failed over between a time and a later moment. */
+bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, int64_t since_us,
+                                  const state_moment *until);
+
 /* Notes a failover of the origin's source, unless one that is known tells as much. */
 void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
                             const state_failover *failover);

@@ -126,16 +126,31 @@ const state_change *state_ownerless_before(const state_day *day, const state_cha
     return found;
 }
 
-/* Whether a truncate, a full import or the date's snapshot closes the row that a change left. */
-static bool is_swept(const state_day *day, uint32_t origin, base_bytes stamp)
+static bool closes_between(const state_day *day, const state_truncate *truncate, base_bytes prior,
+                           const state_change *change)
+{
+    return state_day_closes(day, truncate, prior) &&
+           !state_day_closes(day, truncate, change->stamp);
+}
+
+bool state_is_swept_before(const state_day *day, base_bytes prior, const state_change *change)
 {
     BASE_EACH (snapshot, &day->resnapshots) {
-        if (state_day_covers(day, (*snapshot)->slot_origin, origin) &&
-            state_snapshot_missed(*snapshot, stamp)) {
+        if (state_day_covers(day, (*snapshot)->slot_origin, change->origin) &&
+            state_snapshot_missed(*snapshot, prior) &&
+            !state_snapshot_missed(*snapshot, change->stamp)) {
             return true;
         }
     }
-    return state_day_cuts(day, origin, stamp);
+    BASE_EACH (truncate, &day->timeline->truncates) {
+        if (truncate->date >= day->date &&
+            state_day_covers(day, truncate->origin, change->origin) &&
+            closes_between(day, truncate, prior, change)) {
+            return true;
+        }
+    }
+    return closes_between(day, day->truncates[change->origin], prior, change) ||
+           closes_between(day, day->full_import, prior, change);
 }
 
 /* Whether another row has the key when a change comes. The two that came last before it may each be
@@ -156,7 +171,7 @@ static bool is_taken(const state_day *day, const state_head *head, const state_c
         state_slot_take(&prior, imported);
     }
     return prior.live && state_day_compare(day, origin, change->stamp, prior.stamp) > 0 &&
-           !is_swept(day, origin, prior.stamp);
+           !state_is_swept_before(day, prior.stamp, change);
 }
 
 static bool repeats_delete(const state_change *change, const state_change *removal)

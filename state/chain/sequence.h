@@ -22,6 +22,10 @@ void state_key_day_order(const state_day *day, state_key_day *key);
 bool state_change_reaches(const state_day *day, const state_change *change,
                           const state_change *other);
 
+/* Whether a truncate or a full import of any date, or a snapshot of this one, closes the row that
+ * `prior` left before a change comes. */
+bool state_is_swept_before(const state_day *day, base_bytes prior, const state_change *change);
+
 /* Among ordered changes, the last before a stamp from an import that names no origin; or NULL. */
 const state_change *state_ownerless_before(const state_day *day, const state_changes *changes,
                                            base_bytes stamp);

@@ -1,5 +1,7 @@
 #include "state/chain/snapshots.h"
 
+#include "state/chain/order.h"
+
 typedef BASE_ARRAY(const state_lane *) lane_list;
 
 static int compare_parts(const void *left, const void *right)
@@ -130,6 +132,10 @@ static void admit(state_timeline *timeline, state_snapshot snapshot)
         (count == 0 || timeline->snapshots.items[count - 1].origin != snapshot.origin) &&
         !follows_stream(timeline->roster, &snapshot) && !has_taken_over(timeline, &snapshot) &&
         (loaded == BASE_DATE_ALWAYS || snapshot.date <= loaded);
+    /* The partitions may have gone on in the new log before the reads came. */
+    snapshot.regressed |=
+        state_roster_has_failed_over(timeline->roster, snapshot.origin,
+                                     snapshot.start.clock_us - BASE_DAY_MS * 1000, &snapshot.start);
     if (snapshot.initial) {
         timeline->starts[snapshot.origin] = snapshot.date;
     }
