@@ -85,6 +85,15 @@ static void drop_copies(state_changes *changes)
     memmove(all, kept, changes->count * sizeof *all);
 }
 
+/* A delete that is half of a key change shows a shift. Any other does only where constraints can be
+ * deferred, which is not in MySQL, and not while the live row may be a read of the inserted one. */
+static bool can_be_shift(const state_change *insert, const state_change *removal)
+{
+    return removal->flags & STATE_CHANGE_MOVES ||
+           !(insert->flags & STATE_CHANGE_OVERLAPS ||
+             state_stamp_delivery(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
+}
+
 /* The next delete in the transaction of an insert that may shift a key, or NULL. An insert that
  * came out of order is a copy if its delete did not. */
 static state_change *find_delete(state_change *insert, const state_change *end)
@@ -94,7 +103,8 @@ static state_change *find_delete(state_change *insert, const state_change *end)
          is_in_transaction(insert, next);
          next++) {
         if (next->flags & STATE_CHANGE_DELETE) {
-            return is_in_order(next) == is_in_order(insert) ? next : NULL;
+            return is_in_order(next) == is_in_order(insert) && can_be_shift(insert, next) ? next
+                                                                                          : NULL;
         }
     }
     return NULL;
