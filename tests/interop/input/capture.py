@@ -69,6 +69,9 @@ class Capture:
             self.parsed[id_] = fastavro.parse_schema(json.loads(text))
         return fastavro.schemaless_reader(io.BytesIO(data), self.parsed[id_])
 
+    def read_prefix(self) -> str:
+        return next(self.topics.iterdir()).name.partition("_")[0]
+
     def read_chains(self) -> list[Expectation]:
         return [Expectation(**members) for members in json.loads(self.expected.read_bytes())]
 

@@ -1,6 +1,7 @@
 """A Kafka Connect worker that runs Debezium's connectors."""
 
 import json
+import signal
 from collections.abc import Callable, Mapping
 from http.client import HTTPConnection
 from pathlib import Path
@@ -78,6 +79,11 @@ class Worker(Server):
         """A task that stops in good order saves its position."""
         status, answer = self.request("POST", f"/connectors/{name}/tasks/0/restart")
         assert status == 204, answer
+
+    def log_threads(self) -> None:
+        assert self.child
+        self.child.send_signal(signal.SIGQUIT)
+        self.wait_for("the threads are logged", lambda: b"JNI global refs" in self.log.read_bytes())
 
     def wait_for_events(
         self, what: str, happened: Callable[[], object], name: str = "shop"

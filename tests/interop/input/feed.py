@@ -1,6 +1,7 @@
 """One connector of a random run: its settings, its snapshots, and how far it has come."""
 
 import json
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,12 @@ from connect import Worker, converter_settings
 from database import Database
 from schedule import Connector
 from workload import Workload
+
+STALL_SECONDS = 75
+
+
+class StallError(Exception):
+    """The connector says that it is running, but sends nothing."""
 
 
 class Feed:
@@ -91,7 +98,13 @@ class Feed:
         return [message.key() for message in self.received if message.topic() == topic]
 
     def wait_for(self, what: str, happened: Callable[[], bool]) -> None:
-        self.worker.wait_for_events(f"{what} of {self.name}", happened, self.name)
+        deadline = time.monotonic() + STALL_SECONDS
+        self.worker.wait_for_events(
+            f"{what} of {self.name}", lambda: happened() or time.monotonic() > deadline, self.name
+        )
+        if not happened():
+            self.worker.log_threads()
+            raise StallError(f"{self.name} did not send {what}")
 
     def wait_for_snapshot(self) -> None:
         self.wait_for("the snapshot", lambda: len(self.keys(self.marks)) >= self.snapshots)

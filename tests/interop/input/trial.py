@@ -14,7 +14,7 @@ from capture import Capture
 from client import Client
 from clock import Clock
 from connect import Worker
-from feed import Feed
+from feed import Feed, StallError
 from process import ROOT
 from schedule import CALENDAR, CONNECTORS, DAYS, REDELIVERED_DAYS, date_of, schema_of
 from supervisor import Supervisor
@@ -32,15 +32,17 @@ INSERT INTO control.marks VALUES (1);
 """
 
 
-def prefix_of(variant: str) -> str:
-    return variant.replace("-", "").replace(".", "")
-
-
 class Trial:
     def __init__(
-        self, variant: str, seeds: Sequence[int], broker: Broker, registry: str, scratch: Path
+        self,
+        variant: str,
+        prefix: str,
+        seeds: Sequence[int],
+        broker: Broker,
+        registry: str,
+        scratch: Path,
     ) -> None:
-        self.folder, self.prefix = RUNS / variant, prefix_of(variant)
+        self.folder, self.prefix = RUNS / variant, prefix
         shutil.rmtree(self.folder, ignore_errors=True)
         (self.folder / "sql").mkdir(parents=True)
         self.broker, self.registry = broker, registry
@@ -175,11 +177,24 @@ def dump(client: Client, day: int) -> None:
         chain.dumps[date_of(day)] = client.query(query) if query else []
 
 
-def run_live(variant: str, seeds: Sequence[int], broker: Broker, registry: str) -> list[str]:
+def attempt(
+    variant: str, prefix: str, seeds: Sequence[int], broker: Broker, registry: str
+) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         # A server may run as another user.
         Path(scratch).chmod(0o755)
-        return Trial(variant, seeds, broker, registry, Path(scratch)).run()
+        return Trial(variant, prefix, seeds, broker, registry, Path(scratch)).run()
+
+
+def run_live(variant: str, seeds: Sequence[int], broker: Broker, registry: str) -> list[str]:
+    """A week in which the connector stalls says nothing of zipchain, and is begun once more."""
+    prefix = variant.replace("-", "").replace(".", "")
+    try:
+        return attempt(variant, prefix, seeds, broker, registry)
+    except StallError as error:
+        log = (RUNS / variant / "connect.log").replace(RUNS / f"{variant}-stalled.log")
+        print(f"{variant}: starting again, because {error}; see {log}", flush=True)
+    return attempt(variant, f"{prefix}again", seeds, broker, registry)
 
 
 def run_again(variant: str, seeds: Sequence[int], broker: Broker) -> list[str]:
@@ -189,7 +204,7 @@ def run_again(variant: str, seeds: Sequence[int], broker: Broker) -> list[str]:
     missing = set(seeds) - {chain.seed for chain in chains}
     assert not missing, f"the last live run on {variant} did not have the seeds {sorted(missing)}"
     capture.send(broker, {"control", *map(schema_of, seeds)})
-    folder, prefix = RUNS / variant / "replay", prefix_of(variant)
+    folder, prefix = RUNS / variant / "replay", capture.read_prefix()
     supervisor = Supervisor(folder, prefix, broker.address, str(capture.schemas), chains)
     try:
         supervisor.service.start()
