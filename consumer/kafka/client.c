@@ -29,6 +29,7 @@ typedef struct {
 struct consumer_client {
     rd_kafka_t *kafka;
     rd_kafka_queue_t *queue;
+    rd_kafka_queue_t *empty; /* what a pause waits on */
     base_map numbers;
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
@@ -113,6 +114,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     bool ok = consumer_handle_new(options, conf, tuned, fixed, &client->kafka, err);
     if (ok) {
         client->queue = rd_kafka_queue_new(client->kafka);
+        client->empty = rd_kafka_queue_new(client->kafka);
     } else {
         free(client);
     }
@@ -148,6 +150,7 @@ void consumer_client_close(consumer_client *client)
         }
     }
     rd_kafka_queue_destroy(client->queue);
+    rd_kafka_queue_destroy(client->empty);
     BASE_EACH (topic, &client->topics) {
         rd_kafka_topic_destroy((*topic)->handle);
         free((*topic)->owners.items);
@@ -313,6 +316,12 @@ void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_r
     }
 }
 
+void consumer_client_pause(consumer_client *client, int wait_ms)
+{
+    rd_kafka_consume_queue(client->empty, wait_ms);
+    rd_kafka_poll(client->kafka, 0);
+}
+
 const char *consumer_client_trouble(const consumer_client *client)
 {
     return client->trouble;
@@ -326,6 +335,7 @@ consumer_probe *consumer_client_probe(consumer_client *client)
 void consumer_client_wake(void *client)
 {
     rd_kafka_queue_yield(((consumer_client *)client)->queue);
+    rd_kafka_queue_yield(((consumer_client *)client)->empty);
 }
 
 rd_kafka_t *consumer_client_handle(const consumer_client *client)

@@ -44,6 +44,10 @@ void consumer_client_stop(consumer_client *client, const char *topic, int32_t pa
 /* Delivers what has arrived, or waits up to `wait_ms` for something to. */
 void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_receiver *receiver);
 
+/* Stands in for a poll while there is no room for records: it waits alike, and takes none. Every
+ * partition stops fetching once librdkafka's queue is full, and nothing fetched is thrown away. */
+void consumer_client_pause(consumer_client *client, int wait_ms);
+
 /* A poll in two parts: take the messages, then deliver each in order. */
 typedef struct {
     size_t count, bytes;

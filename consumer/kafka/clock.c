@@ -52,21 +52,6 @@ void consumer_clock_request_ends(consumer_clock *clock, int64_t now_ms)
     clock->wants_ends = false;
 }
 
-base_date consumer_clock_complete(consumer_clock *clock, const consumer_source *source,
-                                  base_date proved, int64_t read_ms)
-{
-    /* What the connector sent before a witness has reached every partition once it has settled. */
-    BASE_EACH (evidence, &source->evidence) {
-        if (BASE_MAX(evidence->first_record_ms + clock->settle_ms, evidence->known_ms) <= read_ms) {
-            proved = BASE_MAX(proved, evidence->proves);
-        }
-    }
-    if (source->idle_ms && source->last_record_ms + source->idle_ms <= read_ms) {
-        proved = BASE_MAX(proved, consumer_clock_past(clock, read_ms));
-    }
-    return proved;
-}
-
 int64_t consumer_source_streamed_after(const consumer_source *source, int64_t record_ms)
 {
     int64_t earliest = INT64_MAX;

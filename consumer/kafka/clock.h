@@ -1,4 +1,4 @@
-/* The day clock: from the changes that a source has streamed, which dates it has left behind. Pure:
+/* Records which dates each source has left behind, from the changes that it has streamed. Pure:
  * every time is handed in. Confined to one thread. */
 #ifndef CONSUMER_KAFKA_CLOCK_H
 #define CONSUMER_KAFKA_CLOCK_H
@@ -46,12 +46,6 @@ void consumer_clock_witness(consumer_clock *clock, consumer_source *source, base
 /* Call before end offsets are requested. A record's timestamp does not tell when it reached Kafka:
  * a mirror, or a producer that waited out an outage, delivers it much later. */
 void consumer_clock_request_ends(consumer_clock *clock, int64_t now_ms);
-
-/* The last date for which a partition has all of the source's changes. `proved` is the last date
- * that it has delivered a witness for, and `read_ms` is when the end offset was requested that it
- * has been read to. */
-base_date consumer_clock_complete(consumer_clock *clock, const consumer_source *source,
-                                  base_date proved, int64_t read_ms);
 
 /* The timestamp of a record that the source streamed after `record_ms`, as early as is known; or
  * zero. The first and the last of each date are known. */

@@ -177,22 +177,17 @@ bool consumer_repair_tally(consumer_repair *repair, base_error *err)
     return ok;
 }
 
-/* A hook that fails keeps its mark, and the service goes on trying. */
-static void announce(consumer_table *table)
+/* After a failure the publication stays pending, and the service goes on trying. */
+static void run_hooks(consumer_table *table)
 {
     enum {
         PAUSE_US = 5000
     };
-    const consumer_options *options = table->site->options;
     consumer_hook hook = {0};
-    for (consumer_publication next; !hook.error && consumer_pending_at(&table->ledger, 0, &next);) {
-        if (!hook.process) {
-            consumer_hook_start(&hook, options, &table->output, next.date, next.revision);
-        }
-        if (consumer_hook_succeeded(&hook, options, table->output.table)) {
-            json_array_remove(consumer_pending(&table->ledger), 0);
-        }
+    consumer_hook_tend(&hook, table, true);
+    while (hook.process) {
         usleep(PAUSE_US);
+        consumer_hook_tend(&hook, table, true);
     }
     consumer_hook_free(&hook);
 }
@@ -218,9 +213,7 @@ bool consumer_repair_perform(consumer_repair *repair, base_error *err)
         !run_job(table, BASE_DATE_ALWAYS, &(base_date){0}, err)) {
         return false;
     }
-    if (!table->job.missing.code) {
-        announce(table);
-    }
+    run_hooks(table);
     return consumer_conclude(table, &repair->hold, err);
 }
 

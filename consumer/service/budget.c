@@ -6,12 +6,14 @@ bool consumer_budget_relieve(const consumer_stewards *stewards, const consumer_o
     const size_t share = options->memory_bytes / 4;
     size_t filling = 0, writing = 0, largest_bytes = 0;
     consumer_steward *largest = NULL;
+    bool has_job = false;
     BASE_EACH (each, stewards) {
         consumer_steward *steward = *each;
-        size_t bytes = steward->open ? state_batch_bytes(&steward->table.intake.batch) : 0;
+        size_t bytes = state_batch_bytes(&steward->table.intake.batch);
         filling += bytes;
         writing += steward->job_bytes;
-        if (bytes > largest_bytes && !steward->table.busy && !steward->abandoned) {
+        has_job |= consumer_schedule_is_busy(&steward->schedule);
+        if (bytes > largest_bytes && steward->schedule.state == CONSUMER_TABLE_IDLE) {
             largest = steward;
             largest_bytes = bytes;
         }
@@ -19,6 +21,7 @@ bool consumer_budget_relieve(const consumer_stewards *stewards, const consumer_o
     /* While the big ones are busy, saving the small ones would only make many tiny runs. */
     if (largest && filling >= share / 2 && largest_bytes >= filling / (4 * stewards->count)) {
         consumer_steward_spill(largest);
+        has_job = true;
     }
-    return filling + writing < share;
+    return filling + writing < share || !has_job;
 }

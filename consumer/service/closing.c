@@ -1,9 +1,8 @@
 #include "consumer/service/closing.h"
 
-#include <stdio.h>
-
 #include "consumer/table/paths.h"
 #include "consumer/table/statements.h"
+#include "state/draft.h"
 
 /* For a partition that is not being read. */
 static bool is_given_up(const consumer_table *table, const consumer_partition *partition,
@@ -18,59 +17,9 @@ static bool is_given_up(const consumer_table *table, const consumer_partition *p
     return !routed || !in_use;
 }
 
-static void wait_for_source(consumer_table *table, const consumer_partition *partition,
-                            int64_t read_ms, const consumer_source *source,
-                            consumer_closing *closing)
-{
-    const consumer_mark *mark = consumer_marks_find(&partition->marks, source);
-    base_date complete = consumer_clock_complete(&table->site->clock, source,
-                                                 mark ? mark->proved : BASE_DATE_ALWAYS, read_ms);
-    if (complete >= closing->last) {
-        return;
-    }
-    closing->last = complete;
-    bool witnessed = false;
-    BASE_EACH (evidence, &source->evidence) {
-        witnessed |= evidence->proves > complete;
-    }
-    closing->reason = !read_ms ? "partition" : witnessed ? "settle" : "source";
-    if (read_ms && witnessed) {
-        snprintf(closing->obstacle, sizeof closing->obstacle,
-                 "calendar.settle to pass since source %s went past that date", source->name);
-    } else if (read_ms) {
-        snprintf(closing->obstacle, sizeof closing->obstacle,
-                 "a later change from source %s. Check its connector; if it is only quiet, add a "
-                 "heartbeat table, or set idle in its [source] section",
-                 source->name);
-    } else {
-        snprintf(closing->obstacle, sizeof closing->obstacle,
-                 "topic %s, which patterns skip as a schema-change topic; give its exact name",
-                 partition->topic);
-    }
-}
-
-/* A schema-change topic has no witnesses of its own. */
-static void wait_for_ddl(consumer_table *table, uint32_t origin, consumer_closing *closing)
-{
-    const consumer_ddl_log *log = consumer_origin_ddl(&table->intake, origin, &table->site->ddl);
-    if (!log || log->read_ms == INT64_MAX) {
-        return;
-    }
-    base_date complete =
-        consumer_clock_complete(&table->site->clock, consumer_origin_source(&table->intake, origin),
-                                BASE_DATE_ALWAYS, log->read_ms);
-    if (complete < closing->last) {
-        closing->last = complete;
-        closing->reason = "settle";
-        snprintf(closing->obstacle, sizeof closing->obstacle,
-                 "the schema-change topic %s to be read, once calendar.settle has passed",
-                 log->source);
-    }
-}
-
-void consumer_find_closing(consumer_table *table, const consumer_feeds *feeds,
-                           const consumer_routes *routes, const state_timeline *timeline,
-                           consumer_closing *closing)
+static void add_partitions(consumer_close_facts *facts, const consumer_table *table,
+                           const consumer_feeds *feeds, const consumer_routes *routes,
+                           const state_timeline *timeline)
 {
     const consumer_intake *intake = &table->intake;
     BASE_ARRAY(const consumer_source *) sources = {0};
@@ -81,31 +30,59 @@ void consumer_find_closing(consumer_table *table, const consumer_feeds *feeds,
             BASE_PUSH(&sources, source);
         }
     }
-    *closing = (consumer_closing){consumer_clock_past(&table->site->clock, base_wall_ms()), "day",
-                                  "the end of the day"};
-    const state_snapshot *snapshot = state_unfinished_snapshot(timeline);
-    if (snapshot && snapshot->date <= closing->last) {
-        closing->last = snapshot->date - 1;
-        closing->reason = "snapshot";
-        snprintf(closing->obstacle, sizeof closing->obstacle, "the end of the snapshot of %s",
-                 intake->roster.origins.items[snapshot->origin].name);
-    }
-    if (intake->roster.imports && !state_has_streamed(&intake->roster)) {
-        *closing = (consumer_closing){BASE_DATE_ALWAYS, "source",
-                                      "a first change in its topics, which names its source"};
-    }
-    BASE_EACH (partition, &intake->partitions) {
-        int64_t read_ms = consumer_feeds_partition_ms(feeds, *partition);
-        if (read_ms || !is_given_up(table, *partition, routes, timeline)) {
-            BASE_EACH (source, &sources) {
-                wait_for_source(table, *partition, read_ms, *source, closing);
-            }
+    BASE_EACH (each, &intake->partitions) {
+        const consumer_partition *partition = *each;
+        int64_t read_ms = consumer_feeds_partition_ms(feeds, partition);
+        if (!read_ms && is_given_up(table, partition, routes, timeline)) {
+            continue;
         }
-    }
-    for (uint32_t i = 0; i < intake->roster.origins.count; i++) {
-        if (!timeline->retired[i]) {
-            wait_for_ddl(table, i, closing);
+        BASE_EACH (source, &sources) {
+            const consumer_mark *mark = consumer_marks_find(&partition->marks, *source);
+            BASE_PUSH(&facts->inputs,
+                      {*source, mark ? mark->proved : BASE_DATE_ALWAYS, read_ms, partition->topic});
         }
     }
     free(sources.items);
+}
+
+static void add_ddl_topics(consumer_close_facts *facts, consumer_table *table,
+                           const state_timeline *timeline)
+{
+    for (uint32_t i = 0; i < table->intake.roster.origins.count; i++) {
+        const consumer_ddl_log *log =
+            timeline->retired[i] ? NULL : consumer_origin_ddl(&table->intake, i, &table->site->ddl);
+        if (log && log->read_ms != INT64_MAX) {
+            BASE_PUSH(&facts->inputs, {consumer_origin_source(&table->intake, i), BASE_DATE_ALWAYS,
+                                       log->read_ms, log->source, .is_ddl = true});
+        }
+    }
+}
+
+static base_date first_in_doubt(const consumer_table *table, const state_timeline *timeline)
+{
+    const state_gap *gap = state_open_gap(timeline);
+    base_date date = consumer_table_suspect_from(table);
+    date = gap ? BASE_MIN(date, gap->from) : date;
+    return table->intake.rejects.count ? BASE_MIN(date, table->intake.rejects.from) : date;
+}
+
+consumer_close_facts consumer_close_facts_of(consumer_table *table, const consumer_feeds *feeds,
+                                             const consumer_routes *routes,
+                                             const state_timeline *timeline)
+{
+    const state_roster *roster = &table->intake.roster;
+    const state_snapshot *snapshot = state_unfinished_snapshot(timeline);
+    consumer_hold hold;
+    consumer_hold_load(&table->ledger, &hold);
+    consumer_close_facts facts = {
+        .awaits_first_change = roster->imports && !state_has_streamed(roster),
+        .snapshot_origin = snapshot ? roster->origins.items[snapshot->origin].name : NULL,
+        .snapshot_date = snapshot ? snapshot->date : BASE_DATE_NEVER,
+        .next = state_next_date(&table->ledger, timeline),
+        .doubt_from = first_in_doubt(table, timeline),
+        .held = hold.code || table->job.missing.code,
+    };
+    add_partitions(&facts, table, feeds, routes, timeline);
+    add_ddl_topics(&facts, table, timeline);
+    return facts;
 }

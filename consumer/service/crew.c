@@ -67,7 +67,7 @@ static void work(void *context)
 static void send_out(consumer_crew *crew, consumer_haul haul)
 {
     BASE_EACH (steward, &crew->staff->stewards) {
-        if ((*steward)->open) {
+        if (consumer_steward_is_open(*steward)) {
             consumer_intake_brief(&(*steward)->table.intake, crew->hand_count);
         }
     }

@@ -73,7 +73,8 @@ static void take_in(consumer_envoy *envoy, consumer_staff *staff)
     }
     BASE_EACH (each, &staff->stewards) {
         const consumer_steward *steward = *each;
-        if (!consumer_steward_is_owner(steward) && !steward->open && !steward->taking_over) {
+        if (!consumer_steward_is_owner(steward) && !consumer_steward_is_open(steward) &&
+            !consumer_schedule_is_busy(&steward->schedule)) {
             follow_table(envoy, steward);
         }
     }

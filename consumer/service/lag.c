@@ -45,7 +45,7 @@ void consumer_lag_close(consumer_lag *lag)
 
 static bool is_storing(const consumer_steward *steward)
 {
-    return steward->open && !steward->error && !steward->table.intake.watching;
+    return consumer_steward_is_open(steward) && !steward->error && !steward->table.intake.watching;
 }
 
 /* Unchanged offsets are committed too, or the broker would let them expire. */
@@ -70,7 +70,7 @@ static void commit(consumer_group *group, const consumer_stewards *stewards)
 /* The offsets that a table has yet to read, or null while it stores none. */
 static json_t *lag_of(const consumer_steward *steward)
 {
-    return steward->open && !steward->table.intake.watching
+    return consumer_steward_is_open(steward) && !steward->table.intake.watching
                ? json_integer(consumer_feeds_lag(&steward->feeds))
                : json_null();
 }
@@ -104,7 +104,8 @@ json_t *consumer_overview_of(const consumer_steward *steward)
     json_t *table = json_deep_copy(steward->report);
     if (table) {
         json_object_set_new(table, "lag", lag_of(steward));
-        json_object_set_new(table, "lent", json_boolean(steward->lent));
+        json_object_set_new(table, "lent",
+                            json_boolean(steward->schedule.state == CONSUMER_TABLE_LOCKED));
     }
     return table;
 }

@@ -117,10 +117,7 @@ static void on_record(void *context, void *owner, const consumer_record *record)
         return;
     }
     note_progress(staff, feed);
-    staff->unweighed_bytes += record->content.value.size + 128;
-    if (staff->unweighed_bytes > staff->estate.site.options->memory_bytes / 512) {
-        consumer_staff_keep_to_budget(staff);
-    }
+    staff->unweighed = true;
 }
 
 static void on_reached(void *context, void *owner, int64_t offset)

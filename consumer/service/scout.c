@@ -36,10 +36,10 @@ static void review_unlisted(consumer_scout *scout, consumer_staff *staff)
     const consumer_survey *survey = &scout->survey;
     scout->has_all_tables = scout->has_all_tables || consumer_unlisted_find_tables(staff, survey);
     BASE_EACH (steward, &staff->stewards) {
-        if (!(*steward)->open) {
+        if (!consumer_steward_is_open(*steward)) {
             consumer_staff_call(staff, (*steward)->name, survey->begun_ms);
         }
-        if ((*steward)->open) {
+        if (consumer_steward_is_open(*steward)) {
             consumer_unlisted_review(*steward, survey);
         }
     }
@@ -58,7 +58,7 @@ static void apply(consumer_scout *scout, consumer_staff *staff)
         if (!steward || strcmp(steward->name, extent->table) != 0) {
             steward = consumer_staff_call(staff, extent->table, survey->begun_ms);
         }
-        if (steward->open) {
+        if (consumer_steward_is_open(steward)) {
             attach(staff, steward, extent, survey);
         }
     }

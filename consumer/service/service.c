@@ -61,15 +61,21 @@ static void take_turn(consumer_service *service)
     }
     consumer_scout_tend(&service->scout, staff);
     consumer_sentry_tend(&service->sentry);
-    consumer_staff_keep_to_budget(staff);
+    bool has_room = consumer_staff_keep_to_budget(staff);
     tend_tables(service);
     bool reads_ddl = consumer_ddl_reader_tend(&service->scout.ddl, staff);
-    if (!service->finished) {
-        int64_t wait_ms = BASE_MIN(staff->stirred                             ? 0
-                                   : staff->estate.hooks_running || reads_ddl ? BUSY_POLL_MS
-                                                                              : POLL_MS,
-                                   consumer_scout_rest_ms(&service->scout, staff));
-        consumer_crew_poll(service->crew, (int)BASE_MAX(wait_ms, 0));
+    if (service->finished) {
+        return;
+    }
+    int poll_ms = staff->stirred                             ? 0
+                  : staff->estate.hooks_running || reads_ddl ? BUSY_POLL_MS
+                                                             : POLL_MS;
+    int wait_ms =
+        (int)BASE_MAX(BASE_MIN(poll_ms, consumer_scout_rest_ms(&service->scout, staff)), 0);
+    if (has_room) {
+        consumer_crew_poll(service->crew, wait_ms);
+    } else {
+        consumer_client_pause(staff->estate.client, wait_ms);
     }
 }
 

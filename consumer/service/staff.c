@@ -40,61 +40,41 @@ static consumer_steward *find_steward(const consumer_staff *staff, const char *t
     return NULL;
 }
 
-static void note_loan(consumer_staff *staff, consumer_steward *steward)
-{
-    base_log(BASE_LOG_INFO, "%s: a command has it; it goes on when that ends", steward->name);
-    steward->lent = staff->has_loans = true;
-    if (!steward->report) {
-        steward->report = consumer_report_load(steward->estate->site.options, steward->name);
-    }
-}
-
 consumer_steward *consumer_staff_call(consumer_staff *staff, const char *table, int64_t survey_ms)
 {
     consumer_steward *steward = find_steward(staff, table);
     if (!steward) {
         steward = *BASE_PUSH(&staff->stewards, consumer_steward_new(&staff->estate, table));
     }
-    if (steward->open || steward->lent || steward->taking_over || steward->abandoned ||
-        !consumer_steward_is_owner(steward) || survey_ms <= steward->closed_ms ||
-        !base_backoff_is_due(&steward->retry)) {
-        return steward;
-    }
     base_error err;
-    if (consumer_is_on_loan(staff->estate.site.options, table)) {
-        note_loan(staff, steward);
-    } else if (staff->estate.member && !steward->taken_over) {
-        consumer_steward_take_over(steward);
-    } else if (!consumer_steward_open(steward, &err)) {
+    if (!consumer_steward_offer(steward, survey_ms, &err)) {
         give_up(staff, steward, &err);
     }
     return steward;
 }
 
-/* False if no job had ended. A failed one is dealt with when its table is next tended, because
- * partitions cannot be stopped in the middle of a poll. */
+/* False if no job had ended. A failed one is dealt with when its table is next tended. */
 static bool collect_job(consumer_staff *staff, bool wait)
 {
     base_task *task = base_pool_collect(staff->estate.workers, wait);
     if (task) {
         consumer_steward *steward = task->context;
-        staff->wants_survey |= steward->taking_over;
+        staff->wants_survey |= steward->schedule.state == CONSUMER_TABLE_TAKING_OVER;
         consumer_steward_collect(steward);
-        staff->stirred = true;
+        staff->stirred = staff->unweighed = true;
     }
     return task != NULL;
 }
 
-void consumer_staff_keep_to_budget(consumer_staff *staff)
+bool consumer_staff_keep_to_budget(consumer_staff *staff)
 {
-    bool changed = staff->unweighed_bytes > 0;
-    staff->unweighed_bytes = 0;
     while (collect_job(staff, false)) {
-        changed = true;
     }
-    while (changed && !consumer_budget_relieve(&staff->stewards, staff->estate.site.options) &&
-           collect_job(staff, true)) {
+    if (staff->unweighed) {
+        staff->paused = !consumer_budget_relieve(&staff->stewards, staff->estate.site.options);
     }
+    staff->unweighed = false;
+    return !staff->paused;
 }
 
 static void start_backlogs(consumer_staff *staff)
@@ -116,41 +96,14 @@ static void start_backlogs(consumer_staff *staff)
 static void put_away(consumer_staff *staff, consumer_steward *steward)
 {
     base_error err;
-    while (consumer_steward_is_busy(steward)) {
+    while (consumer_schedule_is_busy(&steward->schedule)) {
         atomic_store(&steward->table.cancelled, true);
         collect_job(staff, true);
     }
-    if (steward->open && !consumer_steward_save(steward, &err)) {
+    if (consumer_steward_is_open(steward) && !consumer_steward_save(steward, &err)) {
         give_up(staff, steward, &err);
     }
     consumer_steward_drop(steward);
-}
-
-/* Nothing is saved: the next owner is claiming the table already, and reads the rest from Kafka. */
-static void let_go(consumer_steward *steward)
-{
-    if (consumer_steward_is_busy(steward)) {
-        atomic_store(&steward->table.cancelled, true);
-        return;
-    }
-    if (steward->open) {
-        base_log(BASE_LOG_INFO, "%s: it passes to another instance", steward->name);
-    }
-    consumer_steward_drop(steward);
-    json_decref(steward->report);
-    steward->report = NULL;
-}
-
-static void tend_steward(consumer_staff *staff, consumer_steward *steward)
-{
-    base_error err = steward->failure;
-    /* A job that was cancelled leaves its table unable to publish, even if it is given back. */
-    if (!consumer_steward_is_owner(steward) ||
-        (steward->open && atomic_load(&steward->table.cancelled))) {
-        let_go(steward);
-    } else if (steward->open ? !consumer_steward_tend(steward, &err) : steward->abandoned) {
-        give_up(staff, steward, &err);
-    }
 }
 
 bool consumer_staff_tend(consumer_staff *staff)
@@ -158,7 +111,10 @@ bool consumer_staff_tend(consumer_staff *staff)
     bool troubled = false;
     const char *store_trouble = NULL;
     BASE_EACH (steward, &staff->stewards) {
-        tend_steward(staff, *steward);
+        base_error err;
+        if (!consumer_steward_tend(*steward, &err)) {
+            give_up(staff, *steward, &err);
+        }
         troubled |= consumer_feeds_troubled(&(*steward)->feeds);
         store_trouble = store_trouble ? store_trouble : (*steward)->store_trouble;
     }
@@ -172,30 +128,25 @@ bool consumer_staff_tend(consumer_staff *staff)
 void consumer_staff_lend(consumer_staff *staff, const char *table)
 {
     consumer_steward *steward = find_steward(staff, table);
-    if (steward && !steward->lent) {
+    if (steward && steward->schedule.state != CONSUMER_TABLE_LOCKED) {
         put_away(staff, steward);
-        note_loan(staff, steward);
+        consumer_steward_lock(steward);
     }
 }
 
 bool consumer_staff_take_back(consumer_staff *staff)
 {
     bool any = false;
-    if (!staff->has_loans) {
-        return false;
-    }
-    staff->has_loans = false;
     BASE_EACH (each, &staff->stewards) {
         consumer_steward *steward = *each;
-        if (steward->lent && !consumer_is_on_loan(staff->estate.site.options, steward->name)) {
+        if (steward->schedule.state == CONSUMER_TABLE_LOCKED &&
+            !consumer_is_on_loan(staff->estate.site.options, steward->name)) {
             /* The command may have mended whatever failed, schemas included. */
-            steward->lent = false;
-            steward->closed_ms = base_steady_ms() - 1;
+            consumer_schedule_unlock(&steward->schedule, base_steady_ms());
             steward->retry = (base_backoff){0};
             schema_registry_forget(staff->estate.site.registry);
             any = true;
         }
-        staff->has_loans |= steward->lent;
     }
     return any;
 }
@@ -203,7 +154,7 @@ bool consumer_staff_take_back(consumer_staff *staff)
 void consumer_staff_stand_down(consumer_staff *staff)
 {
     BASE_EACH (steward, &staff->stewards) {
-        if ((*steward)->taking_over) {
+        if ((*steward)->schedule.state == CONSUMER_TABLE_TAKING_OVER) {
             atomic_store(&(*steward)->table.cancelled, true);
         }
     }

@@ -12,10 +12,10 @@ typedef struct {
     consumer_outage outage;
 
     consumer_moment polled; /* that of the records at hand */
-    size_t unweighed_bytes; /* taken since the budget was last checked */
-    bool stirred;           /* something happened that a steward should look at */
-    bool wants_survey;      /* a table is free, and a survey would open it */
-    bool has_loans;
+    bool unweighed;    /* records have come, or a job has ended, since the budget was checked */
+    bool paused;       /* memory was full then */
+    bool stirred;      /* something happened that a steward should look at */
+    bool wants_survey; /* a table is free, and a survey would open it */
     bool failed;
     base_error failure;
 } consumer_staff;
@@ -32,8 +32,9 @@ void consumer_staff_fail(consumer_staff *staff, const base_error *err);
  * be opened on a survey of this time. In a cluster, it first has the table taken over. */
 consumer_steward *consumer_staff_call(consumer_staff *staff, const char *table, int64_t survey_ms);
 
-/* Collects the jobs that have ended, and waits for more while memory is short. */
-void consumer_staff_keep_to_budget(consumer_staff *staff);
+/* Collects the jobs that have ended, and starts more if memory is short. False while no records
+ * may be taken. */
+bool consumer_staff_keep_to_budget(consumer_staff *staff);
 /* Tends each open table. True if a partition or the output store is in trouble. */
 bool consumer_staff_tend(consumer_staff *staff);
 

@@ -4,21 +4,11 @@
 #include "base/log.h"
 #include "consumer/cluster/takeover.h"
 #include "consumer/digest.h"
+#include "consumer/loan.h"
 #include "consumer/table/rejects.h"
 #include "consumer/table/report.h"
 #include "consumer/table/statements.h"
 #include "sink/store/store.h"
-#include "state/draft.h"
-
-enum {
-    /* Bounds what a crash must read again, and what Kafka's retention could take meanwhile. */
-    SAVE_EVERY_MS = 10 * 60 * 1000,
-    /* A trickle of late changes may keep a worker busy for one part in this many. */
-    REST_FACTOR = 10,
-    /* Without other cause, a job looks this often whether dates have gone, or have come back. */
-    CHECK_OUTPUT_EVERY_MS = 10 * 60 * 1000,
-    CHECK_MISSING_EVERY_MS = 10 * 1000,
-};
 
 static void run_job(void *context)
 {
@@ -44,35 +34,32 @@ bool consumer_steward_is_owner(const consumer_steward *steward)
     return !member || consumer_member_owns(member, steward->name);
 }
 
-/* The closed table's job carries the outcome. */
+static void start_task(consumer_steward *steward, consumer_action action, void (*run)(void *))
+{
+    consumer_schedule_act(&steward->schedule, action, base_steady_ms());
+    steward->at_rest = false;
+    steward->task = (base_task){run, steward};
+    base_pool_submit(steward->estate->workers, &steward->task);
+}
+
 static void run_takeover(void *context)
 {
     consumer_steward *steward = context;
-    consumer_job *job = &steward->table.job;
-    job->ok = consumer_take_over(steward->estate->site.options, steward->name,
-                                 &steward->table.cancelled, &steward->new_claim, &job->err);
-}
-
-void consumer_steward_take_over(consumer_steward *steward)
-{
-    atomic_store(&steward->table.cancelled, false);
-    steward->taking_over = true;
-    steward->job_began_ms = base_steady_ms();
-    steward->task = (base_task){run_takeover, steward};
-    base_pool_submit(steward->estate->workers, &steward->task);
+    steward->takeover.ok =
+        consumer_take_over(steward->estate->site.options, steward->name, &steward->table.cancelled,
+                           &steward->takeover.claim, &steward->takeover.err);
 }
 
 static void end_takeover(consumer_steward *steward)
 {
-    const consumer_job *job = &steward->table.job;
-    steward->taking_over = false;
-    steward->taken_over = job->ok;
-    if (job->ok) {
-        steward->claim = steward->new_claim;
+    int64_t now_ms = base_steady_ms();
+    consumer_schedule_collect(&steward->schedule, false, now_ms);
+    if (steward->takeover.ok) {
+        steward->claim = steward->takeover.claim;
         base_log(BASE_LOG_INFO, "%s: taken over in %.1f s", steward->name,
-                 (double)(base_steady_ms() - steward->job_began_ms) / 1000);
+                 (double)(now_ms - steward->schedule.began_ms) / 1000);
     } else {
-        consumer_steward_abandon(steward, &job->err);
+        consumer_steward_abandon(steward, &steward->takeover.err);
     }
 }
 
@@ -102,13 +89,10 @@ void consumer_steward_drop(consumer_steward *steward)
     estate->hooks_running -= steward->hook.process != 0;
     consumer_hook_free(&steward->hook);
     consumer_feeds_free(&steward->feeds, estate->client);
-    if (steward->open) {
-        consumer_table_close(&steward->table);
-    }
+    consumer_table_close(&steward->table);
     note_store_trouble(steward);
-    steward->open = steward->abandoned = steward->hook_done = steward->at_rest = false;
-    steward->taken_over = false;
-    steward->closed_ms = base_steady_ms();
+    steward->at_rest = false;
+    consumer_schedule_act(&steward->schedule, CONSUMER_DO_CLOSE, base_steady_ms());
 }
 
 void consumer_steward_fail(consumer_steward *steward, const char *error)
@@ -121,6 +105,15 @@ void consumer_steward_fail(consumer_steward *steward, const char *error)
     base_error unreported; /* the error itself is in the log */
     json_object_set_new(report, "error", base_json_of_text(error));
     (void)!store_report(steward, report, &unreported);
+}
+
+void consumer_steward_lock(consumer_steward *steward)
+{
+    base_log(BASE_LOG_INFO, "%s: a command has it; it goes on when that ends", steward->name);
+    consumer_schedule_lock(&steward->schedule);
+    if (!steward->report) {
+        steward->report = consumer_report_load(steward->estate->site.options, steward->name);
+    }
 }
 
 static void forget_failure(consumer_steward *steward)
@@ -146,15 +139,12 @@ static bool drop_excluded_contents(consumer_table *table, base_error *err)
             consumer_table_save(table, err));
 }
 
-bool consumer_steward_open(consumer_steward *steward, base_error *err)
+static bool open_table(consumer_steward *steward, base_error *err)
 {
     /* A command may have stored another report meanwhile. */
     json_decref(steward->report);
     steward->report = NULL;
-    steward->open = true;
-    steward->review_ms = 1;
-    steward->rested_ms = 0;
-    steward->saved_ms = steward->checked_ms = base_steady_ms();
+    consumer_schedule_act(&steward->schedule, CONSUMER_DO_OPEN, base_steady_ms());
     steward->hold.code = STATE_HOLD_NONE;
     bool ok = consumer_table_open(&steward->table, &steward->estate->site, steward->name, err) &&
               drop_excluded_contents(&steward->table, err);
@@ -162,66 +152,59 @@ bool consumer_steward_open(consumer_steward *steward, base_error *err)
     return ok;
 }
 
-static void submit(consumer_steward *steward, bool publishes, base_date until)
+static void start_job(consumer_steward *steward, consumer_action action)
 {
+    bool publishes = action == CONSUMER_DO_PUBLISH;
+    if (publishes && steward->store_trouble) {
+        base_backoff_fail(&steward->store_retry);
+    }
     steward->job_bytes = state_batch_bytes(&steward->table.intake.batch);
-    steward->job_began_ms = steward->saved_ms = base_steady_ms();
-    steward->checked_ms = publishes ? steward->job_began_ms : steward->checked_ms;
-    steward->at_rest = false;
-    consumer_table_begin_job(&steward->table, publishes, until);
-    steward->task = (base_task){run_job, steward};
-    base_pool_submit(steward->estate->workers, &steward->task);
+    consumer_table_begin_job(&steward->table, publishes,
+                             publishes ? steward->closing.until : BASE_DATE_ALWAYS);
+    start_task(steward, action, run_job);
 }
 
 void consumer_steward_spill(consumer_steward *steward)
 {
-    submit(steward, false, BASE_DATE_ALWAYS);
+    start_job(steward, CONSUMER_DO_SAVE);
 }
 
 static void ask_for_review(consumer_steward *steward, int64_t current_to_ms)
 {
-    steward->review_ms = steward->review_ms ? steward->review_ms : current_to_ms;
+    consumer_schedule *schedule = &steward->schedule;
+    schedule->review_ms = schedule->review_ms ? schedule->review_ms : current_to_ms;
 }
 
 void consumer_steward_abandon(consumer_steward *steward, const base_error *err)
 {
-    steward->abandoned = true;
+    consumer_schedule_fail(&steward->schedule);
     steward->failure = *err;
     consumer_feeds_halt(&steward->feeds);
 }
 
-static bool is_sound(const consumer_steward *steward, base_error *err)
-{
-    if (steward->abandoned) {
-        *err = steward->failure;
-    }
-    return !steward->abandoned;
-}
-
 bool consumer_steward_save(consumer_steward *steward, base_error *err)
 {
-    return is_sound(steward, err) &&
-           (!steward->table.intake.changed || consumer_table_save(&steward->table, err));
+    if (steward->schedule.state == CONSUMER_TABLE_FAILED) {
+        *err = steward->failure;
+        return false;
+    }
+    return !steward->table.intake.changed || consumer_table_save(&steward->table, err);
 }
 
-void consumer_steward_collect(consumer_steward *steward)
+static void end_job(consumer_steward *steward)
 {
-    if (steward->taking_over) {
-        end_takeover(steward);
-        return;
-    }
     base_error err;
     consumer_table *table = &steward->table;
-    int64_t now_ms = base_steady_ms();
+    bool ok = consumer_table_end_job(table, &err);
+    bool rests =
+        table->job.publishes && !table->job.put_off && steward->estate->until == BASE_DATE_NEVER;
+    consumer_schedule_collect(&steward->schedule, rests, base_steady_ms());
     steward->job_bytes = 0;
-    if (!consumer_table_end_job(table, &err)) {
+    if (!ok) {
         consumer_steward_abandon(steward, &err);
         return;
     }
     note_store_trouble(steward);
-    if (table->job.publishes && !table->job.put_off && steward->estate->until == BASE_DATE_NEVER) {
-        steward->rested_ms = now_ms + REST_FACTOR * (now_ms - steward->job_began_ms);
-    }
     /* One more job forgets what the horizon has passed. */
     if (table->job.publishes && state_ledger_reach(&table->ledger) < table->intake.roster.horizon &&
         table->ledger.roster.horizon < table->intake.roster.horizon) {
@@ -229,54 +212,51 @@ void consumer_steward_collect(consumer_steward *steward)
     }
 }
 
-static void tend_hook(consumer_steward *steward)
+void consumer_steward_collect(consumer_steward *steward)
 {
-    consumer_estate *estate = steward->estate;
-    const consumer_options *options = estate->site.options;
-    consumer_table *table = &steward->table;
-    estate->hooks_running -= steward->hook.process != 0;
-    steward->hook_done |= consumer_hook_succeeded(&steward->hook, options, steward->name);
-    bool at_hand = !table->busy && !table->barrier.code;
-    if (at_hand && steward->hook_done) {
-        json_array_remove(consumer_pending(&table->ledger), 0);
-        steward->hook_done = false;
-        steward->hook_unsaved = true;
+    if (steward->schedule.state == CONSUMER_TABLE_TAKING_OVER) {
+        end_takeover(steward);
+    } else {
+        end_job(steward);
     }
-    consumer_publication next;
-    if (options->hook.count && at_hand && consumer_pending_at(&table->ledger, 0, &next) &&
-        next.in_place && !table->job.missing.code && consumer_hook_may_start(&steward->hook) &&
-        estate->hooks_running < options->threads) {
-        consumer_hook_start(&steward->hook, options, &table->output, next.date, next.revision);
-    }
-    estate->hooks_running += steward->hook.process != 0;
 }
 
-/* Brings `hold`, `closing` and `next` up to date, and returns the last date that may be published.
- */
-static base_date assess(consumer_steward *steward)
+static bool tend_hook(consumer_steward *steward)
+{
+    consumer_estate *estate = steward->estate;
+    estate->hooks_running -= steward->hook.process != 0;
+    bool finished = consumer_hook_tend(&steward->hook, &steward->table,
+                                       estate->hooks_running < estate->site.options->threads);
+    estate->hooks_running += steward->hook.process != 0;
+    return finished;
+}
+
+/* Brings `hold`, `closing` and `next` up to date, and asks for a review after late changes. */
+static void assess(consumer_steward *steward)
 {
     consumer_estate *estate = steward->estate;
     consumer_table *table = &steward->table;
     consumer_intake *intake = &table->intake;
+    int64_t wall_ms = base_wall_ms();
     state_timeline timeline;
     bool late = intake->earliest <= intake->published;
     consumer_table_timeline(table, &timeline, &late);
     consumer_table_hold(table, &timeline, &steward->hold);
-    consumer_find_closing(table, &steward->feeds, estate->routes, &timeline, &steward->closing);
-    steward->next = state_next_date(&table->ledger, &timeline);
-    const state_gap *gap = state_open_gap(&timeline);
-    base_date until =
-        estate->assume_complete ? estate->until : BASE_MIN(estate->until, steward->closing.last);
-    until = gap ? BASE_MIN(until, gap->from - 1) : until;
-    until = intake->rejects.count ? BASE_MIN(until, intake->rejects.from - 1) : until;
-    until = BASE_MIN(until, consumer_table_suspect_from(table) - 1);
+    consumer_close_facts facts =
+        consumer_close_facts_of(table, &steward->feeds, estate->routes, &timeline);
+    facts.until = estate->until;
+    facts.assume_complete = estate->assume_complete;
+    steward->closing = consumer_close_policy(&facts, &estate->site.clock, wall_ms);
+    steward->next = facts.next;
+    free(facts.inputs.items);
     state_timeline_free(&timeline);
     /* New changes can end a hold, as when the rest of a snapshot arrives. */
     if (late || (steward->hold.code && intake->earliest != BASE_DATE_NEVER)) {
-        ask_for_review(steward, estate->until == BASE_DATE_NEVER ? base_wall_ms() : 1);
+        ask_for_review(steward, estate->until == BASE_DATE_NEVER ? wall_ms : 1);
     }
+    /* The clock may have gone back. */
+    steward->schedule.review_ms = BASE_MIN(steward->schedule.review_ms, wall_ms);
     intake->earliest = BASE_DATE_NEVER;
-    return until;
 }
 
 static bool report(consumer_steward *steward, bool current, base_error *err)
@@ -294,7 +274,7 @@ static bool report(consumer_steward *steward, bool current, base_error *err)
     } else if (empty) {
         reason = "empty";
         awaited = "its first change";
-    } else if (!hold->code && steward->next > steward->closing.last) {
+    } else if (!hold->code && steward->next > steward->closing.complete) {
         reason = steward->closing.reason;
         awaited = steward->closing.obstacle;
     }
@@ -311,28 +291,6 @@ static bool report(consumer_steward *steward, bool current, base_error *err)
     return store_report(steward, report, err);
 }
 
-/* Whether to start a job that publishes. */
-static bool is_due(consumer_steward *steward, int64_t read_ms, base_date until)
-{
-    if (steward->store_trouble) {
-        bool due =
-            read_ms > 0 && !sink_store_is_down() && base_backoff_is_due(&steward->store_retry);
-        if (due) {
-            base_backoff_fail(&steward->store_retry);
-        }
-        return due;
-    }
-    steward->review_ms = BASE_MIN(steward->review_ms, base_wall_ms()); /* if the clock went back */
-    consumer_hold hold;
-    consumer_hold_load(&steward->table.ledger, &hold);
-    bool review = steward->review_ms && read_ms >= steward->review_ms &&
-                  base_steady_ms() >= steward->rested_ms;
-    bool missing = steward->table.job.missing.code;
-    bool check = base_steady_ms() - steward->checked_ms >=
-                 (missing ? CHECK_MISSING_EVERY_MS : CHECK_OUTPUT_EVERY_MS);
-    return review || (read_ms > 0 && (check || (!hold.code && !missing && steward->next <= until)));
-}
-
 /* Closes the table with nothing saved but the schemas that were seen. It opens with the next
  * survey, and then knows from the start which records to refuse. */
 static bool read_again(consumer_steward *steward, base_error *err)
@@ -343,45 +301,112 @@ static bool read_again(consumer_steward *steward, base_error *err)
     return ok;
 }
 
-bool consumer_steward_tend(consumer_steward *steward, base_error *err)
+/* The part that is known in every state. */
+static consumer_table_status status_of(const consumer_steward *steward)
+{
+    return (consumer_table_status){
+        .clustered = steward->estate->member != NULL,
+        .disowned = !consumer_steward_is_owner(steward),
+        .cancelled = atomic_load(&steward->table.cancelled),
+        .reopen_ms = steward->retry.due_ms,
+    };
+}
+
+static void complete_status(consumer_steward *steward, consumer_table_status *status)
 {
     consumer_table *table = &steward->table;
-    consumer_feeds_stop_halted(&steward->feeds, steward->estate->client);
-    if (!table->busy && !is_sound(steward, err)) {
+    int64_t ddl_ms = consumer_apply_ddl(&table->intake, &table->site->ddl, steward->estate->routes);
+    assess(steward);
+    status->read_ms = BASE_MIN(consumer_feeds_read_ms(&steward->feeds), ddl_ms);
+    status->may_close = steward->closing.may_close;
+    status->read_only = table->barrier.code;
+    status->output_missing = table->job.missing.code;
+    status->unsaved = table->intake.changed;
+    status->store_failed = steward->store_trouble != NULL;
+    status->store_is_down = status->store_failed && sink_store_is_down();
+    status->store_retry_ms = steward->store_retry.due_ms;
+}
+
+static void let_go(consumer_steward *steward)
+{
+    if (consumer_steward_is_open(steward)) {
+        base_log(BASE_LOG_INFO, "%s: it passes to another instance", steward->name);
+    }
+    consumer_steward_drop(steward);
+    json_decref(steward->report);
+    steward->report = NULL;
+}
+
+static bool act(consumer_steward *steward, consumer_action action, base_error *err)
+{
+    switch (action) {
+    case CONSUMER_DO_NOTHING:
+        break;
+    case CONSUMER_DO_TAKE_OVER:
+        start_task(steward, action, run_takeover);
+        break;
+    case CONSUMER_DO_OPEN:
+        return open_table(steward, err);
+    case CONSUMER_DO_SAVE:
+    case CONSUMER_DO_PUBLISH:
+        start_job(steward, action);
+        break;
+    case CONSUMER_DO_CANCEL:
+        atomic_store(&steward->table.cancelled, true);
+        break;
+    case CONSUMER_DO_CLOSE:
+        let_go(steward);
+        break;
+    case CONSUMER_DO_FAIL:
+        *err = steward->failure;
         return false;
     }
-    tend_hook(steward);
-    if (table->busy) {
+    return true;
+}
+
+bool consumer_steward_offer(consumer_steward *steward, int64_t offsets_ms, base_error *err)
+{
+    consumer_table_status status = status_of(steward);
+    status.offsets_ms = offsets_ms;
+    consumer_action action = consumer_plan(&steward->schedule, &status, base_steady_ms());
+    if (action != CONSUMER_DO_TAKE_OVER && action != CONSUMER_DO_OPEN) {
         return true;
     }
+    if (consumer_is_on_loan(steward->estate->site.options, steward->name)) {
+        consumer_steward_lock(steward);
+        return true;
+    }
+    return act(steward, action, err);
+}
+
+static bool tend_idle(consumer_steward *steward, consumer_table_status *status, base_error *err)
+{
+    consumer_table *table = &steward->table;
     if (consumer_exclusions_review(&table->intake.exclusions)) {
         return read_again(steward, err);
     }
-    /* Nothing is published before the backlog has been read, or most of it would come late. */
-    int64_t ddl_ms = consumer_apply_ddl(&table->intake, &table->site->ddl, steward->estate->routes);
-    int64_t read_ms = BASE_MIN(consumer_feeds_read_ms(&steward->feeds), ddl_ms),
-            now_ms = base_steady_ms();
-    base_date until = assess(steward);
-    bool due = is_due(steward, read_ms, until);
-    steward->at_rest = read_ms > 0;
-    if (steward->at_rest && (!due || table->barrier.code)) {
+    complete_status(steward, status);
+    consumer_action action = consumer_plan(&steward->schedule, status, base_steady_ms());
+    bool current = status->read_ms > 0;
+    if (current && action != CONSUMER_DO_PUBLISH) {
         forget_failure(steward);
     }
-    if (!report(steward, read_ms > 0, err)) {
-        return false;
+    steward->at_rest = current && (status->read_only || status->output_missing ||
+                                   json_array_size(consumer_pending(&table->ledger)) == 0);
+    return report(steward, current, err) && act(steward, action, err);
+}
+
+bool consumer_steward_tend(consumer_steward *steward, base_error *err)
+{
+    consumer_table_status status = status_of(steward);
+    consumer_table_state state = steward->schedule.state;
+    consumer_feeds_stop_halted(&steward->feeds, steward->estate->client);
+    if (!status.disowned && !status.cancelled &&
+        (state == CONSUMER_TABLE_IDLE || state == CONSUMER_TABLE_WORKING)) {
+        status.hook_finished = tend_hook(steward);
+        if (state == CONSUMER_TABLE_IDLE) {
+            return tend_idle(steward, &status, err);
+        }
     }
-    if (table->barrier.code) {
-        return true;
-    }
-    if (due) {
-        steward->review_ms = 0;
-        submit(steward, true, until);
-    } else if (steward->hook_unsaved ||
-               (table->intake.changed && now_ms > steward->saved_ms + SAVE_EVERY_MS)) {
-        consumer_steward_spill(steward);
-    }
-    steward->hook_unsaved = false;
-    steward->at_rest &= table->busy || table->job.missing.code ||
-                        json_array_size(consumer_pending(&table->ledger)) == 0;
-    return true;
+    return act(steward, consumer_plan(&steward->schedule, &status, base_steady_ms()), err);
 }

@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "consumer/cluster/member.h"
 #include "consumer/service/closing.h"
+#include "consumer/service/plan.h"
 #include "consumer/table/hook.h"
 #include "sink/store/claim.h"
 
@@ -25,31 +26,26 @@ typedef struct {
 typedef struct {
     consumer_estate *estate;
     char *name;
-    bool open, lent;
-    bool abandoned; /* it has failed, and will say so when it is next tended */
-    base_error failure;
-    int64_t closed_ms; /* only a survey from after this may open it */
-    char *error;       /* why it was last dropped, until it has caught up again; or NULL */
-    base_backoff retry;
+    consumer_schedule schedule;
     consumer_table table;
     consumer_feeds feeds;
+    consumer_hook hook;
     base_task task;
     size_t job_bytes; /* of the batch that a worker has */
 
-    /* In a cluster, a worker takes the table over each time before it is opened. */
-    bool taking_over, taken_over;
-    sink_claim claim, new_claim; /* the second is the worker's */
-
-    /* Published dates are looked at again once every feed is current to `review_ms`, if it is set,
-     * and the steady clock has passed `rested_ms`. */
-    int64_t review_ms, rested_ms, job_began_ms, saved_ms;
-    int64_t checked_ms; /* when the output was last searched for missing dates */
+    base_error failure; /* while it is failing or has failed */
+    char *error;        /* why it was last dropped, until it has caught up again; or NULL */
+    base_backoff retry;
 
     char *store_trouble; /* why publication is put off, or NULL */
     base_backoff store_retry;
 
-    consumer_hook hook;
-    bool hook_done, hook_unsaved; /* its mark is still to be cleared; to be committed */
+    sink_claim claim;
+    struct {
+        bool ok;
+        sink_claim claim;
+        base_error err;
+    } takeover; /* a worker's result */
 
     /* As of the last time it was tended. */
     consumer_hold hold;
@@ -68,32 +64,34 @@ void consumer_steward_free(consumer_steward *steward);
 
 /* Whether the table is this instance's to look after. */
 bool consumer_steward_is_owner(const consumer_steward *steward);
-/* Has a worker take the closed table over. If that fails, the steward is abandoned. */
-void consumer_steward_take_over(consumer_steward *steward);
 
-/* Whether a worker has its task. */
-static inline bool consumer_steward_is_busy(const consumer_steward *steward)
+static inline bool consumer_steward_is_open(const consumer_steward *steward)
 {
-    return steward->taking_over || steward->table.busy;
+    return steward->table.site != NULL;
 }
 
-/* After a failure of any of these, call consumer_steward_fail. */
-BASE_MUST_USE bool consumer_steward_open(consumer_steward *steward, base_error *err);
+/* Opens a closed table, or has it taken over, if end offsets that were requested at this time on
+ * the steady clock allow it. After a failure of any of these three, call consumer_steward_fail. */
+BASE_MUST_USE bool consumer_steward_offer(consumer_steward *steward, int64_t offsets_ms,
+                                          base_error *err);
+/* Brings the report up to date, and does what is due. */
 BASE_MUST_USE bool consumer_steward_tend(consumer_steward *steward, base_error *err);
-/* On this thread. The table must not be busy. */
+/* On this thread. The table must be open and not busy. */
 BASE_MUST_USE bool consumer_steward_save(consumer_steward *steward, base_error *err);
 
 /* Call when its task has been collected. */
 void consumer_steward_collect(consumer_steward *steward);
-/* Fails the table at a time when its partitions cannot be stopped. */
+/* Stops taking records. The failure is returned when the table is next tended without a job. */
 void consumer_steward_abandon(consumer_steward *steward, const base_error *err);
 
-/* Has a worker save the batch. The table must be open and not busy. */
+/* Has a worker save the batch. The table must be idle. */
 void consumer_steward_spill(consumer_steward *steward);
 
 /* Closes the table without saving. */
 void consumer_steward_drop(consumer_steward *steward);
 /* Drops the table, reports why, and puts off its opening. */
 void consumer_steward_fail(consumer_steward *steward, const char *error);
+/* Leaves the closed table to a command. */
+void consumer_steward_lock(consumer_steward *steward);
 
 #endif

@@ -61,7 +61,7 @@ void consumer_warn_of_silence(const consumer_stewards *stewards)
         base_log(BASE_LOG_WARNING, "no topic matches source.topics yet");
     }
     BASE_EACH (steward, stewards) {
-        if ((*steward)->open && (*steward)->feeds.count == 0) {
+        if (consumer_steward_is_open(*steward) && (*steward)->feeds.count == 0) {
             base_log(BASE_LOG_WARNING, "%s: Kafka has none of its topics yet", (*steward)->name);
         }
     }

@@ -9,11 +9,6 @@
 #include "base/log.h"
 #include "sink/folder.h"
 
-bool consumer_hook_may_start(const consumer_hook *hook)
-{
-    return !hook->process && base_backoff_is_due(&hook->retry);
-}
-
 static void note_failure(consumer_hook *hook, const char *table, char *error)
 {
     if (!hook->error || strcmp(hook->error, error) != 0) {
@@ -73,8 +68,8 @@ static int spawn(pid_t *process, const base_strings *command, const base_strings
     return problem;
 }
 
-void consumer_hook_start(consumer_hook *hook, const consumer_options *options,
-                         const sink_options *output, base_date date, uint32_t revision)
+static void start(consumer_hook *hook, const consumer_options *options, const sink_options *output,
+                  base_date date, uint32_t revision)
 {
     base_strings environment = {0};
     describe(output, date, revision, &environment);
@@ -94,13 +89,9 @@ static void end_process(consumer_hook *hook)
     waitpid(hook->process, NULL, 0);
 }
 
-bool consumer_hook_succeeded(consumer_hook *hook, const consumer_options *options,
-                             const char *table)
+static void collect(consumer_hook *hook, const consumer_options *options, const char *table)
 {
     int status = 0;
-    if (!hook->process) {
-        return false;
-    }
     if (waitpid(hook->process, &status, WNOHANG) != hook->process) {
         if (base_steady_ms() > hook->deadline_ms) {
             end_process(hook);
@@ -108,18 +99,38 @@ bool consumer_hook_succeeded(consumer_hook *hook, const consumer_options *option
                          base_format("on_publish passed its time limit of %g s",
                                      (double)options->hook_timeout_ms / 1000));
         }
-        return false;
-    }
-    if (status != 0) {
+    } else if (status != 0) {
         note_failure(hook, table,
                      WIFEXITED(status)
                          ? base_format("on_publish exited with status %d", WEXITSTATUS(status))
                          : base_format("on_publish was ended by signal %d", WTERMSIG(status)));
+    } else {
+        free(hook->error);
+        *hook = (consumer_hook){.succeeded = true};
+    }
+}
+
+bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_start)
+{
+    const consumer_options *options = table->site->options;
+    if (hook->process) {
+        collect(hook, options, table->output.table);
+    }
+    if (table->busy || table->barrier.code) {
         return false;
     }
-    free(hook->error);
-    *hook = (consumer_hook){0};
-    return true;
+    bool finished = hook->succeeded;
+    if (finished) {
+        json_array_remove(consumer_pending(&table->ledger), 0);
+        hook->succeeded = false;
+    }
+    consumer_publication next;
+    if (may_start && options->hook.count && !hook->process && base_backoff_is_due(&hook->retry) &&
+        !table->job.missing.code && consumer_pending_at(&table->ledger, 0, &next) &&
+        next.in_place) {
+        start(hook, options, &table->output, next.date, next.revision);
+    }
+    return finished;
 }
 
 void consumer_hook_free(consumer_hook *hook)

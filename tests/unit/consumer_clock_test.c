@@ -1,5 +1,6 @@
 #include "consumer/kafka/clock.h"
 
+#include "consumer/service/close_policy.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -39,10 +40,10 @@ static void a_quiet_partition_completes_once_a_witness_has_settled(void **state)
     consumer_clock_witness(&clock, shop, DAY, at(30));
     consumer_clock_witness(&clock, shop, DAY - 1, at(-30));
     consumer_clock_witness(&clock, shop, DAY, at(10));
-    assert_int_equal(consumer_clock_complete(&clock, shop, UNPROVED, at(11) - 1), DAY - 1);
-    assert_int_equal(consumer_clock_complete(&clock, shop, UNPROVED, at(11)), DAY);
+    assert_int_equal(consumer_complete_until(&clock, shop, UNPROVED, at(11) - 1), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, shop, UNPROVED, at(11)), DAY);
     /* A partition's own witness needs no settling. */
-    assert_int_equal(consumer_clock_complete(&clock, shop, DAY, 0), DAY);
+    assert_int_equal(consumer_complete_until(&clock, shop, DAY, 0), DAY);
     consumer_clock_free(&clock);
 }
 
@@ -55,14 +56,14 @@ static void a_delayed_witness_does_not_vouch_for_ends_from_before_it_came(void *
     consumer_clock_request_ends(&clock, at(500));
     consumer_clock_witness(&clock, shop, DAY, at(10));
     assert_true(clock.wants_ends);
-    assert_int_equal(consumer_clock_complete(&clock, shop, DAY - 1, at(500)), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, shop, DAY - 1, at(500)), DAY - 1);
 
     consumer_clock_request_ends(&clock, at(501));
-    assert_int_equal(consumer_clock_complete(&clock, shop, DAY - 1, at(500)), DAY - 1);
-    assert_int_equal(consumer_clock_complete(&clock, shop, DAY - 1, at(501)), DAY);
+    assert_int_equal(consumer_complete_until(&clock, shop, DAY - 1, at(500)), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, shop, DAY - 1, at(501)), DAY);
 
     consumer_clock_request_ends(&clock, at(20)); /* the wall clock was put back */
-    assert_int_equal(consumer_clock_complete(&clock, shop, DAY - 1, at(20)), DAY);
+    assert_int_equal(consumer_complete_until(&clock, shop, DAY - 1, at(20)), DAY);
     consumer_clock_free(&clock);
 }
 
@@ -73,7 +74,7 @@ static void a_silent_source_is_waited_for_whatever_the_others_do(void **state)
     (void)state;
     consumer_clock_witness(&clock, consumer_clock_source(&clock, "shop"), DAY, at(10));
     assert_ptr_equal(consumer_clock_source(&clock, "billing"), silent);
-    assert_int_equal(consumer_clock_complete(&clock, silent, DAY - 1, at(100000)), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, silent, DAY - 1, at(100000)), DAY - 1);
     consumer_clock_free(&clock);
 }
 
@@ -84,10 +85,10 @@ static void an_idle_source_completes_after_that_much_silence(void **state)
     (void)state;
     idle->idle_ms = 20 * MINUTE_MS;
     idle->last_record_ms = at(-2);
-    assert_int_equal(consumer_clock_complete(&clock, idle, DAY - 1, at(18) - 1), DAY - 1);
-    assert_int_equal(consumer_clock_complete(&clock, idle, DAY - 1, at(18)), DAY);
+    assert_int_equal(consumer_complete_until(&clock, idle, DAY - 1, at(18) - 1), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, idle, DAY - 1, at(18)), DAY);
     idle->last_record_ms = at(-600);
-    assert_int_equal(consumer_clock_complete(&clock, idle, DAY - 1, at(4)), DAY - 1);
+    assert_int_equal(consumer_complete_until(&clock, idle, DAY - 1, at(4)), DAY - 1);
     consumer_clock_free(&clock);
 }
 
