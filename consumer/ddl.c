@@ -165,13 +165,13 @@ bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
                        const consumer_record *record, base_error *err)
 {
     static const schema_options options = {.placeholder = SCHEMA_PLACEHOLDER};
-    schema_event event = {0};
+    schema_events events = {0};
     log->decoder = log->decoder ? log->decoder : schema_decoder_new(registry, &options, &log->key);
-    if (record->content.value.data && !schema_decode(log->decoder, &record->content, &event, err)) {
+    if (record->content.value.data &&
+        !schema_decode(log->decoder, &record->content, &events, err)) {
         if (err->kind != BASE_INVALID) {
             return false;
         }
-        event.op = SCHEMA_IGNORE;
         if (!log->has_warned) {
             base_log(BASE_LOG_WARNING,
                      "the schema-change topic %s has a record at offset %" PRId64
@@ -180,12 +180,14 @@ bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
         }
         log->has_warned = true;
     }
-    /* A snapshot's own statements only describe the tables. */
-    if (event.op == SCHEMA_DDL && event.phase == SCHEMA_STREAMED) {
-        add_statements(log, &event, record->offset);
+    BASE_EACH (event, &events) {
+        log->schema_changes += event->op == SCHEMA_DDL;
+        /* A snapshot's own statements only describe the tables. */
+        if (event->op == SCHEMA_DDL && event->phase == SCHEMA_STREAMED) {
+            add_statements(log, event, record->offset);
+        }
     }
     log->next_offset = record->offset + 1;
-    log->schema_changes += event.op == SCHEMA_DDL;
     if (++log->records == SAMPLE_RECORDS && log->schema_changes == 0) {
         consumer_ddl_give_up(log, "has no schema changes that can be read");
     }

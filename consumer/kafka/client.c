@@ -293,7 +293,7 @@ void *consumer_client_peek(const consumer_client *client, size_t index, consumer
 }
 
 void consumer_client_deliver(const consumer_client *client, size_t index,
-                             const schema_event *decoded, const consumer_receiver *receiver)
+                             const schema_events *decoded, const consumer_receiver *receiver)
 {
     const taken_message *taken = &client->taken.items[index];
     consumer_record record;

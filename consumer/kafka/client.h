@@ -16,7 +16,7 @@ typedef struct {
     int64_t offset;
     /* Appends each header as a sized name and a sized value. Takes `content.headers.context`. */
     void (*list_headers)(void *context, base_buffer *out);
-    const schema_event *decoded; /* NULL unless that was done ahead */
+    const schema_events *decoded; /* NULL unless that was done ahead */
 } consumer_record;
 
 /* `owner` is what the partition was started with. None of these may start or stop a partition. */
@@ -55,7 +55,7 @@ typedef struct {
 } consumer_haul;
 consumer_haul consumer_client_take(consumer_client *client, int wait_ms);
 void consumer_client_deliver(const consumer_client *client, size_t index,
-                             const schema_event *decoded, const consumer_receiver *receiver);
+                             const schema_events *decoded, const consumer_receiver *receiver);
 /* If a message that was taken is a record, fills it in and returns its owner; else NULL. Any thread
  * may call it, for a message that no other is using. */
 void *consumer_client_peek(const consumer_client *client, size_t index, consumer_record *record);

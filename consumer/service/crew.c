@@ -22,7 +22,7 @@ struct consumer_crew {
     size_t hand_count;
 
     /* For the poll at hand. */
-    const schema_event **decoded; /* by message; NULL where a hand could not decode it */
+    const schema_events **decoded; /* by message; NULL where a hand could not decode it */
     size_t count, slice;
     atomic_ptrdiff_t unclaimed; /* slices, of which the hands take the last */
     atomic_size_t back;         /* the first slice that a hand has taken */
@@ -34,11 +34,11 @@ static void decode(hand *self, size_t index)
     consumer_record record;
     const consumer_feed *feed = consumer_client_peek(crew->client, index, &record);
     schema_decoder *decoder = feed ? feed->table->intake.followers[self->number] : NULL;
-    schema_event event;
+    schema_events events;
     base_error ignored; /* the intake's own decoder meets it again */
     bool ok = decoder && record.content.value.data &&
-              schema_decode(decoder, &record.content, &event, &ignored);
-    crew->decoded[index] = ok ? schema_event_keep(&event, &self->events) : NULL;
+              schema_decode(decoder, &record.content, &events, &ignored);
+    crew->decoded[index] = ok ? schema_events_keep(events, &self->events) : NULL;
 }
 
 static bool claim_slice(consumer_crew *crew)

@@ -4,13 +4,9 @@
 #include "consumer/table/gap.h"
 #include "consumer/table/paths.h"
 #include "consumer/table/rejects.h"
+#include "consumer/table/transform.h"
 #include "state/chain/order.h"
 #include "state/late.h"
-
-/* The `code` of the BASE_INVALID for a record that the exclusions refuse. */
-enum {
-    SUSPECT_COLUMN = 1
-};
 
 /* One change on its way in. */
 typedef struct {
@@ -304,43 +300,14 @@ static void file(consumer_intake *intake, const arrival *change)
     }
 }
 
-static bool admit(consumer_intake *intake, const consumer_record *record, const arrival *change,
-                  base_error *err)
+static void add_event(consumer_intake *intake, consumer_partition *partition,
+                      const consumer_record *record, const schema_event *event)
 {
-    if (!change->record.event->all_columns || intake->watching ||
-        consumer_exclusions_admit(&intake->exclusions, record->content.topic, change->record.event,
-                                  change->date)) {
-        return true;
-    }
-    base_error_set(err, BASE_INVALID, "its schema may have an excluded column under a new name");
-    err->code = SUSPECT_COLUMN;
-    return false;
-}
-
-bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
-                         const consumer_record *record, base_error *err)
-{
-    schema_event decoded;
-    const schema_event *event = record->decoded ? record->decoded : &decoded;
     arrival change;
-    if (!record->content.value.data && !partition->flat) {
-        /* It follows an envelope's delete, unless the format is still unknown. */
-        return partition->lane != CONSUMER_NO_LANE || partition->streak < 0 ||
-               BASE_FAIL(err, BASE_INVALID, "it is a tombstone after records that are unreadable");
-    }
-    if (!record->decoded && !schema_decode(intake->decoder, &record->content, &decoded, err)) {
-        return false;
-    }
-    if (event->op == SCHEMA_IGNORE || event->op == SCHEMA_DDL) {
-        return true;
-    }
     change.record = (state_arrival){event, partition->place, (uint32_t)partition->logs};
     change.record.place.offset = record->offset;
     change.partition = partition;
     note_times(intake, record->content.timestamp_ms, &change);
-    if (!admit(intake, record, &change, err)) {
-        return false;
-    }
     change.path = consumer_find_path(intake, partition, event, change.date);
     if (change.date > partition->newest) {
         consumer_partition_step(partition, change.date, record->offset);
@@ -356,6 +323,24 @@ bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
     }
     partition->lane = change.path.lane;
     partition->flat = event->flat;
+}
+
+bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
+                         const consumer_record *record, base_error *err)
+{
+    if (!record->content.value.data && !partition->flat) {
+        /* It follows an envelope's delete, unless the format is still unknown. */
+        return partition->lane != CONSUMER_NO_LANE || partition->streak < 0 ||
+               BASE_FAIL(err, BASE_INVALID, "it is a tombstone after records that are unreadable");
+    }
+    schema_events events = record->decoded ? *record->decoded : (schema_events){0};
+    if ((!record->decoded && !schema_decode(intake->decoder, &record->content, &events, err)) ||
+        !consumer_transform(intake, record->content.topic, &events, err)) {
+        return false;
+    }
+    BASE_EACH (event, &events) {
+        add_event(intake, partition, record, event);
+    }
     return true;
 }
 
@@ -382,7 +367,7 @@ static bool add_or_reject(consumer_intake *intake, consumer_partition *partition
         }
     } else if (err->kind != BASE_INVALID) {
         return false;
-    } else if (err->code == SUSPECT_COLUMN) {
+    } else if (err->code == CONSUMER_SUSPECT_COLUMN) {
         return pause_at(intake, partition, record, err);
     } else if (!intake->watching) {
         consumer_rejects_add(intake, partition, record, err->message);

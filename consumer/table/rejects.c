@@ -27,11 +27,11 @@ static void keep(consumer_intake *intake, const consumer_reject *reject,
 static bool read_key(consumer_intake *intake, const consumer_record *record, bool *erased)
 {
     schema_record key_alone = record->content;
-    schema_event event;
+    schema_events deletes;
     base_error unreadable;
     key_alone.value = (base_bytes){0};
-    bool ok = schema_decode(intake->decoder, &key_alone, &event, &unreadable);
-    *erased = ok && state_is_erased(intake->erased, event.key);
+    bool ok = schema_decode(intake->decoder, &key_alone, &deletes, &unreadable);
+    *erased = ok && state_is_erased(intake->erased, deletes.items[0].key);
     return ok;
 }
 

@@ -10,6 +10,7 @@ struct schema_decoder {
     schema_datum value;
     schema_keyer keyer;
     schema_dater dater;
+    schema_event event; /* an Avro record has at most one */
 };
 
 /* A format writes one of these words, or its first letter, in either case. */
@@ -156,8 +157,8 @@ static bool decode_tombstone(schema_decoder *decoder, const schema_record *recor
            schema_keyer_find(&decoder->keyer, record, NULL, event, err);
 }
 
-bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_event *event,
-                   base_error *err)
+static bool decode_event(schema_decoder *decoder, const schema_record *record, schema_event *event,
+                         base_error *err)
 {
     static const schema_event blank;
     *event = blank;
@@ -203,20 +204,38 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
             schema_keyer_find(&decoder->keyer, record, &decoder->value, event, err));
 }
 
+bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_events *events,
+                   base_error *err)
+{
+    bool ok = decode_event(decoder, record, &decoder->event, err);
+    *events = (schema_events){&decoder->event, ok && decoder->event.op != SCHEMA_IGNORE};
+    return ok;
+}
+
 bool schema_decode_link(schema_decoder *decoder, const schema_record *record, base_bytes name,
                         base_bytes value, base_bytes *key)
 {
     return schema_keyer_read_link(&decoder->keyer, record, name, value, key);
 }
 
-const schema_event *schema_event_keep(const schema_event *event, base_arena *arena)
+static void keep_bytes(schema_event *kept, base_arena *arena)
 {
-    schema_event *kept = memcpy(base_arena_alloc(arena, 1, sizeof *kept), event, sizeof *kept);
     base_bytes *borrowed[] = {
         &kept->origin.name, &kept->origin.database, &kept->origin.schema, &kept->origin.table,
         &kept->key,         &kept->old_key,         &kept->row,           &kept->ddl};
     for (size_t i = 0; i < BASE_COUNT(borrowed); i++) {
         *borrowed[i] = base_arena_copy(arena, *borrowed[i]);
     }
+}
+
+const schema_events *schema_events_keep(schema_events events, base_arena *arena)
+{
+    schema_events *kept = base_arena_alloc(arena, 1, sizeof *kept);
+    schema_event *items = base_arena_alloc(arena, events.count, sizeof *items);
+    for (size_t i = 0; i < events.count; i++) {
+        items[i] = events.items[i];
+        keep_bytes(&items[i], arena);
+    }
+    *kept = (schema_events){items, events.count};
     return kept;
 }

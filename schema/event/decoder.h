@@ -14,11 +14,11 @@ schema_decoder *schema_decoder_new(schema_registry *registry, const schema_optio
 /* Accepts NULL. */
 void schema_decoder_free(schema_decoder *decoder);
 
-/* The event lasts until the next call. A null value is read as a flat format's delete, which has
- * no layout and no origin. An unreadable record is BASE_INVALID; after any other failure the same
- * record may be tried again. */
+/* The events last until the next call. A heartbeat or a message has none. A null value is read as a
+ * flat format's delete, which has no layout and no origin. An unreadable record is BASE_INVALID;
+ * after any other failure the same record may be tried again. */
 BASE_MUST_USE bool schema_decode(schema_decoder *decoder, const schema_record *record,
-                                 schema_event *event, base_error *err);
+                                 schema_events *events, base_error *err);
 
 /* Whether a header has the other key of a key change. *key lasts until the next call. */
 bool schema_decode_link(schema_decoder *decoder, const schema_record *record, base_bytes name,
@@ -29,7 +29,7 @@ bool schema_decode_link(schema_decoder *decoder, const schema_record *record, ba
  * stays NULL until the table has a key, and must not be used once the leader is gone. */
 void schema_decoder_brief(const schema_decoder *leader, schema_decoder **follower);
 
-/* A copy that borrows only from the arena, and its layout from the decoder. */
-const schema_event *schema_event_keep(const schema_event *event, base_arena *arena);
+/* A copy that borrows only from the arena, and its layouts from the decoder. */
+const schema_events *schema_events_keep(schema_events events, base_arena *arena);
 
 #endif

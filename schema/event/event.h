@@ -106,4 +106,10 @@ typedef struct {
     bool closes_old_key; /* no delete of its own comes for `old_key` */
 } schema_event;
 
+/* The events of one record, in order. Two of them with one key differ in their positions. */
+typedef struct {
+    const schema_event *items;
+    size_t count;
+} schema_events;
+
 #endif

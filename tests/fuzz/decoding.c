@@ -64,13 +64,14 @@ void fuzz_decode(schema_registry *registry, base_reader input)
         record.value = nullable_part(&input);
         only.name = fuzz_text(&input);
         only.value = fuzz_part(&input);
-        schema_event event;
+        schema_events events;
         base_error err;
-        if (!schema_decode(decoder, &record, &event, &err)) {
-            BASE_ASSERT(err.kind == BASE_INVALID);
-        } else if (event.op == SCHEMA_PUT) {
-            BASE_ASSERT(event.key.size > 0 && event.key.size <= SCHEMA_KEY_BYTES_MAX);
-            check_row(&event);
+        BASE_ASSERT(schema_decode(decoder, &record, &events, &err) || err.kind == BASE_INVALID);
+        BASE_EACH (event, &events) {
+            if (event->op == SCHEMA_PUT) {
+                BASE_ASSERT(event->key.size > 0 && event->key.size <= SCHEMA_KEY_BYTES_MAX);
+                check_row(event);
+            }
         }
     }
     schema_decoder_free(decoder);
