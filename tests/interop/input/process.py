@@ -34,8 +34,11 @@ def run(command: Command, stdin: str = "", env: Mapping[str, str] | None = None)
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """A closed connection keeps the kernel from giving the port out again for a minute, while a
+    server that asks for it by number still gets it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        with socket.create_connection(probe.getsockname()):
+            probe.accept()[0].close()
         return int(probe.getsockname()[1])
 
 
