@@ -18,7 +18,7 @@ static bool resolve_table(consumer_site *site, const char *table, state_choice c
     if (!cli_borrow(site->options, table, &loan, err)) {
         return false;
     }
-    consumer_hold before, after;
+    state_hold before, after;
     bool ok = consumer_lease_acquire(site->options, err) &&
               consumer_resolve(site, table, choice, &before, &after, err);
     close(loan);

@@ -1,5 +1,7 @@
 #include "state/ledger.h"
 
+#include <stdio.h>
+
 #include "base/json.h"
 
 static json_t *save_date(const state_date *date)
@@ -58,10 +60,38 @@ bool state_ledger_load_facts(const json_t *saved, state_ledger *ledger)
            state_roster_load(json_object_get(saved, "roster"), &ledger->roster);
 }
 
+/* On disk, the pending publications and the hold are among the notes. */
+static json_t *save_notes(const state_ledger *ledger)
+{
+    const state_hold *hold = &ledger->hold;
+    json_t *notes = json_copy(ledger->notes);
+    json_object_set_new(notes, "pending", state_pending_save(&ledger->pending));
+    if (hold->code) {
+        json_object_set_new(notes, "hold",
+                            json_pack("{si si so}", "code", hold->code, "date", hold->date,
+                                      "message", base_json_of_text(hold->message)));
+    }
+    return notes;
+}
+
+static bool load_notes(json_t *notes, state_ledger *ledger)
+{
+    const json_t *hold = json_object_get(notes, "hold");
+    const char *message = base_json_text(hold, "message");
+    ledger->hold.code = (state_hold_code)base_json_integer(hold, "code");
+    ledger->hold.date = (base_date)base_json_integer(hold, "date");
+    snprintf(ledger->hold.message, sizeof ledger->hold.message, "%s", message ? message : "");
+    state_pending_load(json_object_get(notes, "pending"), &ledger->pending);
+    bool ok = json_object_update(ledger->notes, notes) == 0;
+    json_object_del(ledger->notes, "hold");
+    json_object_del(ledger->notes, "pending");
+    return ok;
+}
+
 static json_t *save(const state_ledger *ledger)
 {
     json_t *saved = state_ledger_save_facts(ledger);
-    json_object_update_new(saved, json_pack("{sO si si si}", "notes", ledger->notes, "first",
+    json_object_update_new(saved, json_pack("{so si si si}", "notes", save_notes(ledger), "first",
                                             ledger->first, "last", ledger->last, "last_recalled",
                                             ledger->last_recalled));
     BASE_EACH (layer, &ledger->heads) {
@@ -104,7 +134,7 @@ static bool load(const json_t *saved, state_ledger *ledger)
     json_array_foreach (json_object_get(saved, "dates"), index, item) {
         load_date(item, ledger);
     }
-    return json_object_update(ledger->notes, json_object_get(saved, "notes")) == 0 &&
+    return load_notes(json_object_get(saved, "notes"), ledger) &&
            state_ledger_load_facts(saved, ledger);
 }
 
@@ -153,6 +183,7 @@ void state_ledger_close(state_ledger *ledger)
     free(ledger->decisions.items);
     free(ledger->erased.hashes.items);
     free(ledger->pinned.items);
+    free(ledger->pending.items);
     json_decref(ledger->notes);
     *ledger = (state_ledger){0};
 }

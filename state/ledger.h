@@ -6,6 +6,7 @@
 #include "state/chain/erased.h"
 #include "state/chain/hold.h"
 #include "state/chain/roster.h"
+#include "state/pending.h"
 #include "state/store/merge.h"
 
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
     state_decisions decisions;
     state_erased erased;
     uint64_t skipped_late, restatements;
+    state_pending pending;
+    state_hold hold;  /* what the last job ran into */
     json_t *notes;    /* an object for the caller, committed with the rest */
     bool has_garbage; /* there may be runs that the document no longer names */
     bool rehearsing;

@@ -88,7 +88,7 @@ static void note_lost_state(const consumer_options *options, const char *table, 
 {
     base_error err;
     if (!consumer_history_check_stateless(options, table, &err) && err.kind == BASE_HELD) {
-        consumer_hold hold = consumer_hold_of(&err, BASE_DATE_ALWAYS);
+        state_hold hold = state_hold_of(&err, BASE_DATE_ALWAYS);
         json_object_set_new(report, "hold", consumer_report_hold(&hold));
     }
 }
@@ -101,7 +101,7 @@ static void note_missing_dates(const consumer_options *options, json_t *report)
     if (!json_is_object(json_object_get(report, "hold")) && !base_json_flag(report, "lent") &&
         !consumer_missing_check(options, report, BASE_DATE_NEVER, &from, &err) &&
         err.kind == BASE_HELD) {
-        consumer_hold hold = consumer_hold_of(&err, from);
+        state_hold hold = state_hold_of(&err, from);
         json_object_set_new(report, "hold", consumer_report_hold(&hold));
     }
 }

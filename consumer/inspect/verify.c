@@ -31,15 +31,15 @@ static void distrust_state(verifier *self, base_date date, const char *text)
 
 static bool note_interruption(verifier *self, base_error *err)
 {
-    consumer_publication next;
-    for (size_t i = 0; consumer_pending_at(self->ledger, i, &next); i++) {
-        if (!next.in_place &&
-            !sink_has_revision(self->folder, next.date, next.revision, &next.in_place, err)) {
+    BASE_EACH (next, &self->ledger->pending) {
+        bool in_place = next->in_place;
+        if (!in_place &&
+            !sink_has_revision(self->folder, next->date, next->revision, &in_place, err)) {
             return false;
         }
-        if (!next.in_place) {
-            self->interrupted = BASE_MIN(self->interrupted, next.date);
-            consumer_find(self->findings, next.date, CONSUMER_NO_REMEDY,
+        if (!in_place) {
+            self->interrupted = BASE_MIN(self->interrupted, next->date);
+            consumer_find(self->findings, next->date, CONSUMER_NO_REMEDY,
                           "its publication was cut short; the next run finishes it");
         }
     }
@@ -135,7 +135,7 @@ static bool check_dates(verifier *self, base_error *err)
 static bool check_run(verifier *self, base_date first, base_date last, bool *again, base_error *err)
 {
     consumer_findings *findings = self->findings;
-    const consumer_hold *barrier = &self->table.barrier;
+    const state_hold *barrier = &self->table.barrier;
     size_t earlier = findings->list.count;
     bool at_heads = self->ledger && last == self->ledger->last;
     if (at_heads && barrier->code) {

@@ -13,7 +13,7 @@
 
 static void rehearse(consumer_repair *repair)
 {
-    repair->old_marks = json_array_size(consumer_pending(&repair->table.ledger));
+    repair->old_marks = repair->table.ledger.pending.count;
     state_ledger_rehearse(&repair->table.ledger);
 }
 
@@ -159,8 +159,9 @@ bool consumer_repair_publish(consumer_repair *repair, base_date until, base_erro
 
 void consumer_repair_list_staged(consumer_repair *repair)
 {
-    consumer_publication next;
-    for (size_t i = repair->old_marks; consumer_pending_at(&repair->table.ledger, i, &next); i++) {
+    const state_pending *pending = &repair->table.ledger.pending;
+    for (size_t i = repair->old_marks; i < pending->count; i++) {
+        state_publication next = pending->items[i];
         if (!next.only_trail) {
             BASE_PUSH(&repair->effects, {next.date, next.revision});
         }

@@ -21,7 +21,7 @@ typedef struct {
 
     /* The outcome. */
     consumer_effects effects;
-    consumer_hold hold;
+    state_hold hold;
 } consumer_repair;
 
 /* Borrows the site and the name. A table whose state cannot be used is BASE_HELD, unless it

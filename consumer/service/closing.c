@@ -72,15 +72,13 @@ consumer_close_facts consumer_close_facts_of(consumer_table *table, const consum
 {
     const state_roster *roster = &table->intake.roster;
     const state_snapshot *snapshot = state_unfinished_snapshot(timeline);
-    consumer_hold hold;
-    consumer_hold_load(&table->ledger, &hold);
     consumer_close_facts facts = {
         .awaits_first_change = roster->imports && !state_has_streamed(roster),
         .snapshot_origin = snapshot ? roster->origins.items[snapshot->origin].name : NULL,
         .snapshot_date = snapshot ? snapshot->date : BASE_DATE_NEVER,
         .next = state_next_date(&table->ledger, timeline),
         .doubt_from = first_in_doubt(table, timeline),
-        .held = hold.code || table->job.missing.code,
+        .held = table->ledger.hold.code || table->job.missing.code,
     };
     add_partitions(&facts, table, feeds, routes, timeline);
     add_ddl_topics(&facts, table, timeline);

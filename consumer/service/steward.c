@@ -261,7 +261,7 @@ static void assess(consumer_steward *steward)
 
 static bool report(consumer_steward *steward, bool current, base_error *err)
 {
-    const consumer_hold *hold = &steward->hold;
+    const state_hold *hold = &steward->hold;
     json_t *report = consumer_report_of(&steward->table, hold);
     bool empty = current && !hold->code && steward->next == BASE_DATE_NEVER;
     const char *reason = NULL, *awaited = NULL;
@@ -392,7 +392,7 @@ static bool tend_idle(consumer_steward *steward, consumer_table_status *status, 
         forget_failure(steward);
     }
     steward->at_rest = current && (status->read_only || status->output_missing ||
-                                   json_array_size(consumer_pending(&table->ledger)) == 0);
+                                   table->ledger.pending.count == 0);
     return report(steward, current, err) && act(steward, action, err);
 }
 

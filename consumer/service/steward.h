@@ -48,7 +48,7 @@ typedef struct {
     } takeover; /* a worker's result */
 
     /* As of the last time it was tended. */
-    consumer_hold hold;
+    state_hold hold;
     consumer_closing closing;
     base_date next;
     bool at_rest;   /* it can do no more with what has been read */

@@ -34,7 +34,7 @@ bool consumer_verdict(const consumer_stewards *stewards, base_date until, base_e
     size_t held = 0, waiting = 0;
     BASE_EACH (each, stewards) {
         const consumer_steward *steward = *each;
-        const consumer_hold *hold = &steward->hold;
+        const state_hold *hold = &steward->hold;
         if (hold->code) {
             held += hold->date <= until;
             base_log(BASE_LOG_WARNING, "%s is held (%s): %s", steward->name,

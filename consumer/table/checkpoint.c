@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/seal.h"
-#include "consumer/table/notes.h"
 #include "sink/folder.h"
 #include "sink/store/claim.h"
 #include "sink/store/file.h"
@@ -148,10 +147,9 @@ static bool send_dates(sender *self, const char *folder, const state_ledger *led
                        base_error *err)
 {
     bool ok = true;
-    consumer_publication next;
-    for (size_t i = 0; ok && consumer_pending_at(ledger, i, &next); i++) {
-        char *stage = sink_stage_path(folder, next.date, next.revision);
-        ok = next.in_place || send_folder(self, stage, strrchr(stage, '/') + 1, err);
+    BASE_EACH (next, &ledger->pending) {
+        char *stage = sink_stage_path(folder, next->date, next->revision);
+        ok = ok && (next->in_place || send_folder(self, stage, strrchr(stage, '/') + 1, err));
         free(stage);
     }
     return ok;

@@ -146,9 +146,9 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
     uint32_t revision = (uint32_t)base_json_integer(manifest, "revision");
     date->revision = revision - same;
     self->revised += !same;
-    consumer_publication staged = {date->date, revision, base_json_integer(manifest, "closed"),
-                                   base_json_integer(manifest, "opened"), .only_trail = same};
-    json_array_append_new(self->marks, consumer_pending_mark(&staged));
+    state_publication staged = {date->date, revision, base_json_integer(manifest, "closed"),
+                                base_json_integer(manifest, "opened"), .only_trail = same};
+    BASE_PUSH(&self->staged, staged);
     add_provenance(self);
     bool ok = sink_stage_seal(&self->stage, err);
     sink_stage_free(&self->stage);
@@ -157,14 +157,14 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
 
 state_output consumer_edition_init(consumer_edition *edition, const consumer_job *job)
 {
-    *edition = (consumer_edition){job, json_array(), json_object()};
+    *edition = (consumer_edition){job, .columns = json_object()};
     return (state_output){begin_date, write_row, write_trail, hurry, end_date, edition};
 }
 
 void consumer_edition_free(consumer_edition *edition)
 {
     sink_stage_free(&edition->stage);
-    json_decref(edition->marks);
+    free(edition->staged.items);
     json_decref(edition->columns);
     json_decref(edition->published);
 }

@@ -8,8 +8,8 @@
 
 typedef struct {
     const consumer_job *job;
-    json_t *marks;   /* a pending mark for each date that was staged */
-    json_t *columns; /* the names in those dates */
+    state_pending staged;
+    json_t *columns; /* the names in the staged dates */
     size_t revised;  /* how many of them have other rows than before */
 
     const state_day *day;

@@ -4,7 +4,6 @@
 #include "consumer/site.h"
 #include "consumer/table/checkpoint.h"
 #include "consumer/table/facts.h"
-#include "consumer/table/notes.h"
 #include "sink/folder.h"
 
 /* These shape changes as they are read. The others matter only once a date is published. */
@@ -179,10 +178,8 @@ static bool check_key(const review *self, base_error *err)
 bool consumer_history_accept(state_ledger *ledger, const consumer_table_options *table,
                              base_error *err)
 {
-    consumer_hold hold;
-    consumer_hold_load(ledger, &hold);
     json_t *old = json_object_get(ledger->notes, "settings");
-    review self = {ledger, table, old, hold.code};
+    review self = {ledger, table, old, ledger->hold.code};
     if (!check_settings(&self, old, err) || !check_settings(&self, table->history, err) ||
         !check_key(&self, err)) {
         return false;

@@ -119,16 +119,16 @@ bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_sta
     if (table->busy || table->barrier.code) {
         return false;
     }
+    state_pending *pending = &table->ledger.pending;
     bool finished = hook->succeeded;
     if (finished) {
-        json_array_remove(consumer_pending(&table->ledger), 0);
+        state_pending_remove(pending, 0);
         hook->succeeded = false;
     }
-    consumer_publication next;
+    const state_publication *next = pending->count ? pending->items : NULL;
     if (may_start && options->hook.count && !hook->process && base_backoff_is_due(&hook->retry) &&
-        !table->job.missing.code && consumer_pending_at(&table->ledger, 0, &next) &&
-        next.in_place) {
-        start(hook, options, &table->output, next.date, next.revision);
+        !table->job.missing.code && next && next->in_place) {
+        start(hook, options, &table->output, next->date, next->revision);
     }
     return finished;
 }

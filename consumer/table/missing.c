@@ -32,17 +32,16 @@ static bool hold_from(const char *folder, const char *table, base_date date, boo
 
 static bool is_pending(const state_ledger *ledger, base_date date)
 {
-    consumer_publication next;
-    for (size_t i = 0; consumer_pending_at(ledger, i, &next); i++) {
-        if (next.date == date && !next.in_place && !next.only_trail) {
+    BASE_EACH (next, &ledger->pending) {
+        if (next->date == date && !next->in_place && !next->only_trail) {
             return true;
         }
     }
     return false;
 }
 
-bool consumer_missing_find(const state_ledger *ledger, const sink_options *output,
-                           consumer_hold *hold, base_error *err)
+bool consumer_missing_find(const state_ledger *ledger, const sink_options *output, state_hold *hold,
+                           base_error *err)
 {
     json_t *editions = NULL;
     bool ok = ledger->first > ledger->last || sink_store_editions(output->folder, &editions, err);
@@ -57,7 +56,7 @@ bool consumer_missing_find(const state_ledger *ledger, const sink_options *outpu
         base_error cause;
         bool whole = date > ledger->last ||
                      hold_from(output->folder, output->table, date, date == unstaged, &cause);
-        *hold = whole ? (consumer_hold){0} : consumer_hold_of(&cause, date);
+        *hold = whole ? (state_hold){0} : state_hold_of(&cause, date);
     }
     return ok;
 }
@@ -71,14 +70,14 @@ static void drop_mark(state_ledger *ledger, size_t index, base_date date)
     }
     date = BASE_MIN(date, base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER));
     json_object_set_new(ledger->notes, UNSTAGED_NOTE, base_json_of_date(date));
-    json_array_remove(consumer_pending(ledger), index);
+    state_pending_remove(&ledger->pending, index);
 }
 
 bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder, base_error *err)
 {
-    consumer_publication next;
     bool whole = true;
-    for (size_t i = 0; consumer_pending_at(ledger, i, &next);) {
+    for (size_t i = 0; i < ledger->pending.count;) {
+        state_publication next = ledger->pending.items[i];
         if (whole && !next.in_place && !next.only_trail &&
             !sink_can_publish(folder, next.date, next.revision, &whole, err)) {
             return false;
@@ -92,13 +91,11 @@ bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder, ba
     return true;
 }
 
-void consumer_missing_note_staged(state_ledger *ledger, const json_t *marks)
+void consumer_missing_note_staged(state_ledger *ledger, const state_pending *staged)
 {
     base_date unstaged = base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER);
-    size_t index;
-    const json_t *mark;
-    json_array_foreach (marks, index, mark) {
-        if (base_json_integer(mark, "date") == unstaged) {
+    BASE_EACH (each, staged) {
+        if (each->date == unstaged) {
             json_object_del(ledger->notes, UNSTAGED_NOTE);
         }
     }

@@ -49,7 +49,7 @@ static bool store_checkpoint(consumer_job *job, base_error *err)
     return !job->checkpoints || consumer_checkpoint_store(job->output->folder, job->ledger, err);
 }
 
-static bool place(const sink_options *output, const consumer_publication *next, base_error *err)
+static bool place(const sink_options *output, const state_publication *next, base_error *err)
 {
     if (next->only_trail) {
         return sink_publish_trail(output->folder, next->date, next->revision, err);
@@ -66,16 +66,17 @@ static bool place(const sink_options *output, const consumer_publication *next, 
 /* Step 3, and step 5 where no hook is to run. A mark that is cleared goes with the next commit. */
 static bool place_all(consumer_job *job, base_error *err)
 {
-    json_t *pending = consumer_pending(job->ledger);
-    consumer_publication next;
-    for (size_t i = 0; consumer_pending_at(job->ledger, i, &next);) {
-        if (!next.in_place && !place(job->output, &next, err)) {
+    state_pending *pending = &job->ledger->pending;
+    for (size_t i = 0; i < pending->count;) {
+        state_publication *next = &pending->items[i];
+        if (!next->in_place && !place(job->output, next, err)) {
             return false;
         }
-        if (job->keeps_pending && !next.only_trail) {
-            json_object_set_new(json_array_get(pending, i++), "in_place", json_true());
+        if (job->keeps_pending && !next->only_trail) {
+            next->in_place = true;
+            i++;
         } else {
-            json_array_remove(pending, i);
+            state_pending_remove(pending, i);
             job->checkpoint_is_behind = true;
         }
     }
@@ -84,10 +85,12 @@ static bool place_all(consumer_job *job, base_error *err)
 
 static bool has_unplaced(const state_ledger *ledger)
 {
-    consumer_publication next = {.in_place = true};
-    for (size_t i = 0; next.in_place && consumer_pending_at(ledger, i, &next); i++) {
+    BASE_EACH (next, &ledger->pending) {
+        if (!next->in_place) {
+            return true;
+        }
     }
-    return !next.in_place;
+    return false;
 }
 
 /* Brings the output up to the last commit. Nothing else changes what is published, and the
@@ -121,8 +124,10 @@ static bool publish(publisher *self, bool restating, base_error *err)
     if (ok) {
         json_object_update_missing(edition.columns, json_object_get(ledger->notes, "columns"));
         json_object_set(ledger->notes, "columns", edition.columns);
-        json_array_extend(consumer_pending(ledger), edition.marks);
-        consumer_missing_note_staged(ledger, edition.marks);
+        BASE_EACH (staged, &edition.staged) {
+            BASE_PUSH(&ledger->pending, *staged);
+        }
+        consumer_missing_note_staged(ledger, &edition.staged);
         ledger->restatements += restating ? edition.revised : 0;
         ok = state_draft_commit(&draft, err) && release_dates(self->job, err);
     }
@@ -203,9 +208,9 @@ static bool was_cut_short(const consumer_job *job, base_date held, const base_er
                    : atomic_load(job->cancelled) && held > job->ledger->last;
 }
 
-static void note_hold(consumer_job *job, const consumer_hold *hold)
+static void note_hold(consumer_job *job, const state_hold *hold)
 {
-    consumer_hold_store(job->ledger, hold);
+    job->ledger->hold = *hold;
     job->checkpoint_is_behind = true;
 }
 
@@ -214,9 +219,8 @@ static bool run_publication(consumer_job *job, base_error *err)
     state_ledger *ledger = job->ledger;
     state_timeline timeline;
     publisher self = {job, &timeline};
-    consumer_hold hold;
-    consumer_hold_load(ledger, &hold);
-    consumer_hold_clear(ledger);
+    state_hold hold = ledger->hold;
+    ledger->hold = (state_hold){0};
     state_timeline_init(&timeline, &ledger->roster, job->chain_options);
     bool ok = advance(&self, err);
     state_timeline_free(&timeline);
@@ -228,7 +232,7 @@ static bool run_publication(consumer_job *job, base_error *err)
     }
     ok = ok && release(job, err);
     if (!ok && err->kind == BASE_HELD) {
-        hold = consumer_hold_of(err, self.hold_date);
+        hold = state_hold_of(err, self.hold_date);
         note_hold(job, &hold);
     }
     /* After any other failure a commit may have happened, so what is staged must stay. */

@@ -19,10 +19,10 @@
 #include "base/progress.h"
 #include "consumer/options.h"
 #include "consumer/table/checkpoint.h"
-#include "consumer/table/notes.h"
 #include "sink/stage.h"
 #include "state/batch.h"
 #include "state/chain/timeline.h"
+#include "state/ledger.h"
 
 enum {
     /* A start further back comes from a bad time, and would publish thousands of empty dates. */
@@ -50,14 +50,14 @@ typedef struct {
     bool publishes;
     base_date until;
 
-    /* Its outcome. A hold is no failure: it is in the ledger's notes. */
+    /* Its outcome. A hold is no failure: it is in the ledger. */
     bool ok;
     base_error err;
     /* Nor is an outage that it bears, which stays in `err`. From then on jobs that only save leave
      * the store alone, until one that publishes has got through. */
     bool put_off;
     /* Each job that may write looks for missing dates, and closes none while this hold stands. */
-    consumer_hold missing;
+    state_hold missing;
 } consumer_job;
 
 /* Its argument is the job. It frees the batch. */

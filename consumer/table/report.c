@@ -19,18 +19,17 @@ typedef struct {
 static last_dates find_last_dates(const state_ledger *ledger)
 {
     base_date published = ledger->last, announced = ledger->last;
-    consumer_publication next;
-    for (size_t i = 0; consumer_pending_at(ledger, i, &next); i++) {
-        announced = BASE_MIN(announced, next.date - 1);
-        if (next.revision == 1 && !next.in_place) {
-            published = BASE_MIN(published, next.date - 1);
+    BASE_EACH (next, &ledger->pending) {
+        announced = BASE_MIN(announced, next->date - 1);
+        if (next->revision == 1 && !next->in_place) {
+            published = BASE_MIN(published, next->date - 1);
         }
     }
     return (last_dates){published < ledger->first ? BASE_DATE_ALWAYS : published,
                         announced < ledger->first ? BASE_DATE_ALWAYS : announced};
 }
 
-json_t *consumer_report_hold(const consumer_hold *hold)
+json_t *consumer_report_hold(const state_hold *hold)
 {
     return hold->code ? json_pack("{ss so so}", "code", state_hold_names[hold->code], "from",
                                   base_json_of_date(hold->date), "message",
@@ -38,7 +37,7 @@ json_t *consumer_report_hold(const consumer_hold *hold)
                       : json_null();
 }
 
-json_t *consumer_report_of(const consumer_table *table, const consumer_hold *hold)
+json_t *consumer_report_of(const consumer_table *table, const state_hold *hold)
 {
     const state_ledger *ledger = &table->ledger;
     last_dates last = find_last_dates(ledger);

@@ -6,10 +6,10 @@
 #include "consumer/table/table.h"
 
 /* The caller owns the report. The table must not be busy. */
-json_t *consumer_report_of(const consumer_table *table, const consumer_hold *hold);
+json_t *consumer_report_of(const consumer_table *table, const state_hold *hold);
 
 /* Its member `hold`. The caller owns it. */
-json_t *consumer_report_hold(const consumer_hold *hold);
+json_t *consumer_report_hold(const state_hold *hold);
 
 /* One that has only the table's name. The caller owns it. */
 json_t *consumer_report_blank(const char *table);

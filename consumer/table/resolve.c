@@ -23,7 +23,7 @@ static bool start_over(consumer_table *table, base_error *err)
            consumer_table_open(table, site, name, err);
 }
 
-static bool retry(consumer_table *table, const consumer_hold *hold, base_error *err)
+static bool retry(consumer_table *table, const state_hold *hold, base_error *err)
 {
     if (table->barrier.code == STATE_HOLD_SETTINGS && table->ledger.last == BASE_DATE_ALWAYS) {
         return start_over(table, err);
@@ -33,7 +33,7 @@ static bool retry(consumer_table *table, const consumer_hold *hold, base_error *
 }
 
 /* The answer is for all that has been read, or a backlog would need one for each date. */
-static base_date newest_date(const consumer_table *table, const consumer_hold *hold)
+static base_date newest_date(const consumer_table *table, const state_hold *hold)
 {
     base_date newest = hold->date;
     BASE_EACH (partition, &table->intake.partitions) {
@@ -42,7 +42,7 @@ static base_date newest_date(const consumer_table *table, const consumer_hold *h
     return newest;
 }
 
-static bool apply(consumer_table *table, const consumer_hold *hold, state_choice choice,
+static bool apply(consumer_table *table, const state_hold *hold, state_choice choice,
                   base_error *err)
 {
     bool skip = choice == STATE_CHOICE_SKIP;
@@ -72,7 +72,7 @@ static bool apply(consumer_table *table, const consumer_hold *hold, state_choice
     return true;
 }
 
-bool consumer_conclude(consumer_table *table, consumer_hold *hold, base_error *err)
+bool consumer_conclude(consumer_table *table, state_hold *hold, base_error *err)
 {
     if (!consumer_table_save(table, err)) {
         return false;
@@ -84,8 +84,8 @@ bool consumer_conclude(consumer_table *table, consumer_hold *hold, base_error *e
     return ok;
 }
 
-static bool resolve_open(consumer_table *table, state_choice choice, consumer_hold *before,
-                         consumer_hold *after, base_error *err)
+static bool resolve_open(consumer_table *table, state_choice choice, state_hold *before,
+                         state_hold *after, base_error *err)
 {
     consumer_table_find_hold(table, before);
     *after = *before;
@@ -95,12 +95,12 @@ static bool resolve_open(consumer_table *table, state_choice choice, consumer_ho
     if (!apply(table, before, choice, err)) {
         return false;
     }
-    consumer_hold_clear(&table->ledger);
+    table->ledger.hold = (state_hold){0};
     return consumer_conclude(table, after, err);
 }
 
 bool consumer_resolve(consumer_site *site, const char *name, state_choice choice,
-                      consumer_hold *before, consumer_hold *after, base_error *err)
+                      state_hold *before, state_hold *after, base_error *err)
 {
     consumer_table table;
     bool ok = consumer_table_open(&table, site, name, err) &&

@@ -9,10 +9,10 @@
  * are given back; one that only a fold can find shows when the table next runs. A choice that does
  * not answer the hold is BASE_USAGE. */
 BASE_MUST_USE bool consumer_resolve(consumer_site *site, const char *table, state_choice choice,
-                                    consumer_hold *before, consumer_hold *after, base_error *err);
+                                    state_hold *before, state_hold *after, base_error *err);
 
 /* The last step of any command that changes a table: saves it, finds the hold that remains, and
  * stores the report that `status` shows. */
-BASE_MUST_USE bool consumer_conclude(consumer_table *table, consumer_hold *hold, base_error *err);
+BASE_MUST_USE bool consumer_conclude(consumer_table *table, state_hold *hold, base_error *err);
 
 #endif

@@ -49,7 +49,7 @@ static void follow_ledger(consumer_table *table)
 /* Any other failure stands. */
 static bool raise_barrier(consumer_table *table, const base_error *err)
 {
-    table->barrier = consumer_hold_of(err, BASE_DATE_ALWAYS);
+    table->barrier = state_hold_of(err, BASE_DATE_ALWAYS);
     return err->kind == BASE_HELD;
 }
 
@@ -233,18 +233,18 @@ base_date consumer_table_suspect_from(const consumer_table *table)
 }
 
 void consumer_table_hold(const consumer_table *table, const state_timeline *timeline,
-                         consumer_hold *hold)
+                         state_hold *hold)
 {
     const consumer_intake *intake = &table->intake;
     const state_gap *gap = state_open_gap(timeline);
     const char *name = table->output.table;
-    consumer_hold_load(&table->ledger, hold);
+    *hold = table->ledger.hold;
     if (table->barrier.code || table->job.missing.code) {
         *hold = table->barrier.code ? table->barrier : table->job.missing;
         return;
     }
     if (gap && (!hold->code || gap->from <= hold->date)) {
-        *hold = (consumer_hold){STATE_HOLD_GAP, gap->from};
+        *hold = (state_hold){STATE_HOLD_GAP, gap->from};
         snprintf(
             hold->message, sizeof hold->message,
             "%s. Have the connector take a new snapshot of the table (not an incremental one); or "
@@ -254,7 +254,7 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
             gap->description, base_date_format(gap->until).text, name, name);
     }
     if (intake->rejects.count && (!hold->code || intake->rejects.from <= hold->date)) {
-        *hold = (consumer_hold){STATE_HOLD_UNREADABLE, intake->rejects.from};
+        *hold = (state_hold){STATE_HOLD_UNREADABLE, intake->rejects.from};
         snprintf(
             hold->message, sizeof hold->message,
             "%.700s. `zipchain rejects` lists all such records. Mend the cause and run `zipchain "
@@ -263,12 +263,12 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
     }
     base_date suspect_from = consumer_table_suspect_from(table);
     if (suspect_from != BASE_DATE_NEVER && (!hold->code || suspect_from <= hold->date)) {
-        *hold = (consumer_hold){STATE_HOLD_RENAME, suspect_from};
+        *hold = (state_hold){STATE_HOLD_RENAME, suspect_from};
         consumer_exclusions_explain(&intake->exclusions, name, hold->message, sizeof hold->message);
     }
 }
 
-void consumer_table_find_hold(consumer_table *table, consumer_hold *hold)
+void consumer_table_find_hold(consumer_table *table, state_hold *hold)
 {
     state_timeline timeline;
     consumer_table_timeline(table, &timeline, &(bool){false});

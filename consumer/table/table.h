@@ -19,7 +19,7 @@ typedef struct {
     atomic_bool cancelled;
     bool busy;
 
-    consumer_hold barrier; /* found on opening; while it stands, nothing is stored */
+    state_hold barrier; /* found on opening; while it stands, nothing is stored */
 } consumer_table;
 
 /* Borrows the site and the name. Close the table also after a failure. */
@@ -53,9 +53,9 @@ base_date consumer_table_suspect_from(const consumer_table *table);
 
 /* The hold with the earliest date in doubt. */
 void consumer_table_hold(const consumer_table *table, const state_timeline *timeline,
-                         consumer_hold *hold);
+                         state_hold *hold);
 
 /* The same, without a timeline at hand. */
-void consumer_table_find_hold(consumer_table *table, consumer_hold *hold);
+void consumer_table_find_hold(consumer_table *table, state_hold *hold);
 
 #endif

@@ -3,6 +3,7 @@
 #define STATE_CHAIN_HOLD_H
 
 #include "base/date.h"
+#include "base/error.h"
 
 typedef enum {
     STATE_HOLD_NONE,
@@ -22,6 +23,15 @@ typedef enum {
 } state_hold_code;
 
 extern const char *const state_hold_names[STATE_HOLD_COUNT];
+
+typedef struct {
+    state_hold_code code; /* STATE_HOLD_NONE if there is no hold */
+    base_date date;       /* the first in doubt */
+    char message[sizeof((base_error){0}).message];
+} state_hold;
+
+/* The hold that a failure with BASE_HELD describes. */
+state_hold state_hold_of(const base_error *err, base_date date);
 
 /* Fails with BASE_HELD. The message gives the cause and the way on. */
 #define STATE_HOLD(err, hold, ...)                                                                 \

@@ -13,8 +13,7 @@ static state_hold_code review(char *folder, bool is_cancelled)
     state_engine *engine = state_engine_new(BASE_MIB);
     state_ledger ledger;
     assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
-    json_object_set_new(ledger.notes, "hold",
-                        json_pack("{si si}", "code", STATE_HOLD_RESNAPSHOT, "date", DAY));
+    ledger.hold = (state_hold){STATE_HOLD_RESNAPSHOT, DAY};
     atomic_bool cancelled = is_cancelled;
     consumer_job job = {&ledger,
                         &(state_options){"orders", .first_date = BASE_DATE_ALWAYS},
@@ -27,8 +26,9 @@ static state_hold_code review(char *folder, bool is_cancelled)
     test_error = job.err;
     assert_ok(job.ok);
 
-    consumer_hold hold;
-    consumer_hold_load(&ledger, &hold);
+    state_ledger_close(&ledger);
+    assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
+    state_hold hold = ledger.hold;
     state_ledger_close(&ledger);
     state_engine_free(engine);
     free(db);
