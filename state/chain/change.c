@@ -106,14 +106,16 @@ static bool is_in_log_order(const state_change *change, const state_change *next
     return schema_position_compare(&first.position, &second.position) <= 0;
 }
 
-/* Two changes that contradict each other both stay, for the checks to find. */
+/* Two changes that contradict each other both stay, for the checks to find. An incremental read is
+ * dated by the connector's clock, so the placeholders of an earlier date may need it. */
 static bool may_hide(const state_change *change, const state_delivery *first,
                      const state_change *next, const state_delivery *second)
 {
     return compare_series(first, second) == 0 && is_superseded(change, next) &&
            fits_after(change, next) &&
            (!(first->flags & STATE_STAMP_OUT_OF_ORDER) || is_in_log_order(change, next)) &&
-           (!(first->flags & STATE_STAMP_SNAPSHOT) || base_bytes_equal(change->row, next->row));
+           (!(first->flags & STATE_STAMP_READ) ||
+            (first->flags & STATE_STAMP_SNAPSHOT && base_bytes_equal(change->row, next->row)));
 }
 
 static void hide(const state_change *change, const state_delivery *first, state_change *next,

@@ -34,7 +34,7 @@ static bool is_whole(const state_day *day, uint32_t origin)
 static bool hides_prior(const state_change *change, const state_delivery *own,
                         const state_delivery *prior)
 {
-    if (!change->hidden || (!prior->transaction && !state_same_offsets(own, prior))) {
+    if (!change->hidden || !prior->flags) {
         return false;
     }
     return !state_same_offsets(own, prior) ||
@@ -160,6 +160,16 @@ static bool has_delete_from(const state_changes *changes, const state_change *fr
     return false;
 }
 
+/* A truncate that waited past midnight closed the row a date early, and may follow the changes that
+ * this one hides. */
+static bool hides_truncated_row(const state_contradiction *found)
+{
+    const state_truncate *truncate = found->day->truncates[found->change->origin];
+    return found->change->hidden && found->prior.is_known &&
+           state_day_closes(found->day, truncate, found->prior.stamp) &&
+           truncate->date + 1 >= found->day->date;
+}
+
 static bool is_explained(state_contradiction *found)
 {
     const state_change *change = found->change;
@@ -172,7 +182,7 @@ static bool is_explained(state_contradiction *found)
         return state_is_swept_before(found->day, found->prior.stamp, change) || is_closed(found) ||
                overlaps_read(found);
     }
-    return is_live_in_retired(found) ||
+    return is_live_in_retired(found) || hides_truncated_row(found) ||
            (may_overlap_absence(found) &&
             has_delete_from(&found->key->changes, change, change->origin));
 }

@@ -29,13 +29,14 @@ static int compare_logs(const state_roster *roster, uint32_t origin, const state
 
 /* How much later than the other a change can be that is before it in the log. Beyond that, there
  * was a failover that no partition has shown. A statement may wait on a lock for days, but not
- * while a snapshot reads its table, and not on another server. */
+ * while a snapshot reads its table, and not on another server. An incremental read has the
+ * time of a connector, which may lag as long. */
 static int64_t longest_wait_us(const state_stamp_fields *a, const state_stamp_fields *b)
 {
     if (a->server_id && b->server_id && a->server_id != b->server_id) {
         return 10 * MINUTE_US;
     }
-    return (a->flags | b->flags) & STATE_STAMP_READ ? 60 * MINUTE_US : 7 * BASE_DAY_MS * 1000;
+    return (a->flags | b->flags) & STATE_STAMP_SNAPSHOT ? 60 * MINUTE_US : 7 * BASE_DAY_MS * 1000;
 }
 
 static int compare_positions(const state_stamp_fields *a, const state_stamp_fields *b)
