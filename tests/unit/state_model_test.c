@@ -1,25 +1,31 @@
-/* Random histories go through the real batch, journal, ledger and fold, with partitions that lag
- * and dates that close too early. What is published must be what model/oracle.h computes.
+/* Random histories go through the real marks, batch, journal, ledger and fold, with partitions that
+ * lag and dates that close too early. What is published must be what model/oracle.h computes, and
+ * once all has arrived, no hold may be left and no date be incomplete.
  *
- * ZIPCHAIN_TEST_ROUNDS=N multiplies the number of histories. */
+ * ZIPCHAIN_TEST_ROUNDS=N multiplies the number of histories. ZIPCHAIN_TEST_HISTORY=N tries only
+ * that one of each test, and lists its records. */
 #include <inttypes.h>
 
 #include "tests/unit/model/rig.h"
 #include "tests/unit/support.h"
 
-/* How a history is delivered. Each is one chance in so many, for each event, or zero for never. */
+/* How a history is delivered. Each is one chance in so many, for each record, or zero for never. */
 typedef struct {
     uint64_t spill, publish, crash;
     uint64_t stall; /* that a partition stops, or goes on again */
+    bool restores;  /* in the end, the dates are folded again from their trails */
+    bool loses;     /* one insert, delete or truncate is never sent */
 } pace;
 
 typedef struct {
     uint64_t number;
     model_history history;
+    model_records records;
     model_rig rig;
-    bool stalled[MODEL_ORIGINS][MODEL_PARTITIONS];
+    bool stalled[MODEL_ORIGINS][MODEL_PARTITIONS + 1];
+    bool verbose;
     base_date newest;
-    size_t checks, restated, prepended, merges;
+    size_t checks, restated, prepended, merges, contradicted, noticed;
 } trial;
 
 static bool chance(trial *self, uint64_t one_in)
@@ -27,13 +33,26 @@ static bool chance(trial *self, uint64_t one_in)
     return one_in && test_below(&self->history.seed, one_in) == 0;
 }
 
+static void list_record(const trial *self, const model_record *record)
+{
+    static const char *const ops[] = {"insert", "update", "move in",  "chunk",    "read",
+                                      "row",    "delete", "move out", "truncate", "import"};
+    const model_change *change = record->change;
+    print_message("#%td %s/%d %s key %d (%d) on %d+%.3f at %d:%" PRId64 ":%d server %" PRIu32
+                  " transaction %" PRId64 "%s%s%s%s\n",
+                  change - self->history.log.items, model_origin_names[change->origin],
+                  record->partition, ops[change->op], change->key, change->old_key,
+                  model_date_of(change->time_ms), (double)(change->time_ms % BASE_DAY_MS) / 1000,
+                  record->file, change->position, change->row_number, change->server.id,
+                  change->transaction, change->placeholders ? " partial" : "",
+                  change->clears ? " clears" : "", change->displaced ? " displaced" : "",
+                  change->delivered ? " again" : "");
+}
+
 /* A date that was not handed out again keeps its old text, so it too must match. */
 static void check(trial *self)
 {
     const state_ledger *ledger = &self->rig.ledger;
-    if (ledger->last == BASE_DATE_ALWAYS || !model_is_defined(&self->history)) {
-        return;
-    }
     model_chain expected = {0};
     base_date start = model_expect(&self->history, ledger->last, &expected);
     for (base_date date = BASE_MIN(start, ledger->first); date <= ledger->last; date++) {
@@ -48,25 +67,44 @@ static void check(trial *self)
     model_chain_free(&expected);
 }
 
-static void publish(trial *self, base_date until)
+/* A connector that has started again is right only once it is back where it was. */
+static bool is_resending(const trial *self)
 {
-    base_date horizon = BASE_DATE_NEVER;
-    BASE_EACH (event, &self->history.events) {
-        horizon = event->delivered ? horizon : BASE_MIN(horizon, event->reach);
+    BASE_EACH (record, &self->records) {
+        if (!record->delivered && record->change->delivered) {
+            return true;
+        }
     }
-    model_rig_publish(&self->rig, horizon, until);
-    check(self);
+    return false;
 }
 
-/* The oldest event of a partition that is not stalled, else the oldest of all, else NULL. */
-static model_event *next_event(trial *self)
+/* False if it ends in a hold. */
+static bool publish(trial *self, base_date until)
 {
-    model_event *oldest = NULL;
-    BASE_EACH (event, &self->history.events) {
-        if (!event->delivered && !self->stalled[event->origin][event->partition]) {
-            return event;
+    base_date horizon = BASE_DATE_NEVER;
+    BASE_EACH (record, &self->records) {
+        horizon = record->delivered ? horizon : BASE_MIN(horizon, record->change->reach);
+    }
+    bool ok = model_rig_publish(&self->rig, horizon, until);
+    if (self->verbose) {
+        print_message("published through %d%s\n", self->rig.ledger.last, ok ? "" : ", held");
+    }
+    if (ok && self->rig.ledger.last != BASE_DATE_ALWAYS && !is_resending(self) &&
+        model_is_defined(&self->history)) {
+        check(self);
+    }
+    return ok;
+}
+
+/* The oldest record of a partition that is not stalled, else the oldest of all, else NULL. */
+static model_record *next_record(trial *self)
+{
+    model_record *oldest = NULL;
+    BASE_EACH (record, &self->records) {
+        if (!record->delivered && !self->stalled[record->change->origin][record->partition]) {
+            return record;
         }
-        oldest = oldest || event->delivered ? oldest : event;
+        oldest = oldest || record->delivered ? oldest : record;
     }
     return oldest;
 }
@@ -74,16 +112,19 @@ static model_event *next_event(trial *self)
 static void deliver(trial *self, const pace *how)
 {
     for (int origin = 0; origin < MODEL_ORIGINS; origin++) {
-        for (int partition = 0; partition < MODEL_PARTITIONS; partition++) {
-            self->stalled[origin][partition] = how->stall && chance(self, 2);
+        for (int partition = 0; partition <= MODEL_PARTITIONS; partition++) {
+            self->stalled[origin][partition] = how->stall && chance(self, 3);
         }
     }
-    for (model_event *event; (event = next_event(self));) {
-        model_rig_deliver(&self->rig, event);
-        self->newest = BASE_MAX(self->newest, event->date);
+    for (model_record *record; (record = next_record(self));) {
+        if (self->verbose) {
+            list_record(self, record);
+        }
+        model_rig_deliver(&self->rig, record);
+        self->newest = BASE_MAX(self->newest, model_date_of(record->change->time_ms));
         if (chance(self, how->stall)) {
             uint64_t *seed = &self->history.seed, origin = test_below(seed, MODEL_ORIGINS);
-            self->stalled[origin][test_below(seed, MODEL_PARTITIONS)] ^= true;
+            self->stalled[origin][test_below(seed, MODEL_PARTITIONS + 1)] ^= true;
         }
         if (chance(self, how->publish)) {
             publish(self, self->newest - chance(self, 2));
@@ -93,113 +134,218 @@ static void deliver(trial *self, const pace *how)
             model_rig_spill(&self->rig);
         }
     }
-    assert_true(model_is_defined(&self->history));
-    publish(self, self->newest + 1);
+}
+
+static base_date first_incomplete(const trial *self)
+{
+    for (base_date day = 0; day < MODEL_DAYS_MAX; day++) {
+        if (self->rig.files[day].incomplete) {
+            return MODEL_FIRST_DAY + day;
+        }
+    }
+    return BASE_DATE_NEVER;
+}
+
+static void expect_no_doubt(trial *self)
+{
+    if (!publish(self, self->newest + 1)) {
+        fail_msg("history %" PRIu64 " is held: %.150s", self->number, test_error.message);
+    }
+    if (first_incomplete(self) != BASE_DATE_NEVER) {
+        fail_msg("history %" PRIu64 " leaves %d incomplete", self->number, first_incomplete(self));
+    }
+}
+
+static void check_restored(trial *self, const char *folder)
+{
+    char *other = base_format("%s-restored", folder);
+    trial restored = {self->number, self->history};
+    model_rig_open(&restored.rig, &restored.history, other);
+    model_rig_restore(&restored.rig, &self->rig);
+    check(&restored);
+    model_rig_close(&restored.rig);
+    free(other);
+}
+
+static void count_doubt(trial *self)
+{
+    if (model_is_contradicted(&self->history)) {
+        self->contradicted++;
+        self->noticed += !model_rig_publish(&self->rig, BASE_DATE_ALWAYS, self->newest + 1) ||
+                         first_incomplete(self) != BASE_DATE_NEVER;
+    }
+}
+
+static void lose_change(trial *self)
+{
+    model_history *history = &self->history;
+    for (size_t tries = 0; tries < history->log.count; tries++) {
+        model_change *change = &history->log.items[test_below(&history->seed, history->log.count)];
+        if (change->op == MODEL_INSERT || change->op == MODEL_DELETE ||
+            change->op == MODEL_TRUNCATE) {
+            change->lost = true;
+            return;
+        }
+    }
+}
+
+static void invent(trial *self, int steps, int days, bool loses)
+{
+    model_history *history = &self->history;
+    *history = (model_history){self->number * 1000003 + (uint64_t)steps, steps, days};
+    history->origins = chance(self, 2) ? 1 : MODEL_ORIGINS;
+    history->database = (model_database)test_below(&history->seed, MODEL_DATABASES);
+    history->has_gtids = history->database != MODEL_POSTGRESQL && chance(self, 2);
+    history->fails_over = chance(self, 3);
+    history->imports = chance(self, 3);
+    history->tagged = history->origins > 1 && chance(self, 2);
+    history->keeps_unread = chance(self, 4);
+    history->first_date = chance(self, 6) ? MODEL_FIRST_DAY + 1 : BASE_DATE_ALWAYS;
+    model_history_invent(history);
+    if (loses) {
+        lose_change(self);
+    }
+    model_mishaps mishaps = {chance(self, 3) ? 0 : 20};
+    mishaps.add_partition = chance(self, 2) ? 0 : (uint64_t)steps;
+    self->records = model_send(history, mishaps);
+    self->newest = MODEL_FIRST_DAY;
+}
+
+static void try_history(trial *self, const char *folder, const pace *how)
+{
+    model_rig_open(&self->rig, &self->history, folder);
+    deliver(self, how);
+    if (how->loses) {
+        count_doubt(self);
+    } else {
+        expect_no_doubt(self);
+    }
+    if (how->restores) {
+        check_restored(self, folder);
+    }
+    self->restated += self->rig.restated;
+    self->prepended += self->rig.prepended;
+    self->merges += self->rig.merges;
+    model_rig_close(&self->rig);
+    free(self->records.items);
+    free(self->history.log.items);
 }
 
 /* Returns the sums of the counters. */
 static trial try_histories(const char *folder, uint64_t count, int steps, int days, pace how)
 {
-    const char *rounds = getenv("ZIPCHAIN_TEST_ROUNDS");
+    const char *rounds = getenv("ZIPCHAIN_TEST_ROUNDS"), *only = getenv("ZIPCHAIN_TEST_HISTORY");
     char *state = base_format("%s/state", folder);
-    trial self = {0};
-    for (count *= rounds ? strtoull(rounds, NULL, 10) : 1; self.number < count; self.number++) {
-        self.history = (model_history){self.number * 1000003 + (uint64_t)steps, steps, days};
-        self.history.origins = chance(&self, 2) ? 1 : MODEL_ORIGINS;
-        self.history.tagged = self.history.origins > 1 && chance(&self, 2);
-        self.history.keeps_unread = chance(&self, 4);
-        self.history.first_date = chance(&self, 6) ? MODEL_FIRST_DAY + 1 : BASE_DATE_ALWAYS;
-        self.newest = MODEL_FIRST_DAY;
-        model_history_invent(&self.history);
-        model_rig_open(&self.rig, &self.history, state);
-        deliver(&self, &how);
-        self.restated += self.rig.restated;
-        self.prepended += self.rig.prepended;
-        self.merges += self.rig.merges;
-        model_rig_close(&self.rig);
-        free(self.history.events.items);
+    trial self = {only ? strtoull(only, NULL, 10) : 0, .verbose = only != NULL};
+    count = only ? self.number + 1 : count * (rounds ? strtoull(rounds, NULL, 10) : 1);
+    for (; self.number < count; self.number++) {
+        invent(&self, steps, days, how.loses);
+        try_history(&self, state, &how);
     }
     free(state);
-    assert_true(self.checks >= count);
+    assert_true(only || how.loses || self.checks >= count);
     return self;
 }
 
 static void changes_in_order_give_the_model(void **state)
 {
-    try_histories(*state, 10, 200, 5, (pace){.spill = 40, .crash = 200});
+    try_histories(*state, 50, 40, 3, (pace){.spill = 40, .crash = 200});
 }
 
 static void late_changes_restate_to_the_model(void **state)
 {
-    trial sums = try_histories(*state, 12, 100, 4,
+    trial sums = try_histories(*state, 12, 50, 4,
                                (pace){.spill = 30, .publish = 12, .crash = 100, .stall = 10});
     assert_true(sums.restated > 0);
 }
 
 static void late_changes_can_come_before_the_first_date(void **state)
 {
-    trial sums = try_histories(*state, 20, 12, 5, (pace){.publish = 2, .crash = 20, .stall = 20});
+    trial sums = try_histories(*state, 40, 4, 3, (pace){.publish = 2, .crash = 20, .stall = 20});
     assert_true(sums.prepended > 0);
 }
 
 /* One at a time, many of them alter no row, and then only their own keys are folded again. */
 static void a_trickle_of_late_changes_gives_the_model(void **state)
 {
-    trial sums = try_histories(*state, 4, 70, 2, (pace){.publish = 1, .stall = 100});
+    trial sums = try_histories(*state, 4, 30, 2, (pace){.publish = 1, .stall = 100});
     assert_true(sums.restated > 0);
 }
 
 static void merged_runs_give_the_model(void **state)
 {
-    trial sums = try_histories(*state, 1, 130, 1, (pace){.spill = 1, .publish = 40, .stall = 20});
+    trial sums = try_histories(*state, 1, 80, 1, (pace){.spill = 1, .publish = 40, .stall = 20});
     assert_true(sums.merges > 0);
 }
 
-/* A change to a row whose note is `note`, as the next in the log. */
-static void add_event(model_history *history, model_op op, int key, int note, base_date date)
+static void the_trails_give_the_model_again(void **state)
 {
-    int64_t position = (int64_t)history->events.count + (op != MODEL_MOVE_IN);
-    int64_t time_ms = date * BASE_DAY_MS + position;
-    BASE_PUSH(&history->events, {.op = op,
-                                 .key = key,
-                                 .old_key = key - 1,
-                                 .row = {true, .values = {key, [MODEL_NOTE] = note}},
-                                 .time_ms = time_ms,
-                                 .record_ms = time_ms,
-                                 .position = position,
-                                 .date = date,
-                                 .reach = date,
-                                 .partition = key,
-                                 .offset = position,
-                                 .moment = {time_ms * 1000, {{(schema_uint128)position}}}});
-    model_event *event = &history->events.items[history->events.count - 1];
-    state_stamp_make(&(state_stamp_fields){event->moment,
-                                           {1, key, position},
-                                           STATE_STAMP_IN_ORDER | STATE_STAMP_IN_LOG},
-                     &event->stamped.stamp);
+    try_histories(*state, 20, 40, 3, (pace){.spill = 40, .stall = 20, .restores = true});
+}
+
+/* Some are not: those within one transaction, and those that an import or a snapshot may explain.
+ */
+static void a_lost_change_is_noticed(void **state)
+{
+    trial sums = try_histories(*state, 40, 40, 3, (pace){.spill = 40, .loses = true});
+    print_message("%zu of %zu contradictions were noticed\n", sums.noticed, sums.contradicted);
+    assert_true(sums.noticed * 3 > sums.contradicted * 2);
+}
+
+/* A change to a row whose note is `note`, as the next in the log. Each key has a partition. */
+static model_change *add_change(trial *self, model_op op, int key, int note, base_date date)
+{
+    int64_t position = (int64_t)self->history.log.count + (op != MODEL_MOVE_IN);
+    return BASE_PUSH(&self->history.log, {.op = op,
+                                          .key = key,
+                                          .old_key = key - 1,
+                                          .row = {true, .values = {key, [MODEL_NOTE] = note}},
+                                          .transaction = position,
+                                          .position = position,
+                                          .time_ms = date * BASE_DAY_MS + position,
+                                          .date = date,
+                                          .reach = date});
+}
+
+static void open_by_hand(trial *self, const char *folder)
+{
+    self->history.database = MODEL_POSTGRESQL;
+    self->history.first_date = BASE_DATE_ALWAYS;
+    BASE_EACH (change, &self->history.log) {
+        BASE_PUSH(&self->records, {change, change->key, .sent_us = change->time_ms * 1000});
+    }
+    model_rig_open(&self->rig, &self->history, folder);
+}
+
+static void close_by_hand(trial *self)
+{
+    model_rig_close(&self->rig);
+    free(self->records.items);
+    free(self->history.log.items);
 }
 
 /* The old key comes and goes within the date, so its own rows do not show that it was late. */
 static void a_late_old_key_fills_the_placeholders_of_the_new_one(void **state)
 {
     char *folder = base_format("%s/state", (char *)*state);
-    trial self = {.history.first_date = BASE_DATE_ALWAYS};
-    add_event(&self.history, MODEL_PUT, 0, 1, MODEL_FIRST_DAY);
-    add_event(&self.history, MODEL_PUT, 1, 3, MODEL_FIRST_DAY + 1);
-    add_event(&self.history, MODEL_MOVE_OUT, 1, 3, MODEL_FIRST_DAY + 1);
-    add_event(&self.history, MODEL_MOVE_IN, 2, MODEL_PLACEHOLDER, MODEL_FIRST_DAY + 1);
-    model_rig_open(&self.rig, &self.history, folder);
+    trial self = {0};
+    add_change(&self, MODEL_INSERT, 0, 1, MODEL_FIRST_DAY);
+    add_change(&self, MODEL_INSERT, 1, 3, MODEL_FIRST_DAY + 1);
+    add_change(&self, MODEL_MOVE_OUT, 1, 3, MODEL_FIRST_DAY + 1);
+    add_change(&self, MODEL_MOVE_IN, 2, 3, MODEL_FIRST_DAY + 1)->placeholders = 1 << MODEL_NOTE;
+    open_by_hand(&self, folder);
+    BASE_PUSH(&self.rig.ledger.decisions,
+              {STATE_HOLD_PARTIAL, MODEL_FIRST_DAY + 1, MODEL_FIRST_DAY + 1, STATE_CHOICE_SKIP});
     for (int late = 0; late < 2; late++) {
-        BASE_EACH (event, &self.history.events) {
-            if ((event->key == 1) == late) {
-                model_rig_deliver(&self.rig, event);
+        BASE_EACH (record, &self.records) {
+            if ((record->partition == 1) == late) {
+                model_rig_deliver(&self.rig, record);
             }
         }
-        publish(&self, MODEL_FIRST_DAY + 1);
+        assert_ok(publish(&self, MODEL_FIRST_DAY + 1));
     }
     assert_int_equal(self.checks, 1);
-    model_rig_close(&self.rig);
-    free(self.history.events.items);
+    close_by_hand(&self);
     free(folder);
 }
 
@@ -207,23 +353,45 @@ static void a_late_old_key_fills_the_placeholders_of_the_new_one(void **state)
 static void a_late_change_is_not_lost_in_a_merge(void **state)
 {
     char *folder = base_format("%s/state", (char *)*state);
-    trial self = {.history.first_date = BASE_DATE_ALWAYS};
+    trial self = {0};
     for (int i = 0; i < 110; i++) {
-        add_event(&self.history, MODEL_PUT, i == 1, i == 1 ? MODEL_NULL : 1, MODEL_FIRST_DAY);
+        add_change(&self, i < 2 ? MODEL_INSERT : MODEL_UPDATE, i == 1, i == 1 ? MODEL_NULL : 1,
+                   MODEL_FIRST_DAY);
     }
-    model_rig_open(&self.rig, &self.history, folder);
-    BASE_EACH (event, &self.history.events) {
-        model_rig_deliver(&self.rig, event);
+    open_by_hand(&self, folder);
+    BASE_EACH (record, &self.records) {
+        model_rig_deliver(&self.rig, record);
         model_rig_spill(&self.rig);
-        if (event == self.history.events.items) {
-            publish(&self, MODEL_FIRST_DAY);
+        if (record == self.records.items) {
+            assert_ok(publish(&self, MODEL_FIRST_DAY));
         }
     }
-    publish(&self, MODEL_FIRST_DAY);
+    assert_ok(publish(&self, MODEL_FIRST_DAY));
     assert_int_equal(self.rig.merges, 1);
     assert_int_equal(self.checks, 2);
-    model_rig_close(&self.rig);
-    free(self.history.events.items);
+    close_by_hand(&self);
+    free(folder);
+}
+
+/* None of these changes hides another, so quadratic time would show. */
+static void a_key_may_have_very_many_changes_in_one_transaction(void **state)
+{
+    char *folder = base_format("%s/state", (char *)*state);
+    trial self = {0};
+    for (int i = 0; i <= 20000; i++) {
+        bool swaps = i < 10000 && i % 2 == 0 && i;
+        model_change *change =
+            add_change(&self, swaps ? MODEL_MOVE_OUT : MODEL_INSERT, 0, i % 4, MODEL_FIRST_DAY);
+        change->displaced = swaps;
+        change->transaction = 1;
+    }
+    open_by_hand(&self, folder);
+    BASE_EACH (record, &self.records) {
+        model_rig_deliver(&self.rig, record);
+    }
+    assert_ok(publish(&self, MODEL_FIRST_DAY));
+    assert_int_equal(self.checks, 1);
+    close_by_hand(&self);
     free(folder);
 }
 
@@ -235,8 +403,11 @@ int main(void)
         TEST_IN_FOLDER(late_changes_can_come_before_the_first_date),
         TEST_IN_FOLDER(a_trickle_of_late_changes_gives_the_model),
         TEST_IN_FOLDER(merged_runs_give_the_model),
+        TEST_IN_FOLDER(the_trails_give_the_model_again),
+        TEST_IN_FOLDER(a_lost_change_is_noticed),
         TEST_IN_FOLDER(a_late_old_key_fills_the_placeholders_of_the_new_one),
         TEST_IN_FOLDER(a_late_change_is_not_lost_in_a_merge),
+        TEST_IN_FOLDER(a_key_may_have_very_many_changes_in_one_transaction),
     };
     test_prefer_memory();
     return cmocka_run_group_tests(tests, NULL, NULL);

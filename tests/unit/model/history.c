@@ -2,10 +2,10 @@
 
 #include "tests/unit/support.h"
 
-/* Only these keys wait on locks, and they have no placeholders: the databases that send
- * placeholders date a change by its commit. */
 enum {
-    LOCKED_KEYS = 4
+    SECOND_MS = 1000,
+    MINUTE_MS = 60000,
+    SHIFTED_KEYS_MAX = 4,
 };
 
 const char *const model_column_names[] = {"id",      "amount", "note", "body",
@@ -30,204 +30,476 @@ schema_type model_type(model_stage stage, model_column column)
     return (schema_type){text ? SCHEMA_TYPE_STRING : SCHEMA_TYPE_INT};
 }
 
-/* One origin's database, and its connector. */
+/* One origin's database. */
 typedef struct {
     model_history *history;
     int origin;
+    int64_t *now_ms;
     model_stage stage;
     model_row rows[MODEL_KEYS];
-    int64_t *now_ms, position, altered_ms;
-    base_date reach;
-    size_t resumes_from; /* no event before this one is delivered again */
-    state_mark marks[MODEL_PARTITIONS];
+    model_server server;
+    bool log_shown;
+    int64_t transaction, position, previous_commit;
+    int row_number;
+    int64_t time_ms;               /* of the present statement */
+    int64_t floor_ms;              /* no statement that is still to commit began before it */
+    base_date start;               /* none of its changes counts on an earlier date */
+    int64_t locked_ms[MODEL_KEYS]; /* when each key was last written */
+    int64_t waited_ms;             /* the present statement ends no earlier */
+    int64_t truncated_ms, failed_over_ms, caught_up_ms;
+    int hot_key;
 } source;
 
-static int below(const source *self, int limit)
+static int below(const source *self, int64_t limit)
 {
     return (int)test_below(&self->history->seed, (uint64_t)limit);
 }
 
-static base_date date_of(int64_t time_ms)
+static bool is_postgresql(const source *self)
 {
-    return (base_date)(time_ms / BASE_DAY_MS);
+    return self->history->database == MODEL_POSTGRESQL;
 }
 
-static bool owns(const source *self, int key)
+static int64_t server_ms(const source *self)
 {
-    return self->history->tagged || key % self->history->origins == self->origin;
+    return *self->now_ms - self->server.behind_ms;
 }
 
 static int pick_key(const source *self)
 {
-    int key;
-    do {
-        key = below(self, MODEL_KEYS);
-    } while (!owns(self, key));
-    return key;
+    int key = below(self, MODEL_KEYS), origins = self->history->origins;
+    return self->history->tagged ? key : key - key % origins + self->origin;
 }
 
-static void produce(source *self, model_event event)
+/* It stays in one partition. */
+static int first_key(const source *self)
 {
-    schema_position position = {{(schema_uint128)event.position}};
-    event.partition = event.key % MODEL_PARTITIONS;
-    event.offset = (int64_t)self->history->events.count;
-    event.record_ms = *self->now_ms;
-    event.date = date_of(event.time_ms);
-    event.reach = event.op == MODEL_READ ? self->reach : event.date;
-    const schema_event change = {.op = SCHEMA_PUT,
-                                 .phase =
-                                     event.op == MODEL_READ ? SCHEMA_SNAPSHOT : SCHEMA_STREAMED,
-                                 .positioned = true,
-                                 .position = position,
-                                 .log.total_order = true};
-    const state_arrival arrival = {&change,
-                                   {event.origin + 1, event.partition, event.offset},
-                                   0,
-                                   event.record_ms,
-                                   event.time_ms};
-    state_mark_advance(&self->marks[event.partition], &arrival, &event.stamped);
-    event.moment = state_stamp_moment(state_stamp_bytes(&event.stamped.stamp));
-    BASE_PUSH(&self->history->events, event);
+    return self->history->tagged ? 0 : self->origin;
 }
 
-static model_event describe(const source *self, model_op op, int key)
+static model_change *append(source *self, model_op op, int key)
 {
-    model_event event = {op,
-                         self->origin,
-                         key,
-                         .row = self->rows[key],
-                         .time_ms = *self->now_ms,
-                         .position = self->position};
-    event.row.stage = self->stage;
-    event.row.values[MODEL_ID] = key;
-    return event;
+    bool exact = is_postgresql(self) || op == MODEL_INCREMENTAL_READ;
+    int64_t time_ms = self->time_ms - (exact ? 0 : self->time_ms % SECOND_MS);
+    model_change *change = BASE_PUSH(
+        &self->history->log,
+        {op, self->origin, key, .row = self->rows[key], .server = self->server,
+         .transaction = self->transaction, .position = self->position,
+         .previous_commit = self->previous_commit, .row_number = self->row_number,
+         .time_ms = time_ms, .committed_ms = BASE_MAX(*self->now_ms, time_ms),
+         .date = BASE_MAX(model_date_of(time_ms), self->start), .reach = model_date_of(time_ms)});
+    self->waited_ms = BASE_MAX(self->waited_ms, self->locked_ms[key]);
+    self->locked_ms[key] = server_ms(self);
+    change->row.stage = self->stage;
+    change->row.values[MODEL_ID] = key;
+    return change;
 }
 
 /* Values are few, so that many changes change nothing or are undone. */
-static void scramble(source *self, model_row *row, bool whole)
+static void scramble(source *self, model_row *row)
 {
     for (model_column column = MODEL_AMOUNT; column < MODEL_COLUMNS; column++) {
-        if (!model_has(self->stage, column)) {
-            row->values[column] = column == MODEL_TIER ? MODEL_DEFAULT : MODEL_NULL;
-        } else if (whole || below(self, column == MODEL_TOUCHED ? 2 : 7) == 0) {
+        if (model_has(self->stage, column) &&
+            (!row->live || below(self, column == MODEL_TOUCHED ? 2 : 5) == 0)) {
             row->values[column] = below(self, 5) - 1;
+        } else if (!model_has(self->stage, column)) {
+            row->values[column] = column == MODEL_TIER ? MODEL_DEFAULT : MODEL_NULL;
         }
     }
     row->live = true;
 }
 
-static void hide_unchanged(const source *self, const model_row *before, model_event *event)
+/* Logs a new version of a row under a key. */
+static model_change *write_row(source *self, model_op op, int key, model_row before)
 {
+    self->rows[key] = before;
+    scramble(self, &self->rows[key]);
+    model_change *change = append(self, op, key);
     for (model_column column = MODEL_NOTE; column <= MODEL_BODY; column++) {
-        if (before->live && before->values[column] == event->row.values[column] && below(self, 4)) {
-            event->row.values[column] = MODEL_PLACEHOLDER;
+        bool unchanged = before.live && before.values[column] == change->row.values[column];
+        change->placeholders |= (is_postgresql(self) && unchanged && below(self, 4)) << column;
+    }
+    return change;
+}
+
+static void next_row(source *self)
+{
+    self->position += is_postgresql(self);
+    self->row_number += !is_postgresql(self);
+}
+
+static model_change *put(source *self, int key)
+{
+    return write_row(self, self->rows[key].live ? MODEL_UPDATE : MODEL_INSERT, key,
+                     self->rows[key]);
+}
+
+static void move_row(source *self, int from, int to, model_row row, bool displaced)
+{
+    append(self, MODEL_MOVE_OUT, from)->displaced = displaced;
+    self->rows[from].live &= displaced;
+    write_row(self, MODEL_MOVE_IN, to, row)->old_key = from;
+    next_row(self);
+}
+
+/* Picks live keys, and then one that is free or is the first again. Returns how many are live. */
+static int pick_chain(source *self, int *keys, int most)
+{
+    unsigned picked = 0;
+    for (int count = 0; count <= most; count++) {
+        keys[count] = count ? pick_key(self) : self->hot_key;
+        if (!self->rows[keys[count]].live) {
+            return count;
+        }
+        if (picked >> keys[count] & 1 || count == most) {
+            keys[count] = keys[0];
+            return count > 1 && is_postgresql(self) ? count : 0;
+        }
+        picked |= 1u << keys[count];
+    }
+    return 0;
+}
+
+/* Each row takes the key of the next. A deferred constraint lets it do so before that has left. */
+static void shift_keys(source *self)
+{
+    int keys[SHIFTED_KEYS_MAX + 1];
+    int count = pick_chain(self, keys, 1 + below(self, SHIFTED_KEYS_MAX));
+    bool deferred = keys[count] == keys[0] || (is_postgresql(self) && below(self, 2));
+    model_row before[MODEL_KEYS];
+    memcpy(before, self->rows, sizeof before);
+    for (int i = 0; i < count; i++) {
+        int at = deferred ? i : count - 1 - i;
+        move_row(self, keys[at], keys[at + 1], before[keys[at]], deferred && at);
+    }
+}
+
+static void change_rows(source *self)
+{
+    bool deletes = below(self, 3) == 0;
+    unsigned keys = 1u << (below(self, 2) ? self->hot_key : pick_key(self));
+    while (below(self, 3) == 0) {
+        keys |= 1u << pick_key(self);
+    }
+    for (int key = 0; key < MODEL_KEYS; key++) {
+        if (keys >> key & 1 && deletes && self->rows[key].live) {
+            append(self, MODEL_DELETE, key);
+            self->rows[key].live = false;
+            next_row(self);
+        } else if (keys >> key & 1) {
+            put(self, key);
+            next_row(self);
         }
     }
 }
 
-static void put(source *self, int key)
+static void begin_transaction(source *self, bool waits)
 {
-    model_row before = self->rows[key];
-    scramble(self, &self->rows[key], !before.live);
-    model_event event = describe(self, MODEL_PUT, key);
-    if (key >= LOCKED_KEYS) {
-        hide_unchanged(self, &before, &event);
-    } else if (below(self, 2)) {
-        int64_t began_ms = event.time_ms - below(self, BASE_DAY_MS / 2);
-        event.time_ms = BASE_MAX(began_ms, self->altered_ms);
+    self->previous_commit = ++self->position;
+    self->position++;
+    self->transaction++;
+    self->row_number = 0;
+    self->waited_ms = self->truncated_ms;
+    self->hot_key = below(self, 2) ? self->hot_key : pick_key(self);
+    self->time_ms = server_ms(self);
+    if (waits && !is_postgresql(self) && below(self, 3) == 0) {
+        int64_t began_ms = self->time_ms - below(self, BASE_DAY_MS / 2);
+        self->time_ms = BASE_MAX(began_ms, BASE_MIN(self->floor_ms, self->time_ms));
     }
-    produce(self, event);
 }
 
-static void change_key(source *self, int from, int to)
+static void run_transaction(source *self, bool waits)
 {
-    model_row before = self->rows[from];
-    if (!before.live || self->rows[to].live || BASE_MIN(from, to) < LOCKED_KEYS) {
-        put(self, from);
-        return;
-    }
-    produce(self, describe(self, MODEL_MOVE_OUT, from));
-    self->rows[from].live = false;
-    self->rows[to] = before;
-    scramble(self, &self->rows[to], false);
-    model_event event = describe(self, MODEL_MOVE_IN, to);
-    event.old_key = from;
-    hide_unchanged(self, &before, &event);
-    produce(self, event);
+    begin_transaction(self, waits);
+    do {
+        if (below(self, 4)) {
+            change_rows(self);
+        } else {
+            shift_keys(self);
+        }
+        self->time_ms = BASE_MAX(self->time_ms, BASE_MIN(self->waited_ms, server_ms(self)));
+        self->time_ms += below(self, server_ms(self) - self->time_ms + 1);
+        self->position += self->history->database == MODEL_BINLOG;
+        self->row_number = 0;
+    } while (below(self, 2));
 }
 
-static void change_unseen(source *self, int count)
+static void truncate_table(source *self)
+{
+    begin_transaction(self, true);
+    append(self, MODEL_TRUNCATE, 0);
+    self->truncated_ms = server_ms(self);
+    self->floor_ms = BASE_MAX(self->floor_ms, self->time_ms);
+    memset(self->rows, 0, sizeof self->rows);
+}
+
+/* One partition sees every log. A failover that none sees cannot be told from a long wait. */
+static void show_log(source *self)
+{
+    if (!self->log_shown && self->history->fails_over) {
+        begin_transaction(self, false);
+        put(self, first_key(self))->shows_log = true;
+    }
+    self->log_shown = true;
+}
+
+/* Only a new id tells a new log whose clock is behind from a redelivery. */
+static void fail_over(source *self)
+{
+    /* Two failovers within the skew of the clocks would be taken for one. */
+    *self->now_ms = BASE_MAX(*self->now_ms, self->failed_over_ms + 15 * MINUTE_MS);
+    show_log(self);
+    model_server *server = &self->server;
+    server->number++;
+    server->file += below(self, 4) ? -100 : 1 + server->number;
+    if (!is_postgresql(self) && below(self, 3)) {
+        server->id++;
+        server->behind_ms = self->history->imports ? 0 : below(self, 2) * below(self, MINUTE_MS);
+    }
+    *self->now_ms += 2 * SECOND_MS;
+    self->floor_ms = server_ms(self);
+    self->log_shown = false;
+    if (below(self, 2)) {
+        show_log(self);
+    }
+    self->failed_over_ms = *self->now_ms;
+}
+
+/* Changes that no connector saw. */
+static void change_unseen(source *self, int count, bool inserts, bool deletes)
 {
     while (count--) {
         model_row *row = &self->rows[pick_key(self)];
-        scramble(self, row, !row->live);
-        row->live = below(self, 4) != 0;
+        if (row->live || inserts) {
+            scramble(self, row);
+            row->live = !deletes || below(self, 4);
+        }
     }
 }
 
-static void read_table(source *self, bool finishes)
+/* A statement that is older than a read would have kept it waiting. After a failover, a read may
+ * rank by its time alone. */
+static void note_read(source *self)
 {
-    int last = pick_key(self);
-    scramble(self, &self->rows[last], !self->rows[last].live);
-    self->position++;
+    self->floor_ms =
+        BASE_MAX(self->floor_ms, *self->now_ms - (self->server.number ? 0 : 30 * MINUTE_MS));
+    self->row_number = 0;
+}
+
+/* It has the time of the connector, which may lag behind the log. */
+static void read_chunk(source *self)
+{
+    self->position += below(self, 2);
+    bool lags = is_postgresql(self) && !self->history->imports && !self->history->fails_over;
+    self->time_ms = self->caught_up_ms =
+        BASE_MAX(self->caught_up_ms, *self->now_ms + lags * below(self, BASE_DAY_MS / 2));
+    for (int count = 3; count--;) {
+        int key = pick_key(self);
+        if (self->rows[key].live) {
+            append(self, MODEL_INCREMENTAL_READ, key);
+        }
+    }
+    note_read(self);
+}
+
+/* Two threads may report two positions, and then only the markers tell that they belong together.
+ */
+static void mark_reads(source *self, model_change *first, model_change *last, int64_t paused_at)
+{
+    first->first_read = true;
+    bool parallel = !is_postgresql(self) && below(self, 2);
+    /* After a failover, one partition must see the higher position fall. */
+    for (model_change *read = first + (self->server.number > 0); read <= last; read++) {
+        read->position = parallel && below(self, 2) ? paused_at : read->position;
+    }
+}
+
+typedef struct {
+    bool whole, marked, follows_gap;
+    int64_t paused_at; /* the stream's position */
+    base_date reach;
+} snapshot;
+
+/* Returns the snapshot's date. */
+static base_date read_table(source *self, const snapshot *how, bool finishes)
+{
+    size_t start = self->history->log.count;
+    self->position += 2;
+    self->transaction++;
+    note_read(self);
+    for (int key = 0, count = 0; key < MODEL_KEYS; key++) {
+        self->time_ms = server_ms(self);
+        if (self->rows[key].live && (count++ < 2 || (how->whole && finishes) || below(self, 2))) {
+            append(self, MODEL_READ, key)->reach = how->reach;
+        }
+        bool overnight = how->follows_gap && below(self, 3 * MODEL_KEYS) == 0;
+        *self->now_ms += overnight ? BASE_DAY_MS - server_ms(self) % BASE_DAY_MS : 1;
+    }
+    model_change *first = &self->history->log.items[start];
+    model_change *last = &self->history->log.items[self->history->log.count - 1];
+    for (model_change *read = first; read <= last; read++) {
+        read->date = finishes ? last->date : BASE_DATE_NEVER;
+        read->follows_gap = how->follows_gap;
+    }
+    first->clears = how->whole;
+    last->last_read = finishes;
+    if (how->marked) {
+        mark_reads(self, first, last, how->paused_at);
+    }
+    note_read(self);
+    return last->date;
+}
+
+/* A snapshot of no row sends nothing, and one of one row has no first marker. */
+static void keep_two_rows(source *self, bool logged)
+{
+    for (int key = first_key(self); key < 4; key += 2) {
+        if (!self->rows[key].live && logged) {
+            begin_transaction(self, false);
+            put(self, key);
+        } else if (!self->rows[key].live) {
+            scramble(self, &self->rows[key]);
+        }
+    }
+}
+
+/* The connector was down. It may start over several times. */
+static base_date take_snapshot(source *self, bool whole)
+{
+    *self->now_ms = BASE_MAX(*self->now_ms, self->caught_up_ms);
+    snapshot how = {whole, below(self, 2), true, .reach = model_date_of(server_ms(self))};
+    base_date date = BASE_DATE_NEVER;
+    while (date == BASE_DATE_NEVER) {
+        *self->now_ms += 2 * MINUTE_MS;
+        change_unseen(self, whole ? 3 : 0, true, true);
+        keep_two_rows(self, !whole && !how.paused_at);
+        how.paused_at = self->position + 1;
+        date = read_table(self, &how, below(self, 3));
+    }
+    self->floor_ms = server_ms(self);
+    return date;
+}
+
+static void overtake(model_history *history, size_t start)
+{
+    unsigned inserted = 0;
+    for (model_change *change = history->log.items + start;
+         change < history->log.items + history->log.count; change++) {
+        change->overtaken = true;
+        /* Beside a read of that key, its insert and its move look like a shift. */
+        if (change->op == MODEL_MOVE_IN && inserted >> change->old_key & 1) {
+            change->placeholders = 0;
+        }
+        inserted |= (unsigned)(change->op == MODEL_INSERT || change->op == MODEL_MOVE_IN)
+                    << change->key;
+    }
+}
+
+/* The stream pauses a little before the point at which the table is read, and goes on from there.
+ */
+static void take_blocking_snapshot(source *self)
+{
+    *self->now_ms = BASE_MAX(*self->now_ms, self->caught_up_ms) + 20 * SECOND_MS;
+    keep_two_rows(self, true);
+    snapshot how = {!self->history->keeps_unread, true, false, self->position + 1,
+                    model_date_of(server_ms(self))};
+    size_t start = self->history->log.count;
+    while (below(self, 2)) {
+        run_transaction(self, false);
+    }
+    keep_two_rows(self, true);
+    overtake(self->history, start);
+    *self->now_ms += 1 + below(self, SECOND_MS);
+    read_table(self, &how, true);
+}
+
+static void import_rows(source *self, const model_change *import)
+{
+    /* A row that names no shard and that no shard has sent is beyond the reach of a truncate. */
+    bool inserts = self->history->tagged || self->history->origins == 1;
+    model_row before[MODEL_KEYS];
+    memcpy(before, self->rows, sizeof before);
+    change_unseen(self, 3, inserts, import->clears);
     for (int key = 0; key < MODEL_KEYS; key++) {
-        if (key != last && self->rows[key].live && (finishes || below(self, 2))) {
-            produce(self, describe(self, MODEL_READ, key));
-        }
-        /* Some snapshots go on past midnight. */
-        bool overnight = below(self, 3 * MODEL_KEYS) == 0;
-        *self->now_ms += overnight ? BASE_DAY_MS - *self->now_ms % BASE_DAY_MS : 1;
-    }
-    model_event event = describe(self, MODEL_READ, last);
-    event.last_read = finishes;
-    produce(self, event);
-}
-
-static void take_snapshot(source *self)
-{
-    self->reach = date_of(*self->now_ms);
-    for (bool finished = false; !finished; ++*self->now_ms) {
-        finished = below(self, 3) != 0;
-        change_unseen(self, 3);
-        read_table(self, finished);
-    }
-    self->resumes_from = self->history->events.count;
-}
-
-/* The connector restarts from an offset that it committed a while ago. */
-static void redeliver(source *self)
-{
-    size_t end = self->history->events.count, back = (size_t)below(self, 12);
-    int64_t sent = self->position - (int64_t)back;
-    for (size_t i = self->resumes_from; i < end; i++) {
-        model_event event = self->history->events.items[i];
-        if (event.origin == self->origin && event.position > sent) {
-            produce(self, event);
+        const model_row *row = &self->rows[key];
+        bool unseen = row->live != before[key].live ||
+                      memcmp(row->values, before[key].values, sizeof row->values) != 0;
+        if (row->live && (import->clears || unseen || below(self, 2))) {
+            model_change *change = append(self, MODEL_IMPORTED_ROW, key);
+            change->time_ms = import->time_ms;
+            change->date = import->date;
+            change->reach = import->reach;
         }
     }
+    /* Times alone relate an import to the log, so no statement waits across one. */
+    self->floor_ms = import->time_ms;
+}
+
+/* As of the end of the date, or of some second in it. */
+static void import_table(source *shards)
+{
+    int64_t *now_ms = shards->now_ms, unit_ms = below(shards, 2) ? BASE_DAY_MS : SECOND_MS;
+    *now_ms += unit_ms - *now_ms % unit_ms;
+    base_date date = model_date_of(*now_ms - 1);
+    model_change import = {MODEL_IMPORT,
+                           .time_ms = *now_ms,
+                           .committed_ms = *now_ms,
+                           .date = BASE_MAX(date, shards->history->first_date),
+                           .reach = date,
+                           .clears = below(shards, 2)};
+    BASE_PUSH(&shards->history->log, import);
+    for (int origin = 0; origin < shards->history->origins; origin++) {
+        import_rows(&shards[origin], &import);
+    }
+}
+
+/* A second import for a date would replace the first. */
+static bool may_import(const source *shards)
+{
+    const model_history *history = shards->history;
+    base_date today = model_date_of(*shards->now_ms);
+    bool may = history->imports && today >= history->first_date && shards[0].position &&
+               shards[history->origins - 1].position;
+    BASE_EACH (change, &history->log) {
+        may &= change->op != MODEL_IMPORT || change->date < today;
+    }
+    return may;
 }
 
 static void take_step(source *self)
 {
-    int choice = below(self, 100), key = pick_key(self);
-    self->position++;
-    if (choice < 2) {
-        produce(self, describe(self, MODEL_TRUNCATE, key));
-        memset(self->rows, 0, sizeof self->rows);
-    } else if (choice < 4 && date_of(*self->now_ms) < MODEL_FIRST_DAY + self->history->days) {
-        take_snapshot(self);
-    } else if (choice < 7) {
-        redeliver(self);
-    } else if (choice < 14 && self->stage < MODEL_AMOUNT_DECIMAL) {
+    const model_history *history = self->history;
+    int choice = below(self, 100);
+    if (choice < 4) {
+        truncate_table(self);
+    } else if (choice < 6 && model_date_of(*self->now_ms) < MODEL_FIRST_DAY + history->days) {
+        take_snapshot(self, !history->keeps_unread);
+    } else if (choice >= 6 && choice < 8) {
+        take_blocking_snapshot(self);
+    } else if (choice < 12) {
+        read_chunk(self);
+    } else if (choice < 16 && history->fails_over) {
+        fail_over(self);
+    } else if (choice < 24 && !history->imports && self->stage < MODEL_AMOUNT_DECIMAL) {
         self->stage++;
-        self->altered_ms = *self->now_ms;
-    } else if (choice < 26 && self->rows[key].live) {
-        produce(self, describe(self, MODEL_DELETE, key));
-        self->rows[key].live = false;
-    } else if (choice < 55) {
-        change_key(self, key, pick_key(self));
+        self->floor_ms = server_ms(self);
     } else {
-        put(self, key);
+        run_transaction(self, true);
+    }
+}
+
+/* A connector finds a table that is empty, or else reads it. */
+static void begin_source(source *self)
+{
+    self->position++;
+    self->floor_ms = *self->now_ms;
+    self->hot_key = pick_key(self);
+    if (below(self, 3)) {
+        change_unseen(self, MODEL_KEYS / 2, true, true);
+        self->start = take_snapshot(self, true);
+    } else {
+        begin_transaction(self, false);
+        put(self, self->hot_key);
     }
 }
 
@@ -235,23 +507,26 @@ void model_history_invent(model_history *history)
 {
     /* The first date has few changes, so that at times all of them are late. */
     int64_t step_ms = BASE_DAY_MS * history->days / history->steps;
-    int64_t now_ms = (MODEL_FIRST_DAY + 1) * BASE_DAY_MS - BASE_MIN(3 * step_ms, BASE_DAY_MS);
-    source sources[MODEL_ORIGINS];
+    int64_t now_ms = (MODEL_FIRST_DAY + 1) * BASE_DAY_MS - BASE_MIN(3 * step_ms, BASE_DAY_MS / 2);
+    source shards[MODEL_ORIGINS];
     for (int origin = 0; origin < MODEL_ORIGINS; origin++) {
-        sources[origin] = (source){history, origin, .now_ms = &now_ms, .altered_ms = now_ms};
+        shards[origin] = (source){history, origin, &now_ms, .server = {0, 1000000, 1},
+                                  .start = history->first_date};
     }
     for (int step = 0; step < history->steps; step++) {
-        source *self = &sources[below(sources, history->origins)];
-        now_ms += 1 + below(self, (int)(2 * step_ms));
-        if (self->position) {
+        source *self = &shards[below(shards, history->origins)];
+        now_ms += 1 + below(self, below(self, 2) ? 4 * step_ms : SECOND_MS);
+        if (!self->position) {
+            begin_source(self);
+        } else if (below(self, 12) == 0 && may_import(shards)) {
+            import_table(shards);
+        } else {
             take_step(self);
-            continue;
         }
-        /* A connector finds a table with rows in it, and may be told not to read them. */
-        self->position++;
-        change_unseen(self, MODEL_KEYS / 2);
-        if (below(self, 3)) {
-            take_snapshot(self);
+    }
+    for (int origin = 0; origin < history->origins; origin++) {
+        if (shards[origin].server.number) {
+            show_log(&shards[origin]);
         }
     }
 }

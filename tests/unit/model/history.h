@@ -1,13 +1,12 @@
-/* A random history of a small sharded table, as its topics would hold it. */
+/* A random history of a small sharded table, as its databases' logs would hold it. */
 #ifndef TESTS_UNIT_MODEL_HISTORY_H
 #define TESTS_UNIT_MODEL_HISTORY_H
 
 #include "base/date.h"
-#include "state/chain/mark.h"
+#include "schema/event/event.h"
 
 enum {
     MODEL_ORIGINS = 2,
-    MODEL_PARTITIONS = 3, /* of each origin's topic */
     MODEL_KEYS = 14,
     MODEL_FIRST_DAY = 20000,
     MODEL_DAYS_MAX = 32,
@@ -16,7 +15,6 @@ enum {
 /* Every value is a small number, or one of these. */
 enum {
     MODEL_NULL = -1,
-    MODEL_PLACEHOLDER = -2,
     MODEL_DEFAULT = 2,
 };
 
@@ -55,42 +53,89 @@ typedef struct {
 } model_row;
 
 typedef enum {
-    MODEL_PUT,
-    MODEL_MOVE_IN, /* the put of a key change */
+    /* These have a row. */
+    MODEL_INSERT,
+    MODEL_UPDATE,
+    MODEL_MOVE_IN, /* the insert of a key change */
+    MODEL_INCREMENTAL_READ,
     MODEL_READ,
+    MODEL_IMPORTED_ROW,
+
     MODEL_DELETE,
     MODEL_MOVE_OUT, /* the delete of a key change */
     MODEL_TRUNCATE,
+    MODEL_IMPORT, /* its rows follow it */
 } model_op;
+
+/* A server with its log. A failover leads to the next. */
+typedef struct {
+    int number; /* of the failovers before it */
+    int file;   /* where its positions lie */
+    uint32_t id;
+    int64_t behind_ms; /* its clock */
+} model_server;
 
 typedef struct {
     model_op op;
     int origin, key, old_key;
     model_row row;
-    int64_t time_ms, record_ms;
-    int64_t position; /* the reads of a snapshot share one, as do the halves of a key change */
-    bool last_read;
-    base_date date;
-    base_date reach; /* the earliest date that its arrival can alter */
+    unsigned placeholders; /* a bit for each column that is sent as unchanged */
 
-    int partition;
-    int64_t offset;
-    state_moment moment;
-    state_stamped stamped;
-    bool delivered;
-} model_event;
+    model_server server;
+    int64_t transaction; /* its number, or that of the snapshot or the import */
+    int64_t position;    /* within the server's file */
+    int64_t previous_commit;
+    int row_number;
+    int64_t time_ms, committed_ms;
+
+    base_date date;  /* from which it counts, or BASE_DATE_NEVER if its snapshot started over */
+    base_date reach; /* the earliest date that its arrival can alter */
+    bool clears;     /* it is the first of a snapshot or an import that has the whole table */
+    bool first_read, last_read;
+    bool follows_gap; /* a read that may show changes which no connector saw */
+    bool displaced;   /* a delete of a row whose key another has already taken */
+    bool overtaken;   /* a snapshot's reads are sent before it, though they have it */
+    bool shows_log;   /* a partition can tell from it that there was a failover */
+    bool lost, delivered;
+} model_change;
+
+typedef enum {
+    MODEL_BINLOG,      /* a position for each statement, and its start in whole seconds */
+    MODEL_TIED_BINLOG, /* a position for each transaction */
+    MODEL_POSTGRESQL,  /* commit times, placeholders and deferred keys */
+    MODEL_DATABASES,
+} model_database;
 
 typedef struct {
     uint64_t seed;
     int steps, days;
     int origins;
-    bool tagged;          /* with an origin column the shards share their keys */
-    bool keeps_unread;    /* the decision about later snapshots */
-    base_date first_date; /* or BASE_DATE_ALWAYS */
-    BASE_ARRAY(model_event) events;
+    model_database database;
+    bool has_gtids, fails_over;
+    bool imports;                 /* or else its columns change */
+    bool tagged;                  /* with an origin column the shards share their keys */
+    bool keeps_unread;            /* later snapshots read a part of the table */
+    base_date first_date;         /* or BASE_DATE_ALWAYS */
+    BASE_ARRAY(model_change) log; /* in the true order */
 } model_history;
 
-/* Fills `events`, given the rest. */
+/* Fills `log`, given the rest. */
 void model_history_invent(model_history *history);
+
+static inline bool model_has_row(const model_change *change)
+{
+    return change->op < MODEL_DELETE;
+}
+
+static inline bool model_is_streamed(const model_change *change)
+{
+    return change->op <= MODEL_MOVE_IN ||
+           (change->op >= MODEL_DELETE && change->op != MODEL_IMPORT);
+}
+
+static inline base_date model_date_of(int64_t time_ms)
+{
+    return (base_date)(time_ms / BASE_DAY_MS);
+}
 
 #endif

@@ -3,25 +3,7 @@
 #include "tests/unit/support.h"
 
 typedef struct {
-    int origin;
-    int64_t position;
-    base_date date;
-    bool finished, replaced, initial;
-} snapshot;
-
-/* A delivered event, and the date from which it counts. */
-typedef struct {
-    const model_event *event;
-    base_date date;
-} change;
-
-typedef struct {
-    model_row row;
-    int64_t position; /* of its last change */
-} cell;
-
-typedef struct {
-    cell cells[MODEL_ORIGINS][MODEL_KEYS];
+    model_row rows[MODEL_ORIGINS][MODEL_KEYS];
 } table;
 
 typedef struct {
@@ -31,8 +13,6 @@ typedef struct {
 
 typedef struct {
     const model_history *history;
-    BASE_ARRAY(snapshot) snapshots;
-    BASE_ARRAY(change) changes;
     version versions[MODEL_ORIGINS][MODEL_KEYS];
 
     /* What has been seen up to the current date. */
@@ -55,151 +35,103 @@ void model_chain_free(model_chain *chain)
     }
 }
 
-static bool has_arrived(const model_history *history, const model_event *like, model_op op)
+/* Whether a change has no meaning, or another one, until `other` has arrived too. */
+static bool depends_on(const model_change *change, const model_change *other)
 {
-    BASE_EACH (event, &history->events) {
-        if (event->delivered && event->op == op && event->origin == like->origin &&
-            event->position == like->position) {
-            return true;
-        }
+    if (other->op == MODEL_IMPORT) {
+        return other < change && (change->placeholders || change->displaced);
     }
-    return false;
-}
-
-static bool is_overtaken(const model_history *history, const model_event *read)
-{
-    BASE_EACH (event, &history->events) {
-        if (event->delivered && event->op == MODEL_READ && event->origin == read->origin &&
-            event->position > read->position) {
-            return true;
-        }
+    if (other->origin != change->origin) {
+        return change->op == MODEL_IMPORTED_ROW && other < change;
     }
-    return false;
+    if (other > change) {
+        return other->transaction == change->transaction ||
+               (other->shows_log && other->server.number <= change->server.number) ||
+               (change->date == BASE_DATE_NEVER && other->op == MODEL_READ);
+    }
+    bool needs_rows = change->placeholders || change->displaced;
+    return other->transaction == change->transaction || other->shows_log ||
+           other->op == MODEL_READ || change->op == MODEL_READ ||
+           change->op == MODEL_IMPORTED_ROW || other->op == MODEL_TRUNCATE ||
+           other->key == change->key || (needs_rows && other->key == change->old_key);
 }
 
 bool model_is_defined(const model_history *history)
 {
-    BASE_EACH (event, &history->events) {
-        if (event->delivered
-                ? event->op == MODEL_MOVE_IN && !has_arrived(history, event, MODEL_MOVE_OUT)
-                : event->last_read && is_overtaken(history, event)) {
-            return false;
+    BASE_EACH (missing, &history->log) {
+        for (size_t i = 0; !missing->delivered && i < history->log.count; i++) {
+            if (history->log.items[i].delivered && depends_on(&history->log.items[i], missing)) {
+                return false;
+            }
         }
     }
     return true;
 }
 
-static snapshot *snapshot_of(oracle *self, const model_event *read)
+static void apply(const model_change *change, table *whole)
 {
-    BASE_EACH (known, &self->snapshots) {
-        if (known->origin == read->origin && known->position == read->position) {
-            return known;
-        }
+    model_row *rows = whole->rows[change->origin];
+    if (change->op == MODEL_IMPORT) {
+        *whole = change->clears ? (table){0} : *whole;
+        return;
     }
-    return BASE_PUSH(&self->snapshots, {read->origin, read->position, self->history->first_date});
-}
-
-static void find_snapshots(oracle *self)
-{
-    BASE_EACH (event, &self->history->events) {
-        if (event->delivered && event->op == MODEL_READ) {
-            snapshot *found = snapshot_of(self, event);
-            found->date = BASE_MAX(found->date, event->date);
-            found->finished |= event->last_read;
-            found->replaced = !found->finished && is_overtaken(self->history, event);
-        }
+    if (change->clears || change->op == MODEL_TRUNCATE) {
+        memset(rows, 0, MODEL_KEYS * sizeof *rows);
     }
-    bool begun[MODEL_ORIGINS] = {0};
-    BASE_EACH (event, &self->history->events) {
-        snapshot *found =
-            event->delivered && event->op == MODEL_READ ? snapshot_of(self, event) : NULL;
-        if (found && !found->replaced && !begun[event->origin]) {
-            found->initial = true;
-        }
-        begun[event->origin] |= event->delivered && !(found && found->replaced);
+    if (!change->displaced) {
+        rows[change->key] = model_has_row(change) ? change->row : (model_row){0};
     }
 }
 
-static int compare_stamps(const void *left, const void *right)
-{
-    const model_event *a = ((const change *)left)->event, *b = ((const change *)right)->event;
-    const int orders[] = {BASE_ORDER(a->moment.clock_us, b->moment.clock_us),
-                          BASE_ORDER(a->moment.position.parts[0], b->moment.position.parts[0]),
-                          BASE_ORDER(a->origin, b->origin), BASE_ORDER(a->partition, b->partition)};
-    for (size_t i = 0; i < BASE_COUNT(orders); i++) {
-        if (orders[i]) {
-            return orders[i];
-        }
-    }
-    return BASE_ORDER(a->offset, b->offset);
-}
-
-static void find_changes(oracle *self)
-{
-    base_date starts[MODEL_ORIGINS] = {self->history->first_date, self->history->first_date};
-    BASE_EACH (found, &self->snapshots) {
-        starts[found->origin] = found->initial ? found->date : starts[found->origin];
-    }
-    BASE_EACH (event, &self->history->events) {
-        if (event->delivered && event->op != MODEL_READ) {
-            BASE_PUSH(&self->changes, {event, BASE_MAX(event->date, starts[event->origin])});
-        } else if (event->delivered && !snapshot_of(self, event)->replaced) {
-            BASE_PUSH(&self->changes, {event, snapshot_of(self, event)->date});
-        }
-    }
-    BASE_SORT(&self->changes, compare_stamps);
-}
-
-static void apply(const model_event *event, cell *cells)
-{
-    cell *target = &cells[event->key];
-    if (event->op == MODEL_TRUNCATE) {
-        memset(cells, 0, MODEL_KEYS * sizeof *cells);
-    } else if (event->op == MODEL_DELETE) {
-        *target = (cell){0};
-    } else if (event->op == MODEL_MOVE_OUT) {
-        /* The values stay for the other half, which knows them by the position. */
-        target->position = target->row.live ? event->position : target->position;
-        target->row.live = false;
-    } else {
-        cell source = cells[event->op == MODEL_MOVE_IN ? event->old_key : event->key];
-        bool known = source.row.live || source.position == event->position;
-        *target = (cell){event->row, event->position};
-        for (model_column column = 0; column < MODEL_COLUMNS; column++) {
-            if (event->row.values[column] == MODEL_PLACEHOLDER) {
-                target->row.values[column] = known ? source.row.values[column] : MODEL_NULL;
-            }
-        }
-    }
-}
-
-static table table_on(const oracle *self, base_date date)
+static table table_on(const model_history *history, base_date date)
 {
     table whole = {0};
-    BASE_EACH (next, &self->changes) {
-        if (next->date <= date) {
-            apply(next->event, whole.cells[next->event->origin]);
-        }
-    }
-    BASE_EACH (later, &self->snapshots) {
-        bool closes = later->finished && later->date <= date && !self->history->keeps_unread;
-        for (int key = 0; closes && key < MODEL_KEYS; key++) {
-            cell *unread = &whole.cells[later->origin][key];
-            unread->row.live &= unread->position >= later->position;
+    BASE_EACH (change, &history->log) {
+        if (change->delivered && change->date <= date) {
+            apply(change, &whole);
         }
     }
     return whole;
 }
 
-static void see_columns(oracle *self, const model_event *event)
+/* Whether all of its origin's rows are known again by the end of its date. */
+static bool is_made_good(const model_history *history, const model_change *change)
 {
-    self->widest = BASE_MAX(self->widest, event->row.stage);
+    BASE_EACH (later, &history->log) {
+        if (later > change && !later->lost && later->date <= change->date &&
+            (later->clears || later->op == MODEL_TRUNCATE) &&
+            (later->origin == change->origin || later->op == MODEL_IMPORT)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool model_is_contradicted(const model_history *history)
+{
+    table whole = {0};
+    bool contradicted = false;
+    BASE_EACH (change, &history->log) {
+        bool live = whole.rows[change->origin][change->key].live;
+        if (change->lost || change->date == BASE_DATE_NEVER) {
+            continue;
+        }
+        contradicted |=
+            change->op == (live ? MODEL_INSERT : MODEL_UPDATE) && !is_made_good(history, change);
+        apply(change, &whole);
+    }
+    return contradicted;
+}
+
+static void see_columns(oracle *self, const model_change *change)
+{
+    self->widest = BASE_MAX(self->widest, change->row.stage);
     for (model_column column = 0; column < MODEL_COLUMNS; column++) {
-        if (model_has(event->row.stage, column)) {
+        if (model_has(change->row.stage, column)) {
             if (!self->had[0][column] && !self->had[1][column]) {
                 self->order[self->width++] = column;
             }
-            self->had[event->origin][column] = true;
+            self->had[change->origin][column] = true;
         }
     }
 }
@@ -247,9 +179,9 @@ static void write_row(const oracle *self, const char *chain, int origin, const v
 
 static void write_date(oracle *self, base_date date, base_buffer *out)
 {
-    BASE_EACH (next, &self->changes) {
-        if (next->date == date) {
-            see_columns(self, next->event);
+    BASE_EACH (change, &self->history->log) {
+        if (change->delivered && change->date == date && change->op != MODEL_IMPORT) {
+            see_columns(self, change);
         }
     }
     base_buffer_printf(out, "%s", self->history->tagged ? "shard string, " : "");
@@ -257,11 +189,11 @@ static void write_date(oracle *self, base_date date, base_buffer *out)
         base_buffer_printf(out, "%s %s, ", model_column_names[self->order[i]],
                            schema_type_format(model_type(self->widest, self->order[i])).text);
     }
-    table whole = table_on(self, date);
+    table whole = table_on(self->history, date);
     for (int key = 0; key < MODEL_KEYS; key++) {
         for (int origin = 0; origin < MODEL_ORIGINS; origin++) {
             version *open = &self->versions[origin][key];
-            const model_row *row = &whole.cells[origin][key].row;
+            const model_row *row = &whole.rows[origin][key];
             if (differs(self, origin, &open->row, row)) {
                 write_row(self, "closed", origin, open, out);
                 *open = (version){*row, date};
@@ -274,16 +206,12 @@ static void write_date(oracle *self, base_date date, base_buffer *out)
 base_date model_expect(const model_history *history, base_date last, model_chain *chain)
 {
     oracle self = {history};
-    find_snapshots(&self);
-    find_changes(&self);
     for (base_date date = MODEL_FIRST_DAY; date <= last; date++) {
         write_date(&self, date, model_chain_date(chain, date));
     }
     base_date start = BASE_DATE_NEVER;
-    BASE_EACH (next, &self.changes) {
-        start = BASE_MIN(start, next->date);
+    BASE_EACH (change, &history->log) {
+        start = change->delivered ? BASE_MIN(start, change->date) : start;
     }
-    free(self.snapshots.items);
-    free(self.changes.items);
     return history->first_date == BASE_DATE_ALWAYS ? start : history->first_date;
 }

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "schema/row.h"
 #include "schema/text.h"
+#include "state/chain/order.h"
+#include "state/chain/trail.h"
 #include "state/draft.h"
 #include "state/journal.h"
 #include "tests/unit/support.h"
@@ -11,11 +13,11 @@ void model_rig_open(model_rig *rig, const model_history *history, const char *fo
 {
     static const schema_column_settings no_renames;
     *rig =
-        (model_rig){folder,
+        (model_rig){history,
+                    folder,
                     state_engine_new(BASE_MIB),
                     {.table = "orders", .renames = &no_renames, .first_date = history->first_date}};
     BASE_PUSH(&rig->options.ignore, base_strdup(model_column_names[MODEL_TOUCHED]));
-    BASE_PUSH(&rig->options.always_skip, base_strdup("partial"));
     state_ledger *ledger = &rig->ledger;
     assert_ok(state_ledger_open(ledger, rig->engine, folder, &test_error));
     BASE_PUSH(&ledger->roster.key.names, base_strdup(model_column_names[MODEL_ID]));
@@ -25,11 +27,15 @@ void model_rig_open(model_rig *rig, const model_history *history, const char *fo
         ledger->tagged_since = BASE_DATE_ALWAYS;
     }
     state_choice choice = history->keeps_unread ? STATE_CHOICE_SKIP : STATE_CHOICE_FULL;
-    BASE_EACH (event, &history->events) {
-        if (event->last_read) {
-            base_date date = BASE_MAX(event->date, history->first_date);
-            BASE_PUSH(&ledger->decisions, {STATE_HOLD_RESNAPSHOT, date, date, choice});
-        }
+    BASE_PUSH(&ledger->decisions,
+              {STATE_HOLD_RESNAPSHOT, MODEL_FIRST_DAY, MODEL_FIRST_DAY + MODEL_DAYS_MAX, choice});
+}
+
+static void free_files(model_files *files)
+{
+    for (size_t day = 0; day < MODEL_DAYS_MAX; day++) {
+        base_buffer_free(&files[day].trail);
+        free(files[day].opened.items);
     }
 }
 
@@ -39,43 +45,44 @@ void model_rig_close(model_rig *rig)
     state_engine_free(rig->engine);
     state_batch_free(&rig->batch);
     base_strings_free(&rig->options.ignore);
-    base_strings_free(&rig->options.always_skip);
     model_chain_free(&rig->published);
+    free_files(rig->files);
     assert_ok(base_remove_tree(rig->folder, &test_error));
 }
 
 /* A row is its values one after another. */
-static void append_value(int number, schema_type type, base_buffer *row)
+static void append_value(int number, bool unchanged, schema_type type, base_buffer *row)
 {
-    schema_value value = {number == MODEL_PLACEHOLDER ? SCHEMA_MISSING : SCHEMA_NULL};
+    schema_value value = {unchanged ? SCHEMA_MISSING : SCHEMA_NULL};
     char *text = base_format("%d", number);
-    assert_true(number < 0 || schema_parse(base_bytes_of(text), type, &value));
+    assert_true(unchanged || number < 0 || schema_parse(base_bytes_of(text), type, &value));
     schema_row_encode(&value, 1, row);
     free(text);
 }
 
-static uint32_t enter_lane(state_roster *roster, const model_event *event)
+static uint32_t enter_layout(state_roster *roster, model_stage stage)
 {
     schema_layout layout = {0};
     for (model_column column = 0; column < MODEL_COLUMNS; column++) {
-        if (model_has(event->row.stage, column)) {
-            schema_layout_column *added =
-                BASE_PUSH(&layout, {base_strdup(model_column_names[column]),
-                                    model_type(event->row.stage, column)});
+        if (model_has(stage, column)) {
+            schema_layout_column *added = BASE_PUSH(
+                &layout, {base_strdup(model_column_names[column]), model_type(stage, column)});
             if (column == MODEL_LEGACY || column == MODEL_TIER) {
-                append_value(MODEL_DEFAULT, added->type, &added->fallback);
+                append_value(MODEL_DEFAULT, false, added->type, &added->fallback);
             }
         }
     }
-    char *name = base_strdup(model_origin_names[event->origin]);
-    schema_position position = {{(schema_uint128)event->position}};
-    uint32_t lane = state_roster_lane(
-        roster, state_roster_origin(roster, &(state_origin){name, name, name, event->origin}),
-        state_roster_layout(roster, &layout), event->op == MODEL_READ ? &position : NULL,
-        event->date);
-    free(name);
+    uint32_t number = state_roster_layout(roster, &layout);
     schema_layout_free(&layout);
-    return lane;
+    return number;
+}
+
+static uint32_t enter_origin(state_roster *roster, int origin)
+{
+    char *name = base_strdup(model_origin_names[origin]);
+    uint32_t number = state_roster_origin(roster, &(state_origin){name, name, name, origin + 1});
+    free(name);
+    return number;
 }
 
 static base_bytes encode_key(const model_rig *rig, int key, base_buffer *out)
@@ -85,49 +92,111 @@ static base_bytes encode_key(const model_rig *rig, int key, base_buffer *out)
     return base_buffer_bytes(out);
 }
 
-static void add_to_batch(model_rig *rig, const model_event *event, state_change change)
+static void add_to_batch(model_rig *rig, const model_change *from, base_date date,
+                         state_change change)
 {
     base_buffer key = {0}, old_key = {0}, row = {0};
-    if (event->op >= MODEL_DELETE) {
-        change.flags = STATE_CHANGE_DELETE | (event->op == MODEL_MOVE_OUT) * STATE_CHANGE_MOVES;
-    }
-    for (model_column column = 0; event->op < MODEL_DELETE && column < MODEL_COLUMNS; column++) {
-        int number = event->row.values[column];
-        if (model_has(event->row.stage, column)) {
-            append_value(number, model_type(event->row.stage, column), &row);
-            change.flags |= (number == MODEL_PLACEHOLDER) * STATE_CHANGE_PARTIAL;
+    for (model_column column = 0; model_has_row(from) && column < MODEL_COLUMNS; column++) {
+        if (model_has(from->row.stage, column)) {
+            append_value(from->row.values[column], from->placeholders >> column & 1,
+                         model_type(from->row.stage, column), &row);
         }
     }
-    if (event->op == MODEL_MOVE_IN) {
-        change.old_key = encode_key(rig, event->old_key, &old_key);
+    if (from->op == MODEL_MOVE_IN && from->placeholders) {
+        change.old_key = encode_key(rig, from->old_key, &old_key);
     }
     change.row = base_buffer_bytes(&row);
-    state_batch_add(&rig->batch, event->date, encode_key(rig, event->key, &key), &change);
+    state_batch_add(&rig->batch, date, encode_key(rig, from->key, &key), &change);
     base_buffer_free(&key);
     base_buffer_free(&old_key);
     base_buffer_free(&row);
 }
 
-void model_rig_deliver(model_rig *rig, model_event *event)
+static void import(model_rig *rig, model_change *head)
 {
     state_roster *roster = &rig->ledger.roster;
-    state_stamp stamp = event->stamped.stamp;
-    uint32_t number = enter_lane(roster, event);
-    state_lane *lane = &roster->lanes.items[number];
-    state_lane_note(lane, event->date, &stamp, event->record_ms);
-    bool *streamed = &rig->streamed[event->origin][event->partition];
-    if (event->op == MODEL_READ) {
-        lane->reads.has_last |= event->last_read;
-        lane->reads.after_stream |= *streamed;
-    } else {
-        *streamed = true;
+    const model_change *end = rig->history->log.items + rig->history->log.count;
+    state_stamp stamp = state_import_stamp(head->time_ms, ++roster->imports, false);
+    if (head->clears) {
+        state_roster_truncate(
+            roster, &(state_truncate){state_roster_ownerless(roster), head->date,
+                                      state_import_stamp(head->time_ms, roster->imports, true)});
     }
-    if (event->op == MODEL_TRUNCATE) {
-        state_roster_truncate(roster, &(state_truncate){lane->origin, event->date, stamp});
-    } else {
-        add_to_batch(rig, event, (state_change){number, 0, state_stamp_bytes(&stamp)});
+    for (model_change *row = head + 1; row < end && row->op == MODEL_IMPORTED_ROW; row++) {
+        uint32_t origin =
+            rig->history->tagged ? enter_origin(roster, row->origin) : STATE_NO_ORIGIN;
+        uint32_t lane =
+            state_roster_import_lane(roster, origin, enter_layout(roster, row->row.stage));
+        state_lane_note(&roster->lanes.items[lane], head->date, &stamp, INT64_MAX);
+        add_to_batch(rig, row, head->date, (state_change){lane, 0, state_stamp_bytes(&stamp)});
+        row->delivered = true;
     }
-    event->delivered = true;
+}
+
+static void note_read(state_reads *reads, const model_partition *partition,
+                      const state_arrival *arrival)
+{
+    reads->last_record_ms = BASE_MAX(reads->last_record_ms, arrival->record_ms);
+    reads->has_first |= arrival->event->first_read;
+    reads->has_last |= arrival->event->last_read;
+    reads->after_stream |= partition->streamed;
+    reads->regressed |=
+        schema_position_compare(&partition->mark.moment.position, &reads->position) > 0;
+}
+
+static uint16_t flags_of(const schema_event *event, bool backdated)
+{
+    if (event->op == SCHEMA_DELETE) {
+        return STATE_CHANGE_DELETE | event->moves_away * STATE_CHANGE_MOVES;
+    }
+    return event->partial ? STATE_CHANGE_PARTIAL | backdated * STATE_CHANGE_BACKDATED : 0;
+}
+
+static void consume(model_rig *rig, const model_record *record)
+{
+    state_roster *roster = &rig->ledger.roster;
+    const model_change *change = record->change;
+    model_partition *partition = &rig->partitions[change->origin][record->partition];
+    const schema_event event = model_decode(rig->history, record);
+    const state_arrival arrival = {&event,
+                                   {change->origin + 1, record->partition, partition->offset++},
+                                   .record_ms = record->sent_us / 1000,
+                                   .time_ms = event.source_ms};
+    base_date date = model_date_of(event.dated_ms);
+    uint32_t origin = enter_origin(roster, change->origin);
+    uint32_t lane = state_roster_lane(roster, origin, enter_layout(roster, change->row.stage),
+                                      change->op == MODEL_READ ? &event.position : NULL, date);
+    state_stamped stamped;
+    state_mark_advance(&partition->mark, &arrival, &stamped);
+    if (stamped.begins_log) {
+        state_roster_fail_over(roster, origin, date, &partition->mark.failover);
+    }
+    if (change->op != MODEL_READ) {
+        state_roster_raise_watermark(roster, lane, event.phase == SCHEMA_INCREMENTAL, date,
+                                     &stamped.stamp, &stamped.fields);
+    } else if (!stamped.is_behind) {
+        note_read(&roster->lanes.items[lane].reads, partition, &arrival);
+    }
+    partition->newest = BASE_MAX(partition->newest, date);
+    partition->streamed |= event.phase == SCHEMA_STREAMED;
+    state_lane_note(&roster->lanes.items[lane], date, &stamped.stamp, arrival.record_ms);
+    if (event.op == SCHEMA_TRUNCATE) {
+        state_roster_truncate(roster, &(state_truncate){origin, date, stamped.stamp});
+    } else {
+        uint16_t flags = stamped.expectation | flags_of(&event, date < partition->newest);
+        add_to_batch(rig, change, date,
+                     (state_change){lane, flags, state_stamp_bytes(&stamped.stamp)});
+    }
+}
+
+void model_rig_deliver(model_rig *rig, model_record *record)
+{
+    if (record->change->op == MODEL_IMPORT) {
+        import(rig, record->change);
+    } else {
+        consume(rig, record);
+    }
+    record->delivered = record->change->delivered = true;
 }
 
 void model_rig_spill(model_rig *rig)
@@ -141,9 +210,11 @@ void model_rig_spill(model_rig *rig)
 /* What a draft has handed out. */
 typedef struct {
     model_chain chain;
+    model_files files[MODEL_DAYS_MAX];
     bool handed[MODEL_DAYS_MAX];
+    const state_day *day;
     base_buffer *text;
-    size_t width;
+    const state_catalog *catalog;
 } stage;
 
 static bool begin_date(void *context, const state_day *day, const state_catalog *catalog,
@@ -151,8 +222,9 @@ static bool begin_date(void *context, const state_day *day, const state_catalog 
 {
     stage *self = context;
     *wanted = true;
+    self->day = day;
     self->text = model_chain_date(&self->chain, day->date);
-    self->width = catalog->columns.count;
+    self->catalog = catalog;
     BASE_EACH (column, &catalog->columns) {
         base_buffer_printf(self->text, "%s %s, ", column->column.name,
                            schema_type_format(column->column.type).text);
@@ -161,25 +233,45 @@ static bool begin_date(void *context, const state_day *day, const state_catalog 
            BASE_FAIL(err, BASE_FAILED, "a draft handed out a date twice");
 }
 
+static model_column column_named(const char *name)
+{
+    model_column column = 0;
+    while (column < MODEL_COLUMNS && strcmp(model_column_names[column], name) != 0) {
+        column++;
+    }
+    return column;
+}
+
 static bool write_row(void *context, bool closed, base_date start, const schema_value *values,
                       base_error *err)
 {
     stage *self = context;
     (void)err;
     base_buffer_printf(self->text, "\n%s %d:", closed ? "closed" : "opened", start);
-    for (size_t i = 0; i < self->width; i++) {
+    model_row row = {0};
+    for (size_t i = 0; i < self->catalog->columns.count; i++) {
+        model_column column = column_named(self->catalog->columns.items[i].column.name);
         base_buffer_put(self->text, ' ');
+        size_t at = self->text->size;
         schema_format(&values[i], self->text);
+        if (column < MODEL_COLUMNS) {
+            const char *text = base_buffer_text(self->text) + at;
+            row.values[column] = *text ? (int)strtol(text, NULL, 10) : MODEL_NULL;
+        }
         base_buffer_put(self->text, ',');
+    }
+    if (!closed) {
+        BASE_PUSH(&self->files[self->day->date - MODEL_FIRST_DAY].opened, row);
     }
     return true;
 }
 
-static bool skip_trail(void *context, base_bytes key, base_bytes entry, base_error *err)
+static bool write_trail(void *context, base_bytes key, base_bytes entry, base_error *err)
 {
-    (void)context;
+    stage *self = context;
     (void)err;
-    return key.size && entry.size;
+    base_buffer_entry(&self->files[self->day->date - MODEL_FIRST_DAY].trail, key, entry);
+    return true;
 }
 
 static bool end_date(void *context, uint64_t unavailable, state_date *date, base_error *err)
@@ -188,29 +280,37 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
     (void)unavailable;
     (void)err;
     self->handed[date->date - MODEL_FIRST_DAY] = true;
+    self->files[date->date - MODEL_FIRST_DAY].incomplete = self->day->incomplete;
     date->revision++;
     return true;
 }
 
-static void fold(model_rig *rig, const state_timeline *timeline, bool restates, bool commits)
+static bool fold(model_rig *rig, const state_timeline *timeline, bool restates, bool commits)
 {
     stage staged = {0};
-    state_output output = {begin_date, write_row, skip_trail, NULL, end_date, &staged};
+    state_output output = {begin_date, write_row, write_trail, NULL, end_date, &staged};
     state_draft draft = {&rig->ledger, timeline, &output};
     base_date first = rig->ledger.first;
-    assert_ok(restates ? state_draft_restate(&draft, &test_error)
-                       : state_draft_close(&draft, &test_error));
+    bool ok = restates ? state_draft_restate(&draft, &test_error)
+                       : state_draft_close(&draft, &test_error);
+    assert_ok(ok || (test_error.kind == BASE_HELD && state_is_check(test_error.code)));
+    commits &= ok;
     assert_ok(!commits || state_draft_commit(&draft, &test_error));
     for (base_date day = 0; commits && day < MODEL_DAYS_MAX; day++) {
         if (staged.handed[day]) {
             base_buffer_set(&rig->published.dates[day],
                             base_buffer_bytes(&staged.chain.dates[day]));
+            model_files replaced = rig->files[day];
+            rig->files[day] = staged.files[day];
+            staged.files[day] = replaced;
             rig->restated += restates;
             rig->prepended += restates && MODEL_FIRST_DAY + day < first;
         }
     }
     state_draft_free(&draft);
     model_chain_free(&staged.chain);
+    free_files(staged.files);
+    return ok;
 }
 
 void model_rig_crash(model_rig *rig)
@@ -224,17 +324,79 @@ void model_rig_crash(model_rig *rig)
     assert_ok(state_ledger_open(&rig->ledger, rig->engine, rig->folder, &test_error));
 }
 
-void model_rig_publish(model_rig *rig, base_date horizon, base_date until)
+bool model_rig_publish(model_rig *rig, base_date horizon, base_date until)
 {
     state_ledger *ledger = &rig->ledger;
     state_timeline timeline;
     model_rig_spill(rig);
     state_timeline_init(&timeline, &ledger->roster, &rig->options);
-    fold(rig, &timeline, true, true);
-    ledger->roster.horizon = BASE_MIN(horizon, ledger->last);
-    state_journal_expire(ledger, &timeline);
-    while (state_next_date(ledger, &timeline) <= until) {
-        fold(rig, &timeline, false, true);
+    bool ok = fold(rig, &timeline, true, true);
+    if (ok) {
+        ledger->roster.horizon = BASE_MIN(horizon, ledger->last);
+        state_journal_expire(ledger, &timeline);
+    }
+    while (ok && state_next_date(ledger, &timeline) <= until) {
+        ok = fold(rig, &timeline, false, true);
     }
     state_timeline_free(&timeline);
+    return ok;
+}
+
+static base_bytes opened_row(const model_rig *rig, uint32_t lane, const model_row *row,
+                             base_buffer *out)
+{
+    const state_roster *roster = &rig->ledger.roster;
+    out->size = 0;
+    BASE_EACH (column, &roster->layouts.items[roster->lanes.items[lane].layout]) {
+        append_value(row->values[column_named(column->name)], false, column->type, out);
+    }
+    return base_buffer_bytes(out);
+}
+
+static void recall_key(model_rig *rig, base_date date, base_bytes key, state_changes *changes,
+                       const model_row *opened)
+{
+    state_ledger *ledger = &rig->ledger;
+    state_merge heads = {0};
+    state_head head = {0};
+    base_buffer row = {0};
+    assert_ok(state_ledger_read_heads(ledger, 0, ledger->heads.count, 0, &heads, &test_error) &&
+              state_merge_find(&heads, key, &test_error));
+    assert_true(state_head_decode(state_merge_first_hit(&heads), &head));
+    BASE_EACH (change, changes) {
+        if (change->flags & STATE_TRAIL_OPENED) {
+            change->row = opened_row(rig, change->lane, &opened[state_trail_number(change)], &row);
+            change->flags &= ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
+        } else if (change->flags & STATE_TRAIL_AGAIN) {
+            assert_true(state_trail_number(change) < head.count);
+            change->row = head.items[state_trail_number(change)].latest.row;
+            change->flags &= ~STATE_TRAIL_AGAIN;
+        }
+        state_batch_add(&rig->batch, date, key, change);
+    }
+    state_merge_free(&heads);
+    free(head.items);
+    base_buffer_free(&row);
+}
+
+void model_rig_restore(model_rig *rig, const model_rig *from)
+{
+    state_changes changes = {0};
+    state_roster_free(&rig->ledger.roster);
+    state_roster_copy(&from->ledger.roster, &rig->ledger.roster);
+    for (base_date date = from->ledger.first; date <= from->ledger.last; date++) {
+        const model_files *files = &from->files[date - MODEL_FIRST_DAY];
+        uint64_t taken = 0;
+        for (base_reader trail = base_reader_of(base_buffer_bytes(&files->trail));
+             base_reader_left(&trail);) {
+            base_bytes key = base_read_sized(&trail);
+            uint64_t opened = state_trail_decode(base_read_sized(&trail), &changes);
+            recall_key(rig, date, key, &changes, opened ? &files->opened.items[taken] : NULL);
+            taken += opened;
+        }
+        assert_int_equal(taken, files->opened.count);
+        rig->ledger.last_recalled = date;
+        assert_ok(model_rig_publish(rig, BASE_DATE_ALWAYS, date));
+    }
+    free(changes.items);
 }
