@@ -125,13 +125,14 @@ static bool load(importer *self, base_error *err)
     return ok;
 }
 
-static bool reach_back(consumer_table *table, base_date date, base_error *err)
+static bool reach_back(consumer_repair *repair, base_date date, base_error *err)
 {
+    consumer_table *table = &repair->table;
     const state_ledger *ledger = &table->ledger;
     base_date reach = state_ledger_reach(ledger);
     table->intake.roster.horizon = BASE_MIN(table->intake.roster.horizon, date);
     return ledger->last == BASE_DATE_ALWAYS || date >= reach || reach == ledger->first ||
-           consumer_thaw(table, ledger->last, date, err);
+           consumer_thaw(repair, ledger->last, date, err);
 }
 
 static bool keep_current(void *context, base_bytes key, state_changes *changes, base_error *err)
@@ -162,7 +163,7 @@ static bool publish(importer *self, consumer_repair *repair, base_error *err)
     consumer_import_outcome *outcome = self->shared.outcome;
     bool first_load = table->ledger.last == BASE_DATE_ALWAYS;
     const consumer_import_options *options = self->shared.options;
-    if (!reach_back(table, self->first, err) || !replace_imports(self, err)) {
+    if (!reach_back(repair, self->first, err) || !replace_imports(self, err)) {
         return false;
     }
     if (first_load) {

@@ -78,7 +78,7 @@ bool consumer_erase(consumer_repair *repair, consumer_site *site, const char *na
     return consumer_repair_begin(repair, site, name, err) &&
            list_keys(table, words, word_count, err) &&
            (ledger->last == BASE_DATE_ALWAYS ||
-            consumer_thaw(table, ledger->last, table->intake.roster.horizon, err)) &&
+            consumer_thaw(repair, ledger->last, table->intake.roster.horizon, err)) &&
            remove_leftovers(site->options, name, err) &&
            state_journal_edit(ledger, STATE_TOO_LATE, BASE_DATE_NEVER,
                               (state_editor){drop_erased, &ledger->erased}, err) &&

@@ -22,7 +22,8 @@ bool consumer_repair_begin(consumer_repair *repair, consumer_site *site, const c
 {
     consumer_table *table = &repair->table;
     char *folder = consumer_table_path(site->options, name, "");
-    *repair = (consumer_repair){.site = site, .name = name, .unknown = !base_exists(folder)};
+    *repair = (consumer_repair){
+        .site = site, .name = name, .unknown = !base_exists(folder), .only = BASE_DATE_NEVER};
     free(folder);
     if (!consumer_table_open(table, site, name, err)) {
         return false;
@@ -132,27 +133,28 @@ bool consumer_repair_rewind(consumer_repair *repair, base_date date, base_error 
     return ok;
 }
 
-static bool run_job(consumer_table *table, base_date until, base_date *next, base_error *err)
+static bool run_job(consumer_repair *repair, base_date until, base_progress *progress,
+                    base_date *next, base_error *err)
 {
+    consumer_table *table = &repair->table;
     state_timeline timeline;
     consumer_table_timeline(table, &timeline, &(bool){false});
-    consumer_table_begin_job(table, true, until);
-    consumer_job_run(&table->job);
+    consumer_job_request request = consumer_table_begin_job(table, true, until);
+    request.only = repair->only;
+    request.progress = progress;
+    consumer_job_result result = consumer_publisher_run(table->publisher, &request);
     *next = state_next_date(&table->ledger, &timeline);
     state_timeline_free(&timeline);
-    return consumer_table_end_job(table, err);
+    return consumer_table_end_job(table, result, err);
 }
 
 bool consumer_repair_publish(consumer_repair *repair, base_date until, base_error *err)
 {
-    consumer_table *table = &repair->table;
     base_progress progress = base_progress_begin("writing", "rows", 0);
     base_date next;
     bool ok;
-    table->job.progress = &progress;
-    while ((ok = run_job(table, until, &next, err)) && next <= until) {
+    while ((ok = run_job(repair, until, &progress, &next, err)) && next <= until) {
     }
-    table->job.progress = NULL;
     base_progress_end(&progress);
     return ok;
 }
@@ -196,7 +198,8 @@ static void run_hooks(consumer_table *table)
 static bool commit(consumer_repair *repair, base_error *err)
 {
     consumer_table *table = &repair->table;
-    consumer_intake_hand_over(&table->intake, &table->ledger);
+    consumer_offsets offsets = consumer_intake_hand_over(&table->intake, &table->ledger);
+    consumer_offsets_free(&offsets);
     repair->performed = true;
     if (!state_ledger_perform(&table->ledger, err)) {
         return false;
@@ -211,7 +214,7 @@ bool consumer_repair_perform(consumer_repair *repair, base_error *err)
 {
     consumer_table *table = &repair->table;
     if (!consumer_repair_tally(repair, err) || !commit(repair, err) ||
-        !run_job(table, BASE_DATE_ALWAYS, &(base_date){0}, err)) {
+        !run_job(repair, BASE_DATE_ALWAYS, NULL, &(base_date){0}, err)) {
         return false;
     }
     run_hooks(table);

@@ -18,6 +18,7 @@ typedef struct {
     bool unknown; /* the state had no such table before */
     bool performed;
     size_t old_marks;
+    base_date only; /* the one date whose files are written; BASE_DATE_NEVER for all */
 
     /* The outcome. */
     consumer_effects effects;

@@ -16,7 +16,7 @@ static bool reach_back(consumer_repair *repair, base_date date, base_error *err)
         table->intake.roster.horizon = BASE_MIN(table->intake.roster.horizon, date);
         return true;
     }
-    return ledger->last == BASE_DATE_ALWAYS || consumer_thaw(table, through, date, err);
+    return ledger->last == BASE_DATE_ALWAYS || consumer_thaw(repair, through, date, err);
 }
 
 static bool read_again(consumer_repair *repair, base_date date, base_error *err)
@@ -83,7 +83,7 @@ bool consumer_replay(consumer_repair *repair, consumer_site *site, const char *n
     if (last != BASE_DATE_ALWAYS) {
         date = BASE_MAX(date, table->ledger.first);
     }
-    table->job.only = options->aside ? options->date : BASE_DATE_NEVER;
+    repair->only = options->aside ? options->date : BASE_DATE_NEVER;
     if (options->from_state ? !check_reach(repair, date, err) : !read_again(repair, date, err)) {
         return false;
     }

@@ -7,7 +7,7 @@
 static bool check_agreement(consumer_repair *repair, base_error *err)
 {
     consumer_findings findings;
-    repair->hold = repair->table.job.missing;
+    repair->hold = repair->table.last_job.missing;
     consumer_table_close(&repair->table);
     bool ok = consumer_verify(repair->site, repair->name, &findings, err);
     BASE_EACH (finding, &findings.list) {
@@ -31,6 +31,6 @@ bool consumer_restore(consumer_repair *repair, consumer_site *site, const char *
     }
     base_date last = table->ledger.last;
     return (last == BASE_DATE_ALWAYS ||
-            consumer_thaw(table, last, last - site->options->restate_days, err)) &&
+            consumer_thaw(repair, last, last - site->options->restate_days, err)) &&
            consumer_repair_perform(repair, err);
 }

@@ -58,10 +58,10 @@ static bool recall_date(consumer_table *table, const state_timeline *timeline, b
     return ok;
 }
 
-static bool thaw_date(consumer_table *table, const state_timeline *timeline, base_date date,
+static bool thaw_date(consumer_repair *repair, const state_timeline *timeline, base_date date,
                       base_error *err)
 {
-    consumer_job job = table->job;
+    consumer_table *table = &repair->table;
     consumer_recalled recalled;
     if (!recall_date(table, timeline, date, &recalled, err)) {
         return false;
@@ -69,10 +69,9 @@ static bool thaw_date(consumer_table *table, const state_timeline *timeline, bas
     state_roster *roster = &table->intake.roster;
     roster->last_import =
         BASE_MAX(roster->last_import, recalled.has_filled ? date : BASE_DATE_ALWAYS);
-    bool rewrites = recalled.has_erased && job.only == BASE_DATE_NEVER;
-    job.only = rewrites ? date : BASE_DATE_ALWAYS;
-    job.progress = NULL;
-    if (!consumer_job_close(&job, timeline, err)) {
+    bool rewrites = recalled.has_erased && repair->only == BASE_DATE_NEVER;
+    if (!consumer_publisher_close_date(table->publisher, timeline,
+                                       rewrites ? date : BASE_DATE_ALWAYS, err)) {
         return false;
     }
     if (!rewrites) {
@@ -86,8 +85,9 @@ static bool thaw_date(consumer_table *table, const state_timeline *timeline, bas
 }
 
 /* The files follow the published roster, of which the ledger's is a continuation. */
-static bool thaw_dates(consumer_table *table, base_date first, base_date through, base_error *err)
+static bool thaw_dates(consumer_repair *repair, base_date first, base_date through, base_error *err)
 {
+    consumer_table *table = &repair->table;
     state_ledger published;
     state_timeline timeline = {0};
     base_progress progress = base_progress_begin("reading the published files", "dates",
@@ -99,7 +99,7 @@ static bool thaw_dates(consumer_table *table, base_date first, base_date through
     }
     table->ledger.last = first - 1;
     for (base_date date = first; ok && date <= through; date++) {
-        ok = thaw_date(table, &timeline, date, err);
+        ok = thaw_date(repair, &timeline, date, err);
         base_progress_show(&progress, (uint64_t)(date - first) + 1);
     }
     base_progress_end(&progress);
@@ -108,8 +108,9 @@ static bool thaw_dates(consumer_table *table, base_date first, base_date through
     return ok;
 }
 
-bool consumer_thaw(consumer_table *table, base_date through, base_date horizon, base_error *err)
+bool consumer_thaw(consumer_repair *repair, base_date through, base_date horizon, base_error *err)
 {
+    consumer_table *table = &repair->table;
     state_ledger *ledger = &table->ledger;
     base_date first = ledger->first;
     journal_runs aside = {0};
@@ -118,7 +119,7 @@ bool consumer_thaw(consumer_table *table, base_date through, base_date horizon, 
     set_aside(table, through, &aside);
     state_ledger_rewind(ledger);
     ledger->roster.horizon = table->intake.roster.horizon = horizon;
-    bool ok = through < first || thaw_dates(table, first, through, err);
+    bool ok = through < first || thaw_dates(repair, first, through, err);
     BASE_EACH (run, &aside) {
         BASE_PUSH(&ledger->journal, *run);
     }

@@ -4,12 +4,12 @@
 #ifndef CONSUMER_REPAIR_THAW_H
 #define CONSUMER_REPAIR_THAW_H
 
-#include "consumer/table/table.h"
+#include "consumer/repair/repair.h"
 
 /* Leaves `through` as the last published date, and the dates from `horizon` on open to restatement.
  * Changes that no date up to `through` reflects stay in the journal. Dates that have erased keys
  * are staged without them. The ledger must be rehearsing. */
-BASE_MUST_USE bool consumer_thaw(consumer_table *table, base_date through, base_date horizon,
+BASE_MUST_USE bool consumer_thaw(consumer_repair *repair, base_date through, base_date horizon,
                                  base_error *err);
 
 #endif

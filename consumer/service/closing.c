@@ -78,7 +78,7 @@ consumer_close_facts consumer_close_facts_of(consumer_table *table, const consum
         .snapshot_date = snapshot ? snapshot->date : BASE_DATE_NEVER,
         .next = state_next_date(&table->ledger, timeline),
         .doubt_from = first_in_doubt(table, timeline),
-        .held = table->ledger.hold.code || table->job.missing.code,
+        .held = table->ledger.hold.code || table->last_job.missing.code,
     };
     add_partitions(&facts, table, feeds, routes, timeline);
     add_ddl_topics(&facts, table, timeline);

@@ -10,12 +10,16 @@
 #include "consumer/table/statements.h"
 #include "sink/store/store.h"
 
+static bool has_published(const consumer_steward *steward)
+{
+    return steward->request.publishes && steward->result.ok && !steward->result.store_failed;
+}
+
 static void run_job(void *context)
 {
     consumer_steward *steward = context;
-    consumer_job *job = &steward->table.job;
-    consumer_table_run_job(&steward->table);
-    if (job->ok && job->publishes && !job->put_off) {
+    steward->result = consumer_publisher_run(steward->table.publisher, &steward->request);
+    if (has_published(steward)) {
         consumer_digests_refresh(steward->estate->site.options, steward->name);
     }
 }
@@ -75,10 +79,10 @@ static bool store_report(consumer_steward *steward, json_t *report, base_error *
 /* Follows the table's last job. A table that is closed has none. */
 static void note_store_trouble(consumer_steward *steward)
 {
-    const consumer_job *job = &steward->table.job;
+    const consumer_job_result *job = &steward->table.last_job;
     free(steward->store_trouble);
-    steward->store_trouble = job->put_off ? base_strdup(job->err.message) : NULL;
-    if (!job->put_off) {
+    steward->store_trouble = job->store_failed ? base_strdup(job->err.message) : NULL;
+    if (!job->store_failed) {
         steward->store_retry = (base_backoff){0};
     }
 }
@@ -159,8 +163,8 @@ static void start_job(consumer_steward *steward, consumer_action action)
         base_backoff_fail(&steward->store_retry);
     }
     steward->job_bytes = state_batch_bytes(&steward->table.intake.batch);
-    consumer_table_begin_job(&steward->table, publishes,
-                             publishes ? steward->closing.until : BASE_DATE_ALWAYS);
+    steward->request = consumer_table_begin_job(
+        &steward->table, publishes, publishes ? steward->closing.until : BASE_DATE_ALWAYS);
     start_task(steward, action, run_job);
 }
 
@@ -195,9 +199,8 @@ static void end_job(consumer_steward *steward)
 {
     base_error err;
     consumer_table *table = &steward->table;
-    bool ok = consumer_table_end_job(table, &err);
-    bool rests =
-        table->job.publishes && !table->job.put_off && steward->estate->until == BASE_DATE_NEVER;
+    bool ok = consumer_table_end_job(table, steward->result, &err);
+    bool rests = has_published(steward) && steward->estate->until == BASE_DATE_NEVER;
     consumer_schedule_collect(&steward->schedule, rests, base_steady_ms());
     steward->job_bytes = 0;
     if (!ok) {
@@ -206,7 +209,8 @@ static void end_job(consumer_steward *steward)
     }
     note_store_trouble(steward);
     /* One more job forgets what the horizon has passed. */
-    if (table->job.publishes && state_ledger_reach(&table->ledger) < table->intake.roster.horizon &&
+    if (steward->request.publishes &&
+        state_ledger_reach(&table->ledger) < table->intake.roster.horizon &&
         table->ledger.roster.horizon < table->intake.roster.horizon) {
         ask_for_review(steward, 1);
     }
@@ -320,7 +324,7 @@ static void complete_status(consumer_steward *steward, consumer_table_status *st
     status->read_ms = BASE_MIN(consumer_feeds_read_ms(&steward->feeds), ddl_ms);
     status->may_close = steward->closing.may_close;
     status->read_only = table->barrier.code;
-    status->output_missing = table->job.missing.code;
+    status->output_missing = table->last_job.missing.code;
     status->unsaved = table->intake.changed;
     status->store_failed = steward->store_trouble != NULL;
     status->store_is_down = status->store_failed && sink_store_is_down();

@@ -31,6 +31,8 @@ typedef struct {
     consumer_feeds feeds;
     consumer_hook hook;
     base_task task;
+    consumer_job_request request;
+    consumer_job_result result;
     size_t job_bytes; /* of the batch that a worker has */
 
     base_error failure; /* while it is failing or has failed */

@@ -19,8 +19,8 @@ static bool may_replace_trail(const char *path, base_error *err)
 /* The folder may know a revision that the state has lost, and the other way round. */
 static bool find_revision(consumer_edition *self, uint32_t *revision, base_error *err)
 {
-    const state_date *known = state_ledger_date(self->job->ledger, self->day->date);
-    char *path = sink_date_path(self->job->output->folder, self->day->date);
+    const state_date *known = state_ledger_date(self->ledger, self->day->date);
+    char *path = sink_date_path(self->output->folder, self->day->date);
     json_decref(self->published);
     self->published = NULL;
     bool ok = sink_manifest_read(path, &self->published, err) || err->kind == BASE_FAILED;
@@ -47,11 +47,11 @@ static bool begin_date(void *context, const state_day *day, const state_catalog 
     sink_stage *stage = &self->stage;
     uint32_t revision;
     self->day = day;
-    *wanted = self->job->only == BASE_DATE_NEVER || self->job->only == day->date;
+    *wanted = self->request->only == BASE_DATE_NEVER || self->request->only == day->date;
     if (!*wanted || !find_revision(self, &revision, err)) {
         return !*wanted;
     }
-    sink_stage_init(stage, self->job->output, day->date, revision + 1);
+    sink_stage_init(stage, self->output, day->date, revision + 1);
     describe_key(stage->manifest, catalog, &day->timeline->roster->key);
     BASE_EACH (column, &catalog->columns) {
         sink_stage_column(stage, column->column,
@@ -66,12 +66,11 @@ static bool write_row(void *context, bool closed, base_date start, const schema_
                       base_error *err)
 {
     consumer_edition *self = context;
-    const consumer_job *job = self->job;
-    if (atomic_load_explicit(job->cancelled, memory_order_relaxed)) {
+    if (atomic_load_explicit(self->cancelled, memory_order_relaxed)) {
         return BASE_FAIL(err, BASE_NOT_YET, "stopped");
     }
-    if (job->progress) {
-        base_progress_add(job->progress, 1);
+    if (self->request->progress) {
+        base_progress_add(self->request->progress, 1);
     }
     return sink_stage_row(&self->stage, closed, start, values, err);
 }
@@ -100,9 +99,7 @@ static json_t *find_resume_points(const consumer_edition *self)
         }
     }
     json_t *points = json_array();
-    size_t index;
-    const json_t *partition;
-    json_array_foreach (json_object_get(self->job->ledger->notes, "partitions"), index, partition) {
+    BASE_EACH (partition, &self->request->offsets) {
         json_array_append_new(points, consumer_resume_point(partition, date));
     }
     return points;
@@ -123,7 +120,7 @@ static void add_provenance(consumer_edition *self)
 static bool is_intact(const consumer_edition *self, bool *intact, base_error *err)
 {
     json_t *manifest = NULL;
-    *intact = sink_check_date(self->job->output->folder, self->day->date, &manifest, err);
+    *intact = sink_check_date(self->output->folder, self->day->date, &manifest, err);
     json_decref(manifest);
     return *intact || err->kind == BASE_FAILED;
 }
@@ -155,9 +152,9 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
     return ok;
 }
 
-state_output consumer_edition_init(consumer_edition *edition, const consumer_job *job)
+state_output consumer_edition_init(consumer_edition *edition)
 {
-    *edition = (consumer_edition){job, .columns = json_object()};
+    edition->columns = json_object();
     return (state_output){begin_date, write_row, write_trail, hurry, end_date, edition};
 }
 

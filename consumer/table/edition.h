@@ -3,11 +3,19 @@
 #ifndef CONSUMER_TABLE_EDITION_H
 #define CONSUMER_TABLE_EDITION_H
 
-#include "consumer/table/publisher.h"
+#include <stdatomic.h>
+
+#include "consumer/table/job.h"
+#include "sink/stage.h"
 #include "state/draft.h"
 
 typedef struct {
-    const consumer_job *job;
+    /* Set these, which it borrows, and zero the rest. */
+    const state_ledger *ledger;
+    const sink_options *output;
+    const consumer_job_request *request;
+    const atomic_bool *cancelled;
+
     state_pending staged;
     json_t *columns; /* the names in the staged dates */
     size_t revised;  /* how many of them have other rows than before */
@@ -18,8 +26,8 @@ typedef struct {
     uint64_t rows;
 } consumer_edition;
 
-/* The output borrows the edition, which borrows the job. */
-state_output consumer_edition_init(consumer_edition *edition, const consumer_job *job);
+/* The output borrows the edition. */
+state_output consumer_edition_init(consumer_edition *edition);
 void consumer_edition_free(consumer_edition *edition);
 
 #endif

@@ -127,7 +127,7 @@ bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_sta
     }
     const state_publication *next = pending->count ? pending->items : NULL;
     if (may_start && options->hook.count && !hook->process && base_backoff_is_due(&hook->retry) &&
-        !table->job.missing.code && next && next->in_place) {
+        !table->last_job.missing.code && next && next->in_place) {
         start(hook, options, &table->output, next->date, next->revision);
     }
     return finished;

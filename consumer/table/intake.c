@@ -87,7 +87,7 @@ void consumer_intake_free(consumer_intake *intake)
     free(intake->rejects.first);
     consumer_exclusions_free(&intake->exclusions);
     BASE_EACH (pause, &intake->pauses) {
-        json_decref(pause->saved);
+        consumer_partition_free(&pause->before);
     }
     free(intake->pauses.items);
     base_map_free(&intake->path_numbers);
@@ -121,11 +121,12 @@ consumer_partition *consumer_intake_partition(consumer_intake *intake, const cha
 }
 
 /* NULL unless the partition is paused. */
-static json_t *find_pause(const consumer_intake *intake, const consumer_partition *partition)
+static const consumer_partition *find_pause(const consumer_intake *intake,
+                                            const consumer_partition *partition)
 {
     BASE_EACH (pause, &intake->pauses) {
         if (pause->partition == partition) {
-            return pause->saved;
+            return &pause->before;
         }
     }
     return NULL;
@@ -137,13 +138,15 @@ void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *l
                         consumer_exclusions_save(&intake->exclusions));
 }
 
-void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger)
+consumer_offsets consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger)
 {
+    consumer_offsets offsets = {0};
     json_t *partitions = json_array();
     BASE_EACH (partition, &intake->partitions) {
-        const json_t *paused = find_pause(intake, *partition);
-        json_array_append_new(partitions, paused ? json_deep_copy(paused)
-                                                 : consumer_partition_save(*partition));
+        const consumer_partition *paused = find_pause(intake, *partition);
+        const consumer_partition *saved = paused ? paused : *partition;
+        BASE_PUSH(&offsets, consumer_partition_copy(saved));
+        json_array_append_new(partitions, consumer_partition_save(saved));
     }
     consumer_intake_note_schemas(intake, ledger);
     json_object_set_new(ledger->notes, "partitions", partitions);
@@ -154,6 +157,7 @@ void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger)
     state_roster_free(&ledger->roster);
     state_roster_copy(&intake->roster, &ledger->roster);
     intake->changed = false;
+    return offsets;
 }
 
 static void witness(consumer_intake *intake, consumer_mark *mark, const arrival *change)
@@ -354,7 +358,7 @@ static bool pause_at(consumer_intake *intake, const consumer_partition *partitio
                                     sizeof cause);
         return STATE_HOLD(err, STATE_HOLD_RENAME, "%s", cause);
     }
-    BASE_PUSH(&intake->pauses, {partition, consumer_partition_save(partition)});
+    BASE_PUSH(&intake->pauses, {partition, consumer_partition_copy(partition)});
     return true;
 }
 

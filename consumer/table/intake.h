@@ -39,7 +39,7 @@ typedef struct {
 /* A partition whose records are passed over from some offset on, and will be read again. */
 typedef struct {
     const consumer_partition *partition;
-    json_t *saved; /* as it was at that offset */
+    consumer_partition before; /* a copy, as it was at that offset */
 } consumer_pause;
 
 typedef struct {
@@ -104,7 +104,9 @@ BASE_MUST_USE bool consumer_intake_add(consumer_intake *intake, consumer_partiti
 
 /* Copies into the ledger only what the exclusions have seen, which may commit without the batch. */
 void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *ledger);
-/* Copies the roster and the offsets into the ledger. They must commit with the batch. */
-void consumer_intake_hand_over(consumer_intake *intake, state_ledger *ledger);
+/* Copies the roster and the offsets into the ledger. They must commit with the batch. The caller
+ * frees the result. */
+BASE_MUST_USE consumer_offsets consumer_intake_hand_over(consumer_intake *intake,
+                                                         state_ledger *ledger);
 
 #endif

@@ -12,16 +12,55 @@ void consumer_partition_init(consumer_partition *partition, const char *topic, i
                                       .last.offset = -1,
                                       .newest = BASE_DATE_ALWAYS,
                                       .forgotten = BASE_DATE_ALWAYS,
-                                      .steps = json_array(),
                                       .lane = CONSUMER_NO_LANE,
                                       .streak = -1};
+}
+
+static consumer_marks copy_marks(const consumer_marks *marks)
+{
+    consumer_marks copy = {base_alloc(marks->count, sizeof *marks->items), marks->count,
+                           marks->count};
+    for (size_t i = 0; i < marks->count; i++) {
+        copy.items[i] = marks->items[i];
+    }
+    return copy;
+}
+
+consumer_partition consumer_partition_copy(const consumer_partition *partition)
+{
+    consumer_partition copy = *partition;
+    copy.topic = base_strdup(partition->topic);
+    copy.marks = copy_marks(&partition->marks);
+    memset(&copy.steps, 0, sizeof copy.steps);
+    BASE_EACH (step, &partition->steps) {
+        BASE_PUSH(&copy.steps, *step)->point.marks = copy_marks(&step->point.marks);
+    }
+    return copy;
+}
+
+static void clear_steps(consumer_partition *partition)
+{
+    BASE_EACH (step, &partition->steps) {
+        free(step->point.marks.items);
+    }
+    partition->steps.count = 0;
 }
 
 void consumer_partition_free(consumer_partition *partition)
 {
     free(partition->topic);
     free(partition->marks.items);
-    json_decref(partition->steps);
+    clear_steps(partition);
+    free(partition->steps.items);
+}
+
+void consumer_offsets_free(consumer_offsets *offsets)
+{
+    BASE_EACH (partition, offsets) {
+        consumer_partition_free(partition);
+    }
+    free(offsets->items);
+    *offsets = (consumer_offsets){0};
 }
 
 static bool is_taken(consumer_partition *const *partitions, size_t count, uint32_t number)
@@ -98,7 +137,7 @@ static void forget_future(consumer_mark *mark, const consumer_clock *clock)
     }
 }
 
-bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
+static bool parse_marks(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
 {
     size_t index;
     const json_t *item;
@@ -109,73 +148,140 @@ bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_ma
         if (!name || !state_mark_load(item, &log)) {
             return false;
         }
-        consumer_source *source = consumer_clock_source(clock, name);
-        consumer_mark *mark = BASE_PUSH(
-            marks, {source, log, base_json_date(item, "proved", BASE_DATE_ALWAYS),
-                    base_json_integer(item, "proved_ms"), base_json_integer(item, "last_ms")});
-        forget_future(mark, clock);
-        source->last_record_ms = BASE_MAX(source->last_record_ms, mark->last_record_ms);
-        if (mark->proved != BASE_DATE_ALWAYS) {
-            consumer_clock_witness(clock, source, mark->proved, mark->proved_ms);
-        }
+        BASE_PUSH(marks,
+                  {consumer_clock_source(clock, name), log,
+                   base_json_date(item, "proved", BASE_DATE_ALWAYS),
+                   base_json_integer(item, "proved_ms"), base_json_integer(item, "last_ms")});
     }
     return true;
 }
 
-static json_t *save_point(const consumer_partition *partition, int64_t offset)
+static void tell_clock(consumer_marks *marks, consumer_clock *clock)
 {
-    return json_pack("{sI sI sI s[II] so sI sb}", "offset", (json_int_t)offset, "records",
-                     (json_int_t)partition->records, "logs", (json_int_t)partition->logs, "last",
-                     (json_int_t)partition->last.offset, (json_int_t)partition->last.timestamp_ms,
-                     "marks", consumer_marks_save(&partition->marks), "lane",
-                     (json_int_t)partition->lane, "flat", partition->flat);
+    BASE_EACH (mark, marks) {
+        forget_future(mark, clock);
+        mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, mark->last_record_ms);
+        if (mark->proved != BASE_DATE_ALWAYS) {
+            consumer_clock_witness(clock, mark->source, mark->proved, mark->proved_ms);
+        }
+    }
 }
 
-static bool load_point(const json_t *point, consumer_clock *clock, consumer_partition *partition)
+bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
 {
-    const json_t *lane = json_object_get(point, "lane"), *last = json_object_get(point, "last");
-    partition->begin = BASE_MAX(partition->begin, base_json_integer(point, "begin"));
-    partition->place.offset = BASE_MAX(partition->begin, base_json_integer(point, "offset"));
-    partition->records = base_json_integer(point, "records");
-    partition->logs = base_json_integer(point, "logs");
-    partition->last = (consumer_landmark){last ? json_integer_value(json_array_get(last, 0)) : -1,
-                                          json_integer_value(json_array_get(last, 1))};
-    partition->lane = lane ? (uint32_t)json_integer_value(lane) : CONSUMER_NO_LANE;
-    partition->flat = base_json_flag(point, "flat");
-    return consumer_marks_load(json_object_get(point, "marks"), clock, &partition->marks);
+    bool ok = parse_marks(saved, clock, marks);
+    tell_clock(marks, clock);
+    return ok;
+}
+
+/* It borrows the marks. */
+static consumer_resume current_point(const consumer_partition *partition)
+{
+    return (consumer_resume){partition->place.offset, partition->records, partition->logs,
+                             partition->last,         partition->marks,   partition->lane,
+                             partition->flat};
+}
+
+static json_t *save_point(consumer_resume point)
+{
+    return json_pack("{sI sI sI s[II] so sI sb}", "offset", (json_int_t)point.offset, "records",
+                     (json_int_t)point.records, "logs", (json_int_t)point.logs, "last",
+                     (json_int_t)point.last.offset, (json_int_t)point.last.timestamp_ms, "marks",
+                     consumer_marks_save(&point.marks), "lane", (json_int_t)point.lane, "flat",
+                     point.flat);
+}
+
+/* The caller frees the marks, also after a failure. */
+static bool load_point(const json_t *saved, consumer_clock *clock, consumer_resume *point)
+{
+    const json_t *lane = json_object_get(saved, "lane"), *last = json_object_get(saved, "last");
+    *point = (consumer_resume){
+        .offset = base_json_integer(saved, "offset"),
+        .records = base_json_integer(saved, "records"),
+        .logs = base_json_integer(saved, "logs"),
+        .last = {last ? json_integer_value(json_array_get(last, 0)) : -1,
+                 json_integer_value(json_array_get(last, 1))},
+        .lane = lane ? (uint32_t)json_integer_value(lane) : CONSUMER_NO_LANE,
+        .flat = base_json_flag(saved, "flat"),
+    };
+    return parse_marks(json_object_get(saved, "marks"), clock, &point->marks);
+}
+
+static bool move_to(const json_t *saved, consumer_clock *clock, consumer_partition *partition)
+{
+    consumer_resume point;
+    bool ok = load_point(saved, clock, &point);
+    partition->begin = BASE_MAX(partition->begin, base_json_integer(saved, "begin"));
+    partition->place.offset = BASE_MAX(partition->begin, point.offset);
+    partition->records = point.records;
+    partition->logs = point.logs;
+    partition->last = point.last;
+    partition->lane = point.lane;
+    partition->flat = point.flat;
+    free(partition->marks.items);
+    partition->marks = point.marks;
+    tell_clock(&partition->marks, clock);
+    return ok;
 }
 
 void consumer_partition_step(consumer_partition *partition, base_date date, int64_t offset)
 {
+    consumer_resume point = current_point(partition);
+    point.offset = offset;
+    point.marks = copy_marks(&point.marks);
     partition->newest = date;
-    json_array_append_new(partition->steps, json_pack("{si so}", "date", date, "point",
-                                                      save_point(partition, offset)));
+    BASE_PUSH(&partition->steps, {date, point});
 }
 
 void consumer_partition_forget(consumer_partition *partition, base_date horizon)
 {
-    for (const json_t *step; (step = json_array_get(partition->steps, 0)) &&
-                             base_json_integer(step, "date") < horizon;) {
-        partition->forgotten =
-            BASE_MAX(partition->forgotten, (base_date)base_json_integer(step, "date"));
-        json_array_remove(partition->steps, 0);
+    size_t kept = 0;
+    BASE_EACH (step, &partition->steps) {
+        if (kept || step->date >= horizon) {
+            partition->steps.items[kept++] = *step;
+        } else {
+            partition->forgotten = BASE_MAX(partition->forgotten, step->date);
+            free(step->point.marks.items);
+        }
     }
+    partition->steps.count = kept;
+}
+
+/* NULL where the hash of the name will do. */
+static json_t *save_topic_number(const consumer_partition *partition)
+{
+    uint32_t number = partition->place.topic;
+    return number == state_topic_hash(partition->topic) ? NULL : json_integer(number);
 }
 
 json_t *consumer_partition_save(const consumer_partition *partition)
 {
-    /* The steps are copied, because another thread reads what is saved. */
-    json_t *saved = json_pack(
-        "{ss si sI so si si so sI sI sI ss}", "topic", partition->topic, "partition",
-        partition->place.partition, "begin", (json_int_t)partition->begin, "point",
-        save_point(partition, partition->place.offset), "newest", partition->newest, "forgotten",
-        partition->forgotten, "steps", json_deep_copy(partition->steps), "streak",
-        (json_int_t)partition->streak, "open_gap", (json_int_t)partition->open_gap, "lost_after_ms",
-        (json_int_t)partition->lost_after_ms, "topic_id", partition->topic_id.text);
-    if (partition->place.topic != state_topic_hash(partition->topic)) {
-        json_object_set_new(saved, "topic_number", json_integer(partition->place.topic));
+    json_t *steps = json_array();
+    BASE_EACH (step, &partition->steps) {
+        json_array_append_new(
+            steps, json_pack("{si so}", "date", step->date, "point", save_point(step->point)));
     }
-    return saved;
+    return json_pack("{ss si sI so si si so sI sI sI ss so*}", "topic", partition->topic,
+                     "partition", partition->place.partition, "begin", (json_int_t)partition->begin,
+                     "point", save_point(current_point(partition)), "newest", partition->newest,
+                     "forgotten", partition->forgotten, "steps", steps, "streak",
+                     (json_int_t)partition->streak, "open_gap", (json_int_t)partition->open_gap,
+                     "lost_after_ms", (json_int_t)partition->lost_after_ms, "topic_id",
+                     partition->topic_id.text, "topic_number", save_topic_number(partition));
+}
+
+static bool load_steps(const json_t *saved, consumer_clock *clock, consumer_partition *partition)
+{
+    size_t index;
+    const json_t *item;
+    json_array_foreach (saved, index, item) {
+        consumer_date_start *step =
+            BASE_PUSH(&partition->steps, {(base_date)base_json_integer(item, "date")});
+        if (!load_point(json_object_get(item, "point"), clock, &step->point)) {
+            return false;
+        }
+    }
+    return json_is_array(saved);
 }
 
 bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
@@ -192,25 +298,22 @@ bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
     partition->streak = base_json_integer(saved, "streak");
     partition->open_gap = (size_t)base_json_integer(saved, "open_gap");
     partition->lost_after_ms = base_json_integer(saved, "lost_after_ms");
-    json_decref(partition->steps);
-    partition->steps = json_deep_copy(json_object_get(saved, "steps"));
-    return topic && json_is_array(partition->steps) &&
-           load_point(json_object_get(saved, "point"), clock, partition);
+    return topic && move_to(json_object_get(saved, "point"), clock, partition) &&
+           load_steps(json_object_get(saved, "steps"), clock, partition);
 }
 
-json_t *consumer_resume_point(const json_t *saved, base_date date)
+json_t *consumer_resume_point(const consumer_partition *partition, base_date date)
 {
-    const json_t *steps = json_object_get(saved, "steps"), *from = saved;
-    for (size_t i = json_array_size(steps); i--;) {
-        const json_t *step = json_array_get(steps, i);
-        from = base_json_integer(step, "date") > date ? step : from;
+    consumer_resume from = current_point(partition);
+    for (size_t i = partition->steps.count; i--;) {
+        from = partition->steps.items[i].date > date ? partition->steps.items[i].point : from;
     }
-    json_t *begin = json_object_get(saved, "begin");
-    json_t *point = json_pack("{sO sO* sO sO sO}", "topic", json_object_get(saved, "topic"),
-                              "topic_number", json_object_get(saved, "topic_number"), "partition",
-                              json_object_get(saved, "partition"), "begin", begin, "offset", begin);
-    if (date >= base_json_integer(saved, "forgotten")) {
-        json_object_update(point, json_object_get(from, "point"));
+    json_t *point =
+        json_pack("{ss so* si sI sI}", "topic", partition->topic, "topic_number",
+                  save_topic_number(partition), "partition", partition->place.partition, "begin",
+                  (json_int_t)partition->begin, "offset", (json_int_t)partition->begin);
+    if (date >= partition->forgotten) {
+        json_object_update_new(point, save_point(from));
     }
     base_seal(point);
     return point;
@@ -225,6 +328,6 @@ bool consumer_partition_resume(consumer_partition *partition, const json_t *poin
     partition->newest = BASE_DATE_ALWAYS;
     partition->forgotten = date;
     partition->streak = -1;
-    json_array_clear(partition->steps);
-    return load_point(point, clock, partition);
+    clear_steps(partition);
+    return move_to(point, clock, partition);
 }

@@ -26,6 +26,21 @@ typedef struct {
     int64_t timestamp_ms;
 } consumer_landmark;
 
+/* What reading needs to start again at an offset. The members are as in consumer_partition. */
+typedef struct {
+    int64_t offset, records, logs;
+    consumer_landmark last;
+    consumer_marks marks;
+    uint32_t lane;
+    bool flat;
+} consumer_resume;
+
+/* The partition just before its first change of a date. */
+typedef struct {
+    base_date date;
+    consumer_resume point;
+} consumer_date_start;
+
 typedef struct {
     char *topic;
     state_place place; /* its offset is the next one to read */
@@ -37,12 +52,12 @@ typedef struct {
     int64_t reread_until; /* the records before this offset were read once before; not saved */
     int64_t waived_until; /* no waiver of an earlier reading reaches this offset; not saved */
     consumer_marks marks;
-    base_date newest;    /* the latest date of a change */
-    json_t *steps;       /* for each rise of `newest`, the resume point before it */
-    base_date forgotten; /* the steps up to this date are gone */
-    uint32_t lane;       /* of the last change */
-    bool flat;           /* its format deletes by tombstone */
-    int64_t streak;      /* the first offset of the unreadable records that came last, or -1 */
+    base_date newest;                      /* the latest date of a change */
+    BASE_ARRAY(consumer_date_start) steps; /* one for each rise of `newest` */
+    base_date forgotten;                   /* the steps up to this date are gone */
+    uint32_t lane;                         /* of the last change */
+    bool flat;                             /* its format deletes by tombstone */
+    int64_t streak; /* the first offset of the unreadable records that came last, or -1 */
 
     /* Each is the number, from 1, of a gap in the roster; or zero. Only the first is saved. */
     size_t open_gap;       /* its next change bounds it */
@@ -52,7 +67,13 @@ typedef struct {
 } consumer_partition;
 
 void consumer_partition_init(consumer_partition *partition, const char *topic, int32_t number);
+/* The caller frees the copy. Another thread may read it, and of its sources only the names. */
+consumer_partition consumer_partition_copy(const consumer_partition *partition);
 void consumer_partition_free(consumer_partition *partition);
+
+/* Copies of a table's partitions, as of one moment. */
+typedef BASE_ARRAY(consumer_partition) consumer_offsets;
+void consumer_offsets_free(consumer_offsets *offsets);
 
 /* The number that stands for a topic in the places of a table with these partitions. It is the hash
  * of its name, unless that is zero, which stands for imports, or an earlier topic has it. */
@@ -81,8 +102,8 @@ json_t *consumer_partition_save(const consumer_partition *partition);
 BASE_MUST_USE bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
                                            consumer_partition *partition);
 
-/* From a saved partition: where reading must start to see every change after `date`. */
-json_t *consumer_resume_point(const json_t *saved, base_date date);
+/* For a manifest: where reading must start to see every change after `date`. */
+json_t *consumer_resume_point(const consumer_partition *partition, base_date date);
 /* Moves the partition to its resume point for `date`; with NULL, to where reading began. */
 BASE_MUST_USE bool consumer_partition_resume(consumer_partition *partition, const json_t *point,
                                              base_date date, consumer_clock *clock);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "consumer/claim.h"
+#include "consumer/table/checkpoint.h"
 #include "consumer/table/edition.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
@@ -17,36 +18,58 @@ enum {
     SHARED_COMMIT_MS = 250,
 };
 
-typedef struct {
-    consumer_job *job;
+struct consumer_publisher {
+    consumer_publisher_options with;
+    state_ledger *ledger;
+    consumer_job_result result; /* its outage and its missing dates carry over to the next job */
+    bool unchecked;             /* the output may have dates that the ledger lacks */
+    bool checkpoint_is_behind;  /* it lacks changes, a hold, or that a publication has finished */
+
+    /* For the job at hand. */
+    const consumer_job_request *request;
     const state_timeline *timeline;
     base_date hold_date;
-} publisher;
+    bool claimed; /* it has made sure of the table's claim */
+};
 
-static bool check_output(consumer_job *job, base_error *err)
+consumer_publisher *consumer_publisher_new(const consumer_publisher_options *options)
 {
-    job->unchecked =
-        job->unchecked && !consumer_history_check_output(job->ledger, job->output, err);
-    return !job->unchecked;
+    consumer_publisher *self = base_alloc(1, sizeof *self);
+    *self = (consumer_publisher){*options, options->ledger};
+    return self;
+}
+
+void consumer_publisher_free(consumer_publisher *self)
+{
+    free(self);
+}
+
+static bool check_output(consumer_publisher *self, base_error *err)
+{
+    self->unchecked =
+        self->unchecked && !consumer_history_check_output(self->ledger, self->with.output, err);
+    return !self->unchecked;
 }
 
 /* Another writer may have come and gone since the output was last checked. */
-static bool claim(consumer_job *job, bool writes, base_error *err)
+static bool claim(consumer_publisher *self, bool writes, base_error *err)
 {
     consumer_claim_outcome outcome = CONSUMER_CLAIM_KEPT;
-    if (job->options && !job->claimed &&
-        !consumer_claim_ensure(job->options, job->output->folder, writes, &outcome, err)) {
+    if (self->with.options && !self->claimed &&
+        !consumer_claim_ensure(self->with.options, self->with.output->folder, writes, &outcome,
+                               err)) {
         return false;
     }
-    job->claimed = outcome != CONSUMER_UNCLAIMED;
-    job->unchecked |= outcome == CONSUMER_CLAIM_TAKEN;
-    return check_output(job, err);
+    self->claimed = outcome != CONSUMER_UNCLAIMED;
+    self->unchecked |= outcome == CONSUMER_CLAIM_TAKEN;
+    return check_output(self, err);
 }
 
-static bool store_checkpoint(consumer_job *job, base_error *err)
+static bool store_checkpoint(consumer_publisher *self, base_error *err)
 {
-    job->checkpoint_is_behind = false;
-    return !job->checkpoints || consumer_checkpoint_store(job->output->folder, job->ledger, err);
+    self->checkpoint_is_behind = false;
+    return !self->with.checkpoints ||
+           consumer_checkpoint_store(self->with.output->folder, self->ledger, err);
 }
 
 static bool place(const sink_options *output, const state_publication *next, base_error *err)
@@ -64,20 +87,20 @@ static bool place(const sink_options *output, const state_publication *next, bas
 }
 
 /* Step 3, and step 5 where no hook is to run. A mark that is cleared goes with the next commit. */
-static bool place_all(consumer_job *job, base_error *err)
+static bool place_all(consumer_publisher *self, base_error *err)
 {
-    state_pending *pending = &job->ledger->pending;
+    state_pending *pending = &self->ledger->pending;
     for (size_t i = 0; i < pending->count;) {
         state_publication *next = &pending->items[i];
-        if (!next->in_place && !place(job->output, next, err)) {
+        if (!next->in_place && !place(self->with.output, next, err)) {
             return false;
         }
-        if (job->keeps_pending && !next->only_trail) {
+        if (self->with.keeps_pending && !next->only_trail) {
             next->in_place = true;
             i++;
         } else {
             state_pending_remove(pending, i);
-            job->checkpoint_is_behind = true;
+            self->checkpoint_is_behind = true;
         }
     }
     return true;
@@ -95,30 +118,30 @@ static bool has_unplaced(const state_ledger *ledger)
 
 /* Brings the output up to the last commit. Nothing else changes what is published, and the
  * checkpoint comes first, so the output never has what the next owner does not know. */
-static bool release(consumer_job *job, base_error *err)
+static bool release(consumer_publisher *self, base_error *err)
 {
-    const char *folder = job->output->folder;
+    const char *folder = self->with.output->folder;
     json_t *facts;
-    bool ok = consumer_facts_revise(folder, job->ledger, &facts, err) &&
-              ((!facts && !has_unplaced(job->ledger)) ||
-               (claim(job, true, err) && store_checkpoint(job, err))) &&
+    bool ok = consumer_facts_revise(folder, self->ledger, &facts, err) &&
+              ((!facts && !has_unplaced(self->ledger)) ||
+               (claim(self, true, err) && store_checkpoint(self, err))) &&
               (!facts || sink_write_document(folder, SINK_FACTS_NAME, facts, err)) &&
-              place_all(job, err);
+              place_all(self, err);
     json_decref(facts);
     return ok;
 }
 
 /* Without a date to publish, the facts wait until the job has shown that the dates agree. */
-static bool release_dates(consumer_job *job, base_error *err)
+static bool release_dates(consumer_publisher *self, base_error *err)
 {
-    return job->ledger->rehearsing || !has_unplaced(job->ledger) || release(job, err);
+    return self->ledger->rehearsing || !has_unplaced(self->ledger) || release(self, err);
 }
 
-static bool publish(publisher *self, bool restating, base_error *err)
+static bool publish(consumer_publisher *self, bool restating, base_error *err)
 {
-    state_ledger *ledger = self->job->ledger;
-    consumer_edition edition;
-    state_output output = consumer_edition_init(&edition, self->job);
+    state_ledger *ledger = self->ledger;
+    consumer_edition edition = {ledger, self->with.output, self->request, self->with.cancelled};
+    state_output output = consumer_edition_init(&edition);
     state_draft draft = {ledger, self->timeline, &output};
     bool ok = restating ? state_draft_restate(&draft, err) : state_draft_close(&draft, err);
     if (ok) {
@@ -129,7 +152,7 @@ static bool publish(publisher *self, bool restating, base_error *err)
         }
         consumer_missing_note_staged(ledger, &edition.staged);
         ledger->restatements += restating ? edition.revised : 0;
-        ok = state_draft_commit(&draft, err) && release_dates(self->job, err);
+        ok = state_draft_commit(&draft, err) && release_dates(self, err);
     }
     self->hold_date = draft.date;
     state_draft_free(&draft);
@@ -137,35 +160,40 @@ static bool publish(publisher *self, bool restating, base_error *err)
     return ok;
 }
 
-bool consumer_job_close(consumer_job *job, const state_timeline *timeline, base_error *err)
+bool consumer_publisher_close_date(consumer_publisher *self, const state_timeline *timeline,
+                                   base_date only, base_error *err)
 {
-    return publish(&(publisher){job, timeline}, false, err);
+    BASE_ASSERT(self->ledger->rehearsing);
+    consumer_job_request request = {.only = only};
+    self->request = &request;
+    self->timeline = timeline;
+    bool ok = publish(self, false, err);
+    self->request = NULL;
+    return ok;
 }
 
-static bool check_start(const publisher *self, base_error *err)
+static bool check_start(const consumer_publisher *self, base_error *err)
 {
-    const consumer_job *job = self->job;
     base_date start = self->timeline->start;
-    return job->ledger->last != BASE_DATE_ALWAYS ||
-           start > job->until - CONSUMER_BACKFILL_DAYS_MAX ||
-           job->chain_options->first_date != BASE_DATE_ALWAYS ||
+    return self->ledger->last != BASE_DATE_ALWAYS ||
+           start > self->request->until - CONSUMER_BACKFILL_DAYS_MAX ||
+           self->with.chain_options->first_date != BASE_DATE_ALWAYS ||
            STATE_HOLD(err, STATE_HOLD_SETTINGS,
                       "its earliest change is dated %s, over 20 years back. Say where the chain "
                       "starts with `first_date = DATE` in [table %s]",
-                      base_date_format(start).text, job->output->table);
+                      base_date_format(start).text, self->with.output->table);
 }
 
-static bool is_due(const publisher *self, int64_t deadline_ms)
+static bool is_due(const consumer_publisher *self, int64_t deadline_ms)
 {
-    const consumer_job *job = self->job;
-    return state_next_date(job->ledger, self->timeline) <= job->until &&
-           base_steady_ms() <= deadline_ms && !atomic_load(job->cancelled);
+    return state_next_date(self->ledger, self->timeline) <= self->request->until &&
+           base_steady_ms() <= deadline_ms && !atomic_load(self->with.cancelled);
 }
 
 /* Small dates cost less than a commit does, so those of a backfill share one. */
-static bool close_dates(publisher *self, base_error *err)
+static bool close_dates(consumer_publisher *self, base_error *err)
 {
-    state_ledger *ledger = self->job->ledger;
+    state_ledger *ledger = self->ledger;
     int64_t deadline_ms = base_steady_ms() + SHARED_COMMIT_MS;
     base_error stop;
     bool ok;
@@ -173,7 +201,7 @@ static bool close_dates(publisher *self, base_error *err)
     while ((ok = publish(self, false, &stop)) && is_due(self, deadline_ms)) {
     }
     if ((ok || stop.kind != BASE_FAILED) &&
-        (!state_ledger_perform(ledger, err) || !release_dates(self->job, err))) {
+        (!state_ledger_perform(ledger, err) || !release_dates(self, err))) {
         return false;
     }
     if (!ok) {
@@ -182,112 +210,123 @@ static bool close_dates(publisher *self, base_error *err)
     return ok;
 }
 
-static bool advance(publisher *self, base_error *err)
+static bool advance(consumer_publisher *self, base_error *err)
 {
-    consumer_job *job = self->job;
     int64_t deadline_ms = base_steady_ms() + JOB_MS;
     self->hold_date = BASE_DATE_ALWAYS;
     if (!check_start(self, err) ||
-        (!job->ledger->rehearsing &&
-         !state_late_settle(job->ledger, job->chain_options, false, err)) ||
+        (!self->ledger->rehearsing &&
+         !state_late_settle(self->ledger, self->with.chain_options, false, err)) ||
         !publish(self, true, err)) {
         return false;
     }
-    state_journal_expire(job->ledger, self->timeline);
+    state_journal_expire(self->ledger, self->timeline);
     bool ok = true;
     for (bool first = true; ok && is_due(self, first ? INT64_MAX : deadline_ms); first = false) {
-        ok = job->ledger->rehearsing ? publish(self, false, err) : close_dates(self, err);
+        ok = self->ledger->rehearsing ? publish(self, false, err) : close_dates(self, err);
     }
     return ok;
 }
 
 /* Neither an outage nor a stop before the held date shows that a hold has ended. */
-static bool was_cut_short(const consumer_job *job, base_date held, const base_error *failure)
+static bool was_cut_short(const consumer_publisher *self, base_date held, const base_error *failure)
 {
     return failure ? failure->kind == BASE_UNAVAILABLE || failure->kind == BASE_NOT_YET
-                   : atomic_load(job->cancelled) && held > job->ledger->last;
+                   : atomic_load(self->with.cancelled) && held > self->ledger->last;
 }
 
-static void note_hold(consumer_job *job, const state_hold *hold)
+static void note_hold(consumer_publisher *self, const state_hold *hold)
 {
-    job->ledger->hold = *hold;
-    job->checkpoint_is_behind = true;
+    self->ledger->hold = *hold;
+    self->checkpoint_is_behind = true;
 }
 
-static bool run_publication(consumer_job *job, base_error *err)
+static bool run_publication(consumer_publisher *self, base_error *err)
 {
-    state_ledger *ledger = job->ledger;
+    state_ledger *ledger = self->ledger;
     state_timeline timeline;
-    publisher self = {job, &timeline};
+    self->timeline = &timeline;
     state_hold hold = ledger->hold;
     ledger->hold = (state_hold){0};
-    state_timeline_init(&timeline, &ledger->roster, job->chain_options);
-    bool ok = advance(&self, err);
+    state_timeline_init(&timeline, &ledger->roster, self->with.chain_options);
+    bool ok = advance(self, err);
     state_timeline_free(&timeline);
-    if (hold.code && was_cut_short(job, hold.date, ok ? NULL : err)) {
-        note_hold(job, &hold);
+    self->timeline = NULL;
+    if (hold.code && was_cut_short(self, hold.date, ok ? NULL : err)) {
+        note_hold(self, &hold);
     }
     if (ledger->rehearsing) {
         return ok;
     }
-    ok = ok && release(job, err);
+    ok = ok && release(self, err);
     if (!ok && err->kind == BASE_HELD) {
-        hold = state_hold_of(err, self.hold_date);
-        note_hold(job, &hold);
+        hold = state_hold_of(err, self->hold_date);
+        note_hold(self, &hold);
     }
     /* After any other failure a commit may have happened, so what is staged must stay. */
     return (ok || err->kind == BASE_HELD || err->kind == BASE_NOT_YET) &&
-           sink_store_tidy(job->output->folder, err) && state_ledger_commit(ledger, err);
+           sink_store_tidy(self->with.output->folder, err) && state_ledger_commit(ledger, err);
 }
 
 /* The marks that were left must be gone for good before their hidden names are used again. */
-static bool recover(consumer_job *job, base_error *err)
+static bool recover(consumer_publisher *self, base_error *err)
 {
-    state_ledger *ledger = job->ledger;
+    state_ledger *ledger = self->ledger;
     if (!has_unplaced(ledger)) {
-        return place_all(job, err);
+        return place_all(self, err);
     }
-    return consumer_missing_drop_unstaged(ledger, job->output->folder, err) &&
-           (!has_unplaced(ledger) || release(job, err)) && state_ledger_commit(ledger, err);
+    return consumer_missing_drop_unstaged(ledger, self->with.output->folder, err) &&
+           (!has_unplaced(ledger) || release(self, err)) && state_ledger_commit(ledger, err);
 }
 
-static bool update_output(consumer_job *job, base_error *err)
+static bool update_output(consumer_publisher *self, base_error *err)
 {
-    if (job->ledger->rehearsing) {
-        return !job->publishes || run_publication(job, err);
+    if (self->ledger->rehearsing) {
+        return !self->request->publishes || run_publication(self, err);
     }
-    if (!job->publishes && !has_unplaced(job->ledger)) {
-        return recover(job, err);
+    if (!self->request->publishes && !has_unplaced(self->ledger)) {
+        return recover(self, err);
     }
-    job->claimed = false;
-    return claim(job, false, err) && recover(job, err) &&
-           consumer_missing_find(job->ledger, job->output, &job->missing, err) &&
-           (!job->publishes || job->missing.code || run_publication(job, err));
+    self->claimed = false;
+    return claim(self, false, err) && recover(self, err) &&
+           consumer_missing_find(self->ledger, self->with.output, &self->result.missing, err) &&
+           (!self->request->publishes || self->result.missing.code || run_publication(self, err));
 }
 
-static void note_outcome(consumer_job *job, bool ok)
+static void note_outcome(consumer_publisher *self, bool ok)
 {
-    job->put_off = !ok && job->bears_outages && job->err.kind == BASE_UNAVAILABLE;
-    job->ok = ok || job->put_off;
+    consumer_job_result *result = &self->result;
+    result->store_failed = !ok && self->with.bears_outages && result->err.kind == BASE_UNAVAILABLE;
+    result->ok = ok || result->store_failed;
 }
 
-void consumer_job_run(void *context)
+consumer_job_result consumer_publisher_check(consumer_publisher *self)
 {
-    consumer_job *job = context;
-    base_error *err = &job->err;
-    bool saved = state_journal_append(job->ledger, &job->batch, err) &&
-                 state_ledger_commit(job->ledger, err);
-    job->checkpoint_is_behind = true;
-    if (!saved || (job->put_off && !job->publishes)) {
-        job->ok = saved;
-        return;
-    }
-    note_outcome(job, check_output(job, err) && update_output(job, err));
+    consumer_job_result *result = &self->result;
+    const sink_options *output = self->with.output;
+    note_outcome(self,
+                 consumer_history_check_output(self->ledger, output, &result->err) &&
+                     consumer_missing_find(self->ledger, output, &result->missing, &result->err));
+    self->unchecked = result->store_failed;
+    return *result;
 }
 
-void consumer_job_leave_checkpoint(consumer_job *job)
+consumer_job_result consumer_publisher_run(consumer_publisher *self, consumer_job_request *request)
 {
-    if (job->ok && !job->put_off && job->checkpoint_is_behind && !job->ledger->rehearsing) {
-        note_outcome(job, store_checkpoint(job, &job->err));
+    consumer_job_result *result = &self->result;
+    base_error *err = &result->err;
+    self->request = request;
+    self->checkpoint_is_behind = true;
+    result->ok = state_journal_append(self->ledger, &request->batch, err) &&
+                 state_ledger_commit(self->ledger, err);
+    if (result->ok && (request->publishes || !result->store_failed)) {
+        note_outcome(self, check_output(self, err) && update_output(self, err));
     }
+    if (result->ok && !result->store_failed && self->checkpoint_is_behind &&
+        !self->ledger->rehearsing) {
+        note_outcome(self, store_checkpoint(self, err));
+    }
+    consumer_offsets_free(&request->offsets);
+    self->request = NULL;
+    return *result;
 }

@@ -16,11 +16,8 @@
 
 #include <stdatomic.h>
 
-#include "base/progress.h"
 #include "consumer/options.h"
-#include "consumer/table/checkpoint.h"
-#include "sink/stage.h"
-#include "state/batch.h"
+#include "consumer/table/job.h"
 #include "state/chain/timeline.h"
 #include "state/ledger.h"
 
@@ -29,44 +26,35 @@ enum {
     CONSUMER_BACKFILL_DAYS_MAX = 20 * 366
 };
 
+typedef struct consumer_publisher consumer_publisher;
+
+/* The publisher borrows all that these point to. */
 typedef struct {
     state_ledger *ledger;
     const state_options *chain_options;
     const sink_options *output;
     const atomic_bool *cancelled;
-    bool keeps_pending; /* step 4 is to come, so the owner clears the marks */
-    base_date only;     /* any other date is folded without files; BASE_DATE_NEVER for none such */
-    base_progress *progress;         /* counts the rows that are written; or NULL */
-    bool bears_outages;              /* of the output store */
-    bool unchecked;                  /* the output may have dates that the ledger lacks */
-    bool claimed;                    /* this job has made sure of the table's claim */
     const consumer_options *options; /* or NULL for an output that needs no claim */
+    bool keeps_pending;              /* step 4 is to come, so the owner does step 5 */
     bool checkpoints;                /* only a cluster has them */
-    bool checkpoint_is_behind;       /* it lacks changes, a hold, or that a mark was cleared */
+    bool bears_outages;              /* of the output store */
+} consumer_publisher_options;
 
-    /* The job: commit the batch and the ledger; if `publishes`, restate, then close dates up to
-     * `until`. It may stop early to let the owner look. */
-    state_batch batch;
-    bool publishes;
-    base_date until;
+consumer_publisher *consumer_publisher_new(const consumer_publisher_options *options);
+/* Accepts NULL. */
+void consumer_publisher_free(consumer_publisher *publisher);
 
-    /* Its outcome. A hold is no failure: it is in the ledger. */
-    bool ok;
-    base_error err;
-    /* Nor is an outage that it bears, which stays in `err`. From then on jobs that only save leave
-     * the store alone, until one that publishes has got through. */
-    bool put_off;
-    /* Each job that may write looks for missing dates, and closes none while this hold stands. */
-    state_hold missing;
-} consumer_job;
+/* Compares the output with the state, and changes neither. An unknown output is BASE_HELD. */
+consumer_job_result consumer_publisher_check(consumer_publisher *publisher);
 
-/* Its argument is the job. It frees the batch. */
-void consumer_job_run(void *context);
-/* After a job: stores a checkpoint, unless one that the job stored will do. */
-void consumer_job_leave_checkpoint(consumer_job *job);
+/* In a cluster it leaves the checkpoint up to date. */
+consumer_job_result consumer_publisher_run(consumer_publisher *publisher,
+                                           consumer_job_request *request);
 
-/* Closes the next date by the rules of any timeline, outside a job. A hold is a failure. */
-BASE_MUST_USE bool consumer_job_close(consumer_job *job, const state_timeline *timeline,
-                                      base_error *err);
+/* Closes the next date by the rules of any timeline, outside a job, and stages its files if it is
+ * `only`. A hold is a failure. The ledger must be rehearsing. */
+BASE_MUST_USE bool consumer_publisher_close_date(consumer_publisher *publisher,
+                                                 const state_timeline *timeline, base_date only,
+                                                 base_error *err);
 
 #endif

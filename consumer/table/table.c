@@ -6,7 +6,6 @@
 #include "consumer/routes.h"
 #include "consumer/table/facts.h"
 #include "consumer/table/history.h"
-#include "consumer/table/missing.h"
 #include "consumer/table/paths.h"
 #include "consumer/table/rejects.h"
 #include "sink/folder.h"
@@ -61,16 +60,16 @@ static bool open_ledger(consumer_table *table, consumer_site *site, const char *
     consumer_table_options_init(&table->options, options, name);
     table->output = (sink_options){name, consumer_output_path(options, name), options->encoding,
                                    table->options.chain};
-    table->job = (consumer_job){
+    table->publisher = consumer_publisher_new(&(consumer_publisher_options){
         .options = options,
         .ledger = &table->ledger,
         .chain_options = &table->options.state,
         .output = &table->output,
         .cancelled = &table->cancelled,
         .keeps_pending = options->hook.count > 0,
-        .only = BASE_DATE_NEVER,
         .checkpoints = options->cluster != NULL,
-    };
+        .bears_outages = site->bears_outages,
+    });
     char *folder = consumer_table_path(options, name, entry);
     bool ok = state_ledger_open(&table->ledger, site->engine, folder, err);
     free(folder);
@@ -90,23 +89,19 @@ static bool open_intake(consumer_table *table, base_error *err)
     return true;
 }
 
-static bool check_output(consumer_table *table, base_error *err)
+static bool keep_result(consumer_table *table, consumer_job_result result, base_error *err)
 {
-    consumer_job *job = &table->job;
-    job->bears_outages = table->site->bears_outages;
-    if (consumer_history_check_output(&table->ledger, &table->output, err) &&
-        consumer_missing_find(&table->ledger, &table->output, &job->missing, err)) {
-        return true;
+    table->last_job = result;
+    if (!result.ok) {
+        *err = result.err;
     }
-    job->err = *err;
-    job->put_off = job->unchecked = job->bears_outages && err->kind == BASE_UNAVAILABLE;
-    return job->put_off;
+    return result.ok;
 }
 
 /* A checkpoint would take them into the output, so in a cluster they go whatever Kafka has. */
 static bool drop_excluded_contents(consumer_table *table, base_error *err)
 {
-    if (!table->job.checkpoints || table->barrier.code ||
+    if (!table->site->options->cluster || table->barrier.code ||
         !consumer_rejects_have_excluded(&table->intake, &table->ledger)) {
         return true;
     }
@@ -118,7 +113,7 @@ bool consumer_table_open(consumer_table *table, consumer_site *site, const char 
                          base_error *err)
 {
     return open_ledger(table, site, name, "db", err) &&
-           ((check_output(table, err) &&
+           ((keep_result(table, consumer_publisher_check(table->publisher), err) &&
              consumer_history_accept(&table->ledger, &table->options, err)) ||
             raise_barrier(table, err)) &&
            open_intake(table, err) && drop_excluded_contents(table, err);
@@ -162,33 +157,32 @@ void consumer_table_close(consumer_table *table)
 {
     BASE_ASSERT(!table->busy);
     consumer_intake_free(&table->intake);
+    consumer_publisher_free(table->publisher);
     state_ledger_close(&table->ledger);
     free(table->output.folder);
     *table = (consumer_table){0};
 }
 
-void consumer_table_begin_job(consumer_table *table, bool publishes, base_date until)
+consumer_job_request consumer_table_begin_job(consumer_table *table, bool publishes,
+                                              base_date until)
 {
     BASE_ASSERT(!table->busy && !table->intake.watching);
-    consumer_intake_hand_over(&table->intake, &table->ledger);
-    table->job.batch = table->intake.batch;
+    consumer_job_request request = {
+        .publishes = publishes,
+        .until = until,
+        .only = BASE_DATE_NEVER,
+        .batch = table->intake.batch,
+        .offsets = consumer_intake_hand_over(&table->intake, &table->ledger),
+    };
     table->intake.batch = (state_batch){0};
-    table->job.publishes = publishes;
-    table->job.until = until;
     table->busy = true;
+    return request;
 }
 
-void consumer_table_run_job(consumer_table *table)
-{
-    consumer_job_run(&table->job);
-    consumer_job_leave_checkpoint(&table->job);
-}
-
-bool consumer_table_end_job(consumer_table *table, base_error *err)
+bool consumer_table_end_job(consumer_table *table, consumer_job_result result, base_error *err)
 {
     table->busy = false;
-    if (!table->job.ok) {
-        *err = table->job.err;
+    if (!keep_result(table, result, err)) {
         return false;
     }
     follow_ledger(table);
@@ -200,9 +194,8 @@ bool consumer_table_save(consumer_table *table, base_error *err)
     if (table->intake.watching) {
         return true;
     }
-    consumer_table_begin_job(table, false, BASE_DATE_ALWAYS);
-    consumer_table_run_job(table);
-    return consumer_table_end_job(table, err);
+    consumer_job_request request = consumer_table_begin_job(table, false, BASE_DATE_ALWAYS);
+    return consumer_table_end_job(table, consumer_publisher_run(table->publisher, &request), err);
 }
 
 void consumer_table_timeline(consumer_table *table, state_timeline *timeline, bool *moved)
@@ -239,8 +232,8 @@ void consumer_table_hold(const consumer_table *table, const state_timeline *time
     const state_gap *gap = state_open_gap(timeline);
     const char *name = table->output.table;
     *hold = table->ledger.hold;
-    if (table->barrier.code || table->job.missing.code) {
-        *hold = table->barrier.code ? table->barrier : table->job.missing;
+    if (table->barrier.code || table->last_job.missing.code) {
+        *hold = table->barrier.code ? table->barrier : table->last_job.missing;
         return;
     }
     if (gap && (!hold->code || gap->from <= hold->date)) {

@@ -1,5 +1,5 @@
-/* One open table: its intake, its ledger, and the job that passes between them. It belongs to the
- * consuming thread, but while `busy` the ledger and the job belong to a worker. */
+/* One open table: what reads its records, its state, and what publishes its dates. It belongs to
+ * the consuming thread, but while `busy` the state and the publisher belong to a worker. */
 #ifndef CONSUMER_TABLE_TABLE_H
 #define CONSUMER_TABLE_TABLE_H
 
@@ -15,7 +15,8 @@ typedef struct {
 
     state_ledger ledger;
     consumer_intake intake;
-    consumer_job job;
+    consumer_publisher *publisher;
+    consumer_job_result last_job; /* or what opening found */
     atomic_bool cancelled;
     bool busy;
 
@@ -33,12 +34,13 @@ BASE_MUST_USE bool consumer_table_open_anew(consumer_table *table, consumer_site
  */
 void consumer_table_close(consumer_table *table);
 
-/* Hands the batch to a job, for a worker to run. Without `publishes` it only saves. */
-void consumer_table_begin_job(consumer_table *table, bool publishes, base_date until);
-/* For the worker. In a cluster it leaves the checkpoint up to date. */
-void consumer_table_run_job(consumer_table *table);
+/* Moves the batch into a request, for consumer_publisher_run on any thread. Without `publishes` it
+ * only saves. */
+consumer_job_request consumer_table_begin_job(consumer_table *table, bool publishes,
+                                              base_date until);
 /* After a failure, close the table. */
-BASE_MUST_USE bool consumer_table_end_job(consumer_table *table, base_error *err);
+BASE_MUST_USE bool consumer_table_end_job(consumer_table *table, consumer_job_result result,
+                                          base_error *err);
 /* Runs a job that only saves, on this thread. */
 BASE_MUST_USE bool consumer_table_save(consumer_table *table, base_error *err);
 

@@ -15,16 +15,16 @@ static state_hold_code review(char *folder, bool is_cancelled)
     assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
     ledger.hold = (state_hold){STATE_HOLD_RESNAPSHOT, DAY};
     atomic_bool cancelled = is_cancelled;
-    consumer_job job = {&ledger,
-                        &(state_options){"orders", .first_date = BASE_DATE_ALWAYS},
-                        &(sink_options){"orders", folder},
-                        &cancelled,
-                        .only = BASE_DATE_NEVER,
-                        .publishes = true,
-                        .until = DAY};
-    consumer_job_run(&job);
-    test_error = job.err;
-    assert_ok(job.ok);
+    const state_options chain = {"orders", .first_date = BASE_DATE_ALWAYS};
+    const sink_options output = {"orders", folder};
+    consumer_publisher *publisher =
+        consumer_publisher_new(&(consumer_publisher_options){&ledger, &chain, &output, &cancelled});
+    consumer_job_result result = consumer_publisher_run(
+        publisher,
+        &(consumer_job_request){.publishes = true, .until = DAY, .only = BASE_DATE_NEVER});
+    test_error = result.err;
+    assert_ok(result.ok);
+    consumer_publisher_free(publisher);
 
     state_ledger_close(&ledger);
     assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
