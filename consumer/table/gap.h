@@ -3,7 +3,7 @@
 #ifndef CONSUMER_TABLE_GAP_H
 #define CONSUMER_TABLE_GAP_H
 
-#include "consumer/table/intake.h"
+#include "consumer/table/intake_context.h"
 
 /* Each of these moves the partition to `resume`, from where reading must go on. */
 

@@ -2,7 +2,7 @@
 #ifndef CONSUMER_TABLE_PATHS_H
 #define CONSUMER_TABLE_PATHS_H
 
-#include "consumer/table/intake.h"
+#include "consumer/table/intake_context.h"
 
 consumer_path consumer_find_path(consumer_intake *intake, const consumer_partition *partition,
                                  const schema_event *event, base_date date);

@@ -13,7 +13,7 @@
 #ifndef CONSUMER_TABLE_REJECT_ENTRY_H
 #define CONSUMER_TABLE_REJECT_ENTRY_H
 
-#include "consumer/table/intake.h"
+#include "consumer/table/intake_context.h"
 
 typedef struct {
     base_bytes topic, cause;

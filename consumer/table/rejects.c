@@ -127,6 +127,7 @@ static bool review(consumer_intake *intake, state_ledger *ledger, consumer_entry
 /* A streak is read into a stand-in for its partition, as the partition was at the time. */
 typedef struct {
     consumer_intake *intake;
+    consumer_record_reader *read;
     consumer_partition *real, stand_in;
     bool ended;
 } retry;
@@ -195,7 +196,7 @@ static bool retry_record(retry *self, const consumer_entry *entry, const consume
     if (!record) {
         reject.cause = base_bytes_of("Kafka no longer has it, and a table with `exclude` keeps no "
                                      "copy; after `skip`, import its row or take a snapshot");
-    } else if (consumer_intake_add(intake, &self->stand_in, record, err)) {
+    } else if (self->read(intake, &self->stand_in, record, err)) {
         return true;
     } else if (err->kind == BASE_INVALID) {
         reject.cause = base_bytes_of(err->message);
@@ -211,6 +212,7 @@ static bool retry_record(retry *self, const consumer_entry *entry, const consume
 
 typedef struct {
     consumer_intake *intake;
+    consumer_record_reader *read;
     const state_db *db;
     BASE_ARRAY(retry) partitions;
     base_map numbers; /* of those, by topic and partition */
@@ -223,7 +225,7 @@ static retry *retry_of(retries *all, state_place place)
     size_t number = all->partitions.count;
     if (!base_map_get(&all->numbers, bytes, &number)) {
         base_map_put(&all->numbers, bytes, number);
-        BASE_PUSH(&all->partitions, {all->intake});
+        BASE_PUSH(&all->partitions, {all->intake, all->read});
     }
     return &all->partitions.items[number];
 }
@@ -240,9 +242,10 @@ static bool retry_entry(void *context, const consumer_entry *entry, const consum
     return !is_record || retry_record(self, entry, fetched, err);
 }
 
-bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger, base_error *err)
+bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger,
+                            consumer_record_reader *read, base_error *err)
 {
-    retries all = {intake, ledger->db};
+    retries all = {intake, read, ledger->db};
     bool ok = review(intake, ledger,
                      (consumer_entry_visitor){retry_entry, &all, CONSUMER_FETCH_MISSING}, err);
     BASE_EACH (partition, &all.partitions) {

@@ -20,10 +20,14 @@ BASE_MUST_USE bool consumer_rejects_list(const state_ledger *ledger,
                                                        const consumer_reject *reject),
                                          void *context, base_error *err);
 
+/* Fails with BASE_INVALID if the record is unreadable. */
+typedef bool consumer_record_reader(consumer_intake *intake, consumer_partition *partition,
+                                    const consumer_record *record, base_error *err);
+
 /* None of these commits. The first reads them again, from Kafka if need be, and keeps those that
  * are still unreadable. */
 BASE_MUST_USE bool consumer_rejects_retry(consumer_intake *intake, state_ledger *ledger,
-                                          base_error *err);
+                                          consumer_record_reader *read, base_error *err);
 BASE_MUST_USE bool consumer_rejects_skip(consumer_intake *intake, state_ledger *ledger,
                                          base_error *err);
 /* Drops those of erased keys, and counts those whose keys cannot be read either. */

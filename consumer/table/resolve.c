@@ -29,7 +29,7 @@ static bool retry(consumer_table *table, const state_hold *hold, base_error *err
         return start_over(table, err);
     }
     return hold->code != STATE_HOLD_UNREADABLE ||
-           consumer_rejects_retry(&table->intake, &table->ledger, err);
+           consumer_rejects_retry(&table->intake, &table->ledger, consumer_intake_add, err);
 }
 
 /* The answer is for all that has been read, or a backlog would need one for each date. */

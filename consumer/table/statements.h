@@ -4,7 +4,7 @@
 
 #include "consumer/ddl.h"
 #include "consumer/routes.h"
-#include "consumer/table/intake.h"
+#include "consumer/table/intake_context.h"
 
 /* The log of an origin's source, or NULL if the origin's format names no source. */
 consumer_ddl_log *consumer_origin_ddl(const consumer_intake *intake, uint32_t origin,

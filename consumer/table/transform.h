@@ -3,7 +3,7 @@
 #ifndef CONSUMER_TABLE_TRANSFORM_H
 #define CONSUMER_TABLE_TRANSFORM_H
 
-#include "consumer/table/intake.h"
+#include "consumer/table/intake_context.h"
 
 /* The `code` of the BASE_INVALID for a record that may have an excluded column under a new name. */
 enum {
