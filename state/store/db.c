@@ -1,9 +1,6 @@
 #include "state/store/db.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,18 +16,6 @@ struct state_engine {
     rocksdb_cache_t *cache;
     rocksdb_options_t *options;
 };
-
-/* RocksDB has the kernel forget each file that it writes for ingestion, and its C API cannot turn
- * that off. A run is often read a moment later, so this takes the C library's place, and keeps only
- * the useful half of that advice: writing starts early. */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-__attribute__((used)) int posix_fadvise(int fd, off_t offset, off_t size, int advice)
-{
-    long result = advice == POSIX_FADV_DONTNEED
-                      ? sync_file_range(fd, offset, size, SYNC_FILE_RANGE_WRITE)
-                      : syscall(SYS_fadvise64, fd, offset, size, advice);
-    return result == 0 ? 0 : errno;
-}
 
 state_engine *state_engine_new(size_t cache_bytes)
 {
