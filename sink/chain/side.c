@@ -41,6 +41,8 @@ void sink_side_init(sink_side *side, const sink_edition *edition, bool closed,
         .end = closed ? edition->date - chain->closed_interval : chain->open_end,
         .values = base_alloc(shape->count, sizeof *side->values),
     };
+    side->half = (sink_half){sink_half_path(edition->path, closed), edition->columns,
+                             edition->files[closed], side->wanted};
     side->date_text = base_date_format(edition->date);
     side->end_text = base_date_format(side->end);
     place_columns(side);
@@ -51,7 +53,7 @@ void sink_side_init(sink_side *side, const sink_edition *edition, bool closed,
 
 void sink_side_free(sink_side *side)
 {
-    sink_rows_free(side->rows);
+    sink_half_free(&side->half);
     free(side->places);
     free(side->wanted);
     free(side->keyed);
@@ -59,60 +61,6 @@ void sink_side_free(sink_side *side)
     base_buffer_free(&side->key);
     base_buffer_free(&side->previous_key);
     schema_caster_free(&side->caster);
-}
-
-static const sink_file *current_file(const sink_side *side)
-{
-    return &side->edition->files[side->closed].items[side->file];
-}
-
-static char *current_path(const sink_side *side)
-{
-    char *folder = sink_half_path(side->edition->path, side->closed);
-    char *path = base_format("%s/%s", folder, current_file(side)->name);
-    free(folder);
-    return path;
-}
-
-static bool open_file(sink_side *side, const bool *wanted, base_error *err)
-{
-    const sink_columns *columns = &side->edition->columns;
-    char *path = current_path(side);
-    bool ok = sink_rows_open(path, columns->items, columns->count, &side->rows, err);
-    free(path);
-    side->rows_read = 0;
-    if (ok) {
-        sink_rows_select(side->rows, wanted);
-    }
-    return ok && sink_rows_expect(side->rows, current_file(side), err);
-}
-
-static void close_file(sink_side *side)
-{
-    sink_rows_free(side->rows);
-    side->rows = NULL;
-}
-
-/* Damage is the likelier cause of any fault, so it is looked for first. */
-static bool refuse(sink_side *side, const char *fault, base_error *err)
-{
-    if (sink_rows_confirm(side->rows, err)) {
-        char *path = current_path(side);
-        base_error_set(err, BASE_FAILED, "%s %s", path, fault);
-        free(path);
-    }
-    return false;
-}
-
-static bool leave_file(sink_side *side, base_error *err)
-{
-    if (!side->sought_key && side->rows_read != current_file(side)->rows) {
-        return refuse(side, "does not have as many rows as its manifest says", err);
-    }
-    bool ok = sink_rows_confirm(side->rows, err);
-    close_file(side);
-    side->file++;
-    return ok;
 }
 
 static bool is_date(const schema_value *value, base_date date, const base_date_text *text)
@@ -178,7 +126,7 @@ static bool take_values(sink_side *side, const schema_value *row, base_error *er
             char *fault = base_format(
                 "has a value of column %s that does not fit %s, its type on %s", column->name,
                 schema_type_format(column->type).text, base_date_format(shape->edition.date).text);
-            refuse(side, fault, err);
+            sink_half_refuse(&side->half, fault, err);
             free(fault);
             return false;
         }
@@ -194,75 +142,25 @@ static int compare_with_sought(void *context, const schema_value *row)
     return base_bytes_compare(base_buffer_bytes(&side->previous_key), side->sought);
 }
 
-static bool end_search(sink_side *side, base_error *err)
-{
-    bool ok = leave_file(side, err);
-    side->file = side->edition->files[side->closed].count;
-    return ok;
-}
-
-/* Goes to the file's first sought row, or leaves the file. */
-static bool search_file(sink_side *side, base_error *err)
-{
-    sink_probe probe = {side->keyed, compare_with_sought, side};
-    int order;
-    return sink_rows_find(side->rows, &probe, &order, err) &&
-           (order == 0 || (order < 0 ? leave_file(side, err) : end_search(side, err)));
-}
-
-/* Points *row at NULL after the last file. */
-static bool next_row(sink_side *side, const schema_value **row, base_error *err)
-{
-    bool ok = true;
-    for (*row = NULL; ok && !*row && side->file < side->edition->files[side->closed].count;) {
-        ok = side->rows ? sink_rows_next(side->rows, row, err) && (*row || leave_file(side, err))
-                        : open_file(side, side->wanted, err) &&
-                              (!side->sought_key || search_file(side, err));
-    }
-    return ok;
-}
-
 bool sink_side_next(sink_side *side, base_error *err)
 {
-    const schema_value *row;
-    side->valid = false;
-    if (!next_row(side, &row, err)) {
-        return false;
+    sink_half *half = &side->half;
+    bool ok = sink_half_next(half, err);
+    side->valid = ok && half->row;
+    if (!side->valid) {
+        return ok;
     }
-    if (!row || (side->sought_key && compare_with_sought(side, row) != 0)) {
-        return !row || end_search(side, err);
-    }
-    side->rows_read++;
-    side->valid = true;
-    return (take_dates(side, row) || refuse(side, "has a row with the wrong dates", err)) &&
-           (take_key(side, row) || refuse(side, "is not sorted by key, or repeats one", err)) &&
-           take_values(side, row, err);
+    return (take_dates(side, half->row) ||
+            sink_half_refuse(half, "has a row with the wrong dates", err)) &&
+           (take_key(side, half->row) ||
+            sink_half_refuse(half, "is not sorted by key, or repeats one", err)) &&
+           take_values(side, half->row, err);
 }
 
-static bool starts_before_sought(sink_side *side, bool *before, base_error *err)
-{
-    const schema_value *row = NULL;
-    bool ok = open_file(side, side->keyed, err) && sink_rows_next(side->rows, &row, err);
-    *before = row && compare_with_sought(side, row) < 0;
-    close_file(side);
-    return ok;
-}
-
-/* A first row is not confirmed. If damage makes it seem lower, the search goes to its file and
- * finds that out; if higher, the search starts too early and comes to that file in the end. */
 bool sink_side_find(sink_side *side, const schema_key *key, base_bytes sought, base_error *err)
 {
     side->sought_key = key;
     side->sought = sought;
-    size_t first = 0;
-    for (size_t end = side->edition->files[side->closed].count; end - first > 1;) {
-        bool before;
-        side->file = first + (end - first) / 2;
-        if (!starts_before_sought(side, &before, err)) {
-            return false;
-        }
-        *(before ? &first : &end) = side->file;
-    }
-    side->file = first;
-    return sink_side_next(side, err);
+    return sink_half_seek(&side->half, (sink_probe){side->keyed, compare_with_sought, side}, err) &&
+           sink_side_next(side, err);
 }

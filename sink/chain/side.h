@@ -6,7 +6,7 @@
 
 #include "schema/cast.h"
 #include "sink/chain/shape.h"
-#include "sink/rows.h"
+#include "sink/half.h"
 
 typedef struct {
     base_bytes key;
@@ -30,9 +30,7 @@ typedef struct {
     base_date end;
     base_date_text date_text, end_text;
 
-    size_t file;
-    sink_rows *rows;
-    uint64_t rows_read; /* of the file */
+    sink_half half;
     base_buffer key, previous_key;
     schema_value *values;
     schema_caster caster;
