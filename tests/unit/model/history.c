@@ -163,7 +163,7 @@ static int pick_chain(source *self, int *keys, int most)
 /* Each row takes the key of the next. A deferred constraint lets it do so before that has left. */
 static void shift_keys(source *self)
 {
-    int keys[SHIFTED_KEYS_MAX + 1];
+    int keys[SHIFTED_KEYS_MAX + 1] = {0};
     int count = pick_chain(self, keys, 1 + below(self, SHIFTED_KEYS_MAX));
     bool deferred = keys[count] == keys[0] || (is_postgresql(self) && below(self, 2));
     model_row before[MODEL_KEYS];

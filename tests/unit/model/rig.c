@@ -365,6 +365,7 @@ static void recall_key(model_rig *rig, base_date date, base_bytes key, state_cha
     assert_true(state_head_decode(state_merge_first_hit(&heads), &head));
     BASE_EACH (change, changes) {
         if (change->flags & STATE_TRAIL_OPENED) {
+            BASE_ASSERT(opened);
             change->row = opened_row(rig, change->lane, &opened[state_trail_number(change)], &row);
             change->flags &= ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
         } else if (change->flags & STATE_TRAIL_AGAIN) {
