@@ -42,18 +42,17 @@ typedef struct {
 
 consumer_publisher *consumer_publisher_new(const consumer_publisher_options *options);
 /* Accepts NULL. */
-void consumer_publisher_free(consumer_publisher *publisher);
+void consumer_publisher_free(consumer_publisher *self);
 
 /* Compares the output with the state, and changes neither. An unknown output is BASE_HELD. */
-consumer_job_result consumer_publisher_check(consumer_publisher *publisher);
+consumer_job_result consumer_publisher_check(consumer_publisher *self);
 
 /* In a cluster it leaves the checkpoint up to date. */
-consumer_job_result consumer_publisher_run(consumer_publisher *publisher,
-                                           consumer_job_request *request);
+consumer_job_result consumer_publisher_run(consumer_publisher *self, consumer_job_request *request);
 
 /* Closes the next date by the rules of any timeline, outside a job, and stages its files if it is
  * `only`. A hold is a failure. The ledger must be rehearsing. */
-BASE_MUST_USE bool consumer_publisher_close_date(consumer_publisher *publisher,
+BASE_MUST_USE bool consumer_publisher_close_date(consumer_publisher *self,
                                                  const state_timeline *timeline, base_date only,
                                                  base_error *err);
 
