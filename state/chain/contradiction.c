@@ -12,6 +12,10 @@ enum {
     EXAMINED_MAX = 64
 };
 
+enum {
+    IMPORT_OVERLAP_DAYS = 2
+};
+
 static const state_lane *lane_of(const state_day *day, uint32_t lane)
 {
     return &day->timeline->roster->lanes.items[lane];
@@ -101,14 +105,31 @@ static bool is_closed(const state_contradiction *found)
     return state_day_has_closed(found->day, found->change->origin, found->prior.stamp);
 }
 
+/* A full import may have been read a while after its time, but not days after. Nothing is known of
+ * other imports, nor of which shard an imported row is from. */
+static bool overlaps_import(const state_contradiction *found)
+{
+    const state_day *day = found->day;
+    const state_roster *roster = day->timeline->roster;
+    base_date loaded = BASE_MAX(day->full_import ? day->full_import->date : BASE_DATE_ALWAYS,
+                                roster->loaded_partly ? BASE_DATE_ALWAYS : roster->loaded);
+    int64_t apart_us = state_stamp_moment(found->change->stamp).clock_us -
+                       state_stamp_moment(found->prior.stamp).clock_us;
+    return loaded == BASE_DATE_ALWAYS || day->date <= loaded + IMPORT_OVERLAP_DAYS ||
+           apart_us <= IMPORT_OVERLAP_DAYS * BASE_DAY_MS * 1000 ||
+           !state_day_covers(day, found->change->origin, roster->ownerless);
+}
+
 /* The stream goes on from before the snapshot, and so may insert a row that was read. */
 static bool overlaps_read(const state_contradiction *found)
 {
     const state_lane *lane = lane_of(found->day, found->prior.lane);
     state_stamp_fields prior = state_stamp_read(found->prior.stamp);
-    if (lane->imported || !(lane->snapshot || prior.flags & STATE_STAMP_READ)) {
-        return lane->imported ||
-               (found->prior.shifted && found->change->flags & STATE_CHANGE_OVERLAPS);
+    if (lane->imported) {
+        return overlaps_import(found);
+    }
+    if (!lane->snapshot && !(prior.flags & STATE_STAMP_READ)) {
+        return found->prior.shifted && found->change->flags & STATE_CHANGE_OVERLAPS;
     }
     int64_t end_ms = BASE_MAX(prior.moment.clock_us / 1000, lane->reads.last_record_ms);
     return found->change->flags & STATE_CHANGE_OVERLAPS ||

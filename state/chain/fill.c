@@ -56,6 +56,14 @@ static bool is_read_after_move(const filling *self, const state_change *change)
            state_stamp_moment(self->before).clock_us / 1000 <= lane->reads.last_record_ms;
 }
 
+/* Time orders a copy against a read, which can put it ahead of changes that it follows in the log.
+ */
+static bool is_later_copy(const filling *self, const state_change *change, base_bytes stamp)
+{
+    return state_stamp_delivery(change->stamp).flags & STATE_STAMP_OUT_OF_ORDER &&
+           state_day_compare(self->fold->day, self->origin, change->stamp, stamp) > 0;
+}
+
 static bool has_earlier_row(const filling *self, const state_key_day *key, size_t count,
                             const state_slot *slot)
 {
@@ -82,6 +90,7 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_b
         const state_change *change = &key->changes.items[count];
         if (change->origin != self->origin ||
             state_day_compare(day, self->origin, change->stamp, floor) <= 0 ||
+            is_later_copy(self, change, stamp) ||
             (is_read_after_move(self, change) && has_earlier_row(self, key, count, slot))) {
             continue;
         }
@@ -172,16 +181,25 @@ static bool search_across_dates(filling *self, const state_key_day *key, const s
     return search(self, &(state_key_day){key->head, *merged}, merged->count, change->stamp, err);
 }
 
+/* A copy comes after later dates' changes without being later in the log, so its original tells. */
+static bool is_backdated(const state_key_day *key, const state_change *change)
+{
+    while (change->flags & STATE_CHANGE_BACKDATED && change > key->changes.items &&
+           state_is_same_change(change - 1, change)) {
+        change--;
+    }
+    return change->flags & STATE_CHANGE_BACKDATED && !(change->flags & STATE_CHANGE_FILLED);
+}
+
 static bool search_all(filling *self, const state_key_day *key, const state_change *change,
                        base_error *err)
 {
     const state_fold_calls *calls = &self->fold->calls;
     if (change->old_key.size) {
         follow(self, change);
-    } else if (change->flags & STATE_CHANGE_BACKDATED
-                   ? !search_across_dates(self, key, change, err)
-                   : !search(self, key, (size_t)(change - key->changes.items), change->stamp,
-                             err)) {
+    } else if (is_backdated(key, change) ? !search_across_dates(self, key, change, err)
+                                         : !search(self, key, (size_t)(change - key->changes.items),
+                                                   change->stamp, err)) {
         return false;
     }
     for (size_t moves = 0; self->missing && self->moved_from.size && moves < MOVES_MAX; moves++) {

@@ -63,6 +63,13 @@ static bool is_in_transaction(const state_change *a, const state_change *b)
     return a->origin == b->origin && state_same_transaction(&left, &right);
 }
 
+bool state_is_same_change(const state_change *a, const state_change *b)
+{
+    return is_in_transaction(a, b) && is_same_position(a, b, true) &&
+           base_bytes_equal(a->old_key, b->old_key) &&
+           !((a->flags ^ b->flags) & STATE_CHANGE_DELETE);
+}
+
 /* Copies sort just below their originals. So does a record that a replay read again, if its change
  * was kept. */
 static void drop_copies(state_changes *changes)

@@ -18,6 +18,10 @@ void state_changes_order(const state_day *day, state_changes *changes);
  * and then deletes that key, the delete is of the earlier row, so it moves ahead of the insert. */
 void state_key_day_order(const state_day *day, state_key_day *key);
 
+/* Whether two changes of a key are deliveries of one. Both count as being in order if partitions
+ * were added in between. */
+bool state_is_same_change(const state_change *a, const state_change *b);
+
 /* Whether a change, or one that it hides, may come before another of its origin. */
 bool state_change_reaches(const state_day *day, const state_change *change,
                           const state_change *other);

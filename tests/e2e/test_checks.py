@@ -68,6 +68,14 @@ def test_a_full_import_ends_partial_and_a_smaller_one_does_not(rig, unread):
     assert incomplete(rig) == []
 
 
+def test_a_lost_truncate_shows_in_a_table_that_was_imported(rig, unread):
+    unread.on(0).put(id=3, status="new")
+    load(rig, unread, "--date", date(0), "--full")
+    unread.on(3).forget()
+    unread.put(id=2, status="loaded again")
+    assert "inserts a key that is live" in rig.publish(3, expect=HELD).text
+
+
 def test_a_skip_covers_what_was_read_and_no_more(rig, unread):
     for day in range(2):
         unread.on(day).put(id=day, status="new")

@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -210,3 +211,25 @@ def test_a_move_from_before_a_snapshot_does_not_take_the_row_that_was_read_in_it
     rig.broker.send(*backlog, at=instant(1, "10:00:03"))
     rig.publish(1)
     rig.out().assert_mirrors(pages, through=1)
+
+
+def test_a_copy_in_an_added_partition_is_filled_like_its_original(rig):
+    pages = rig.table(columns=ORDER_COLUMNS | {"body": TEXT}, server=Server(connector="postgresql"))
+    pages.topic.partition = 0
+    pages.on(0).put(id=1, body="text")
+    original = pages.on(1).put(id=1, status="edited", body=Unchanged())
+    for status in ("again", "and again"):
+        pages.on(2).put(id=1, status=status, body=Unchanged())
+    rig.publish(2)
+    # An incremental read brings the new partition's date forward, but not its position.
+    with rig.broker.withholding():
+        pages.on(0).put(id=2, body="other")
+    pages.topic.partition = 2
+    pages.on(3).emit("r", pages.rows[(2,)], snapshot="incremental")
+    rig.broker.send(replace(original, partition=2), at=instant(3, "13:00"))
+    rig.publish(3)
+    assert rig.out().history("status", "body")[1] == [
+        (0, 1, None, "text"),
+        (1, 2, "edited", "text"),
+        (2, None, "and again", "text"),
+    ]
