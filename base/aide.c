@@ -26,7 +26,7 @@ static void run(void *context)
 
 void base_aide_start(base_aide *aide, base_work *work, void *context)
 {
-    aide->thread = aide->thread ? aide->thread : base_pool_new(1, NULL, NULL);
+    aide->thread = aide->thread ? aide->thread : base_pool_new(1, aide->wake, aide->wake_context);
     aide->task = (base_task){run, aide};
     aide->owner = pthread_self();
     aide->work = work;

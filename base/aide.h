@@ -13,7 +13,9 @@ typedef bool base_work(void *context, base_error *err);
 /* Idle when zeroed. It must not move while it works. */
 typedef struct {
     bool keeps_priority; /* set it for work that mostly waits; other work yields to the owner */
-    bool busy;           /* from a start until the wait or poll that sees its end */
+    void (*wake)(void *context); /* may be NULL; called with `wake_context` after each task */
+    void *wake_context;
+    bool busy; /* from a start until the wait or poll that sees its end */
 
     base_pool *thread;
     pthread_t owner; /* which does the work itself if it is refused a thread */

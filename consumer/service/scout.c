@@ -8,10 +8,17 @@ enum {
     SURVEY_MS_PER_PARTITION = 4,
 };
 
+/* The survey keeps its own failure. */
+static bool run_survey(void *survey, base_error *err)
+{
+    (void)err;
+    consumer_survey_run(survey);
+    return true;
+}
+
 bool consumer_scout_start(consumer_scout *scout, const consumer_estate *estate, base_error *err)
 {
-    *scout = (consumer_scout){base_pool_new(1, consumer_client_wake, estate->client),
-                              {consumer_survey_run, &scout->survey},
+    *scout = (consumer_scout){{.keeps_priority = true, consumer_client_wake, estate->client},
                               {consumer_client_handle(estate->client), estate->routes}};
     return estate->until != BASE_DATE_NEVER ||
            consumer_survey_open_bypass(&scout->survey, estate->site.options, err);
@@ -72,17 +79,17 @@ static void apply(consumer_scout *scout, consumer_staff *staff)
 int64_t consumer_scout_rest_ms(const consumer_scout *scout, const consumer_staff *staff)
 {
     bool wanted = staff->wants_survey || staff->estate.site.clock.wants_ends;
-    return scout->busy ? INT64_MAX : (wanted ? scout->rested_ms : scout->due_ms) - base_steady_ms();
+    return scout->aide.busy ? INT64_MAX
+                            : (wanted ? scout->rested_ms : scout->due_ms) - base_steady_ms();
 }
 
 void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
 {
     consumer_survey *survey = &scout->survey;
-    if (base_pool_collect(scout->thread, false)) {
+    if (base_aide_poll(&scout->aide)) {
         int64_t cost_ms = (int64_t)survey->cluster_partitions * SURVEY_MS_PER_PARTITION;
         scout->rested_ms = base_steady_ms() + cost_ms;
         scout->due_ms = base_steady_ms() + SURVEY_EVERY_MS + cost_ms;
-        scout->busy = false;
         scout->answered = survey->ok;
         if (survey->ok) {
             apply(scout, staff);
@@ -102,17 +109,13 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
         consumer_clock_request_ends(&staff->estate.site.clock, base_wall_ms());
         staff->wants_survey = false;
         consumer_ddl_reader_ask(staff, survey);
-        scout->busy = true;
-        base_pool_submit(scout->thread, &scout->task);
+        base_aide_start(&scout->aide, run_survey, survey);
     }
 }
 
 void consumer_scout_stop(consumer_scout *scout)
 {
-    if (scout->busy) {
-        base_pool_collect(scout->thread, true);
-    }
-    base_pool_free(scout->thread);
+    base_aide_free(&scout->aide);
     consumer_ddl_reader_free(&scout->ddl);
     consumer_survey_free(&scout->survey);
 }

@@ -3,15 +3,14 @@
 #ifndef CONSUMER_SERVICE_SCOUT_H
 #define CONSUMER_SERVICE_SCOUT_H
 
+#include "base/aide.h"
 #include "consumer/service/ddl_reader.h"
 #include "consumer/service/staff.h"
 
 typedef struct {
-    base_pool *thread;
-    base_task task;
+    base_aide aide;
     consumer_survey survey;
     consumer_ddl_reader ddl;
-    bool busy;
     bool surveyed, answered; /* ever; the last time */
     bool has_all_tables;     /* also those that only the state knows of */
     int64_t due_ms;          /* on the steady clock */

@@ -5,14 +5,12 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
-#include "base/pool.h"
+#include "base/aide.h"
 
 /* Does nothing while it is zeroed. */
 typedef struct {
-    base_pool *thread;
-    base_task task;
-    bool busy;
+    bool started;
+    base_aide aide;
     int64_t due_ms; /* on the steady clock */
 } consumer_sentry;
 
