@@ -174,7 +174,7 @@ def first_load(story: Story) -> Plan:
     story.send_late()
     rows = {key[0]: row["status"] for key, row in story.orders.rows_at_end_of(0).items()}
     rest = until(LAST), story.promising()
-    return Plan(story.importing(0, rows, "--full"), rest, service_first=False)
+    return Plan(story.importing(0, rows, "--full", "--as-of", "end"), rest, service_first=False)
 
 
 def import_past(story: Story) -> Plan:
