@@ -46,3 +46,12 @@ void base_buffer_free(base_buffer *buffer)
     free(buffer->data);
     *buffer = (base_buffer){0};
 }
+
+char *base_strings_join(const base_strings *strings, const char *separator)
+{
+    base_buffer joined = {0};
+    BASE_EACH (item, strings) {
+        base_buffer_printf(&joined, "%s%s", item == strings->items ? "" : separator, *item);
+    }
+    return base_buffer_text(&joined);
+}

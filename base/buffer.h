@@ -153,6 +153,9 @@ void base_buffer_hex(base_buffer *buffer, base_bytes bytes);
 char *base_buffer_text(base_buffer *buffer);
 void base_buffer_free(base_buffer *buffer);
 
+/* The caller owns the result. */
+char *base_strings_join(const base_strings *strings, const char *separator);
+
 static inline uint64_t base_zigzag(int64_t value)
 {
     return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);

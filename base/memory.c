@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buffer.h"
-
 static void *granted(void *memory)
 {
     if (!memory) {
@@ -47,15 +45,6 @@ ptrdiff_t base_strings_find(const base_strings *strings, const char *text)
         }
     }
     return -1;
-}
-
-char *base_strings_join(const base_strings *strings, const char *separator)
-{
-    base_buffer joined = {0};
-    BASE_EACH (item, strings) {
-        base_buffer_printf(&joined, "%s%s", item == strings->items ? "" : separator, *item);
-    }
-    return base_buffer_text(&joined);
 }
 
 static int compare_strings(const void *left, const void *right)

@@ -70,8 +70,6 @@ typedef BASE_ARRAY(char *) base_strings;
 
 /* The index of `text`, or -1. */
 ptrdiff_t base_strings_find(const base_strings *strings, const char *text);
-/* The caller owns the result. */
-char *base_strings_join(const base_strings *strings, const char *separator);
 void base_strings_sort(base_strings *strings);
 void base_strings_free(base_strings *strings);
 

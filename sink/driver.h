@@ -5,9 +5,9 @@
 #include "format/codec.h"
 #include "schema/type.h"
 #include "schema/value.h"
+#include "sink/format.h"
 #include "sink/input.h"
 #include "sink/output.h"
-#include "sink/rows.h"
 
 /* The part being written. It outlives its writer, whose own thread may use it until it finishes. */
 typedef struct {

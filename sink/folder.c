@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "sink/manifest.h"
 #include "sink/store/file.h"
+#include "sink/store/put.h"
 #include "sink/trail.h"
 
 char *sink_date_path(const char *folder, base_date date)

@@ -9,14 +9,6 @@
 
 typedef struct sink_parts sink_parts;
 
-typedef struct {
-    char name[40];
-    uint64_t rows, bytes;
-    uint64_t checksum; /* XXH3, 64 bits, of the whole file */
-} sink_file;
-
-typedef BASE_ARRAY(sink_file) sink_files;
-
 /* The folder must exist. Borrows the columns until sink_parts_free. */
 sink_parts *sink_parts_new(const char *folder, const schema_column *columns, size_t column_count,
                            const sink_encoding *encoding);

@@ -3,7 +3,8 @@
 #ifndef SINK_ROWS_H
 #define SINK_ROWS_H
 
-#include "sink/parts.h"
+#include "schema/type.h"
+#include "sink/format.h"
 
 typedef struct sink_rows sink_rows;
 
@@ -19,13 +20,6 @@ void sink_rows_select(sink_rows *rows, const bool *wanted);
 
 /* Says what the manifest records of the file. Damage may then show as late as sink_rows_confirm. */
 BASE_MUST_USE bool sink_rows_expect(sink_rows *rows, const sink_file *file, base_error *err);
-
-typedef struct {
-    const bool *columns; /* those that `compare` looks at */
-    /* Negative for a row before the sought ones, zero for one of them, positive for one after. */
-    int (*compare)(void *context, const schema_value *row);
-    void *context;
-} sink_probe;
 
 /* Skips the rows of a sorted file that are before the sought ones, and decodes few of them. *order
  * is how the next row compares, or negative if none is left. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "state/chain/roster_json.h"
 
 static json_t *save_date(const state_date *date)
 {

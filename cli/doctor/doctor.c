@@ -99,7 +99,7 @@ static bool check_kafka(visit *self)
     if (!survey->ok) {
         /* No partition is started, so this only collects the client's complaints. */
         consumer_client_poll(self->client, 0, &(consumer_receiver){0});
-        consumer_survey_explain(survey, self->client);
+        consumer_survey_explain(survey, consumer_client_trouble(self->client));
         cli_find(self->report, CLI_FINDING_ERROR, "%s", survey->err.message);
         return false;
     }

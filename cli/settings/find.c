@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "cli/settings/nearest.h"
-#include "consumer/kafka/client.h"
+#include "consumer/kafka_properties.h"
 
 static bool is_in_section(const cli_setting *setting, const cli_entry *entry)
 {

@@ -8,6 +8,7 @@
 #include "cli/settings/assign.h"
 #include "cli/settings/checks.h"
 #include "cli/settings/find.h"
+#include "sink/store/lease.h"
 #include "sink/store/store.h"
 
 static bool is_of(const cli_entry *entry, const char *section, const char *instance)
@@ -225,6 +226,7 @@ bool cli_settings_load(cli_settings *settings, const char *file, const base_stri
 
 void cli_settings_free(cli_settings *settings)
 {
+    sink_lease_release();
     sink_store_unmount();
     BASE_EACH (table, &settings->options.tables) {
         json_decref(table->history);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "schema/file/file.h"
 
 /* As Hive names a partition: dt=2026-03-01, ds=20260301 and the like. */
 static bool read_partition_date(const char *name, base_date *date)

@@ -3,7 +3,8 @@
 #ifndef CONSUMER_IMPORT_DELIVERY_H
 #define CONSUMER_IMPORT_DELIVERY_H
 
-#include "consumer/import/import.h"
+#include "base/date.h"
+#include "consumer/import/options.h"
 
 typedef struct {
     base_date date; /* BASE_DATE_NEVER for a chain that was given none */

@@ -2,6 +2,7 @@
 
 #include "consumer/kafka/scan.h"
 #include "schema/event/topic.h"
+#include "state/chain/roster_json.h"
 
 enum {
     SAMPLE_RECORDS = 100

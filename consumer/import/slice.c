@@ -1,5 +1,6 @@
 #include "consumer/import/slice.h"
 
+#include "state/chain/order.h"
 #include "state/journal.h"
 #include "state/late.h"
 

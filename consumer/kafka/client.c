@@ -1,6 +1,5 @@
 #include "consumer/kafka/client.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "base/map.h"
@@ -39,31 +38,6 @@ struct consumer_client {
     consumer_probe probe;
     BASE_ARRAY(taken_message) taken;
 };
-
-bool consumer_client_check(const char *name, const char *value, base_error *err)
-{
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    bool ok = consumer_conf_set(conf, name, value, err);
-    rd_kafka_conf_destroy(conf);
-    return ok;
-}
-
-void consumer_client_properties(base_strings *names)
-{
-    char *table = NULL, *rest = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&table, &size);
-    BASE_ASSERT(stream);
-    rd_kafka_conf_properties_show(stream);
-    fclose(stream);
-    for (char *line = strtok_r(table, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        /* Headings start with a capital or a sign. */
-        if (islower((unsigned char)*line)) {
-            BASE_PUSH(names, base_format("%.*s", (int)strcspn(line, " "), line));
-        }
-    }
-    free(table);
-}
 
 static void on_error(rd_kafka_t *kafka, int code, const char *reason, void *context)
 {

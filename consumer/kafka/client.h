@@ -70,9 +70,4 @@ consumer_probe *consumer_client_probe(consumer_client *client);
 void consumer_client_wake(void *client);
 rd_kafka_t *consumer_client_handle(const consumer_client *client);
 
-/* Fails with BASE_USAGE unless librdkafka takes the property. */
-BASE_MUST_USE bool consumer_client_check(const char *name, const char *value, base_error *err);
-/* Appends the names of librdkafka's properties. */
-void consumer_client_properties(base_strings *names);
-
 #endif

@@ -7,19 +7,13 @@
 
 #include "base/date.h"
 #include "base/log.h"
+#include "consumer/kafka_properties.h"
 
 const char *consumer_property_value(const consumer_options *options, const char *name,
                                     const char *fallback)
 {
     ptrdiff_t index = base_strings_find(&options->kafka_names, name);
     return index < 0 ? fallback : options->kafka_values.items[index];
-}
-
-bool consumer_conf_set(rd_kafka_conf_t *conf, const char *name, const char *value, base_error *err)
-{
-    char problem[512];
-    return rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK ||
-           BASE_FAIL(err, BASE_USAGE, "%s", problem);
 }
 
 static bool set_all(rd_kafka_conf_t *conf, const consumer_property *list, base_error *err)

@@ -15,10 +15,6 @@ typedef struct {
 const char *consumer_property_value(const consumer_options *options, const char *name,
                                     const char *fallback);
 
-/* Fails with BASE_USAGE. */
-BASE_MUST_USE bool consumer_conf_set(rd_kafka_conf_t *conf, const char *name, const char *value,
-                                     base_error *err);
-
 /* Takes `conf`. The user's properties override `tuned`, and `fixed` overrides them; the user's
  * group.id is left out. The caller owns *out, which is NULL after a failure. A setting that
  * librdkafka refuses is BASE_USAGE. */

@@ -3,6 +3,7 @@
 #ifndef CONSUMER_KAFKA_STRETCH_H
 #define CONSUMER_KAFKA_STRETCH_H
 
+#include "consumer/kafka/client.h"
 #include "consumer/kafka/survey.h"
 
 enum {

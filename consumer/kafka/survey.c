@@ -214,9 +214,8 @@ size_t consumer_survey_partitions(const consumer_survey *survey, const char *top
     return base_map_get(&survey->partition_counts, base_bytes_of(topic), &count) ? count : 0;
 }
 
-void consumer_survey_explain(consumer_survey *survey, const consumer_client *client)
+void consumer_survey_explain(consumer_survey *survey, const char *trouble)
 {
-    const char *trouble = consumer_client_trouble(client);
     base_error plain = survey->err;
     if (*trouble) {
         base_error_set(&survey->err, plain.kind, "%.500s: %s", plain.message, trouble);

@@ -3,8 +3,9 @@
 #ifndef CONSUMER_KAFKA_SURVEY_H
 #define CONSUMER_KAFKA_SURVEY_H
 
+#include <librdkafka/rdkafka.h>
+
 #include "base/map.h"
-#include "consumer/kafka/client.h"
 #include "consumer/kafka/topic_id.h"
 #include "consumer/routes.h"
 
@@ -51,8 +52,8 @@ void consumer_survey_free(consumer_survey *survey);
 /* How many partitions Kafka lists of a topic. */
 size_t consumer_survey_partitions(const consumer_survey *survey, const char *topic);
 
-/* Adds the client's latest complaint to the message of a survey that failed. */
-void consumer_survey_explain(consumer_survey *survey, const consumer_client *client);
+/* Adds a client's latest complaint, which may be empty, to the message of a survey that failed. */
+void consumer_survey_explain(consumer_survey *survey, const char *trouble);
 
 /* Fails with BASE_USAGE if the extent's topic and `other`, a topic of the same table, would be
  * merged without anyone asking, because their names differ only in punctuation. */

@@ -9,6 +9,7 @@
 #include "consumer/table/hook.h"
 #include "consumer/table/resolve.h"
 #include "sink/folder.h"
+#include "sink/store/put.h"
 #include "state/draft.h"
 
 static void rehearse(consumer_repair *repair)

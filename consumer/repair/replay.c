@@ -4,6 +4,7 @@
 #include "consumer/repair/reread_ddl.h"
 #include "consumer/repair/thaw.h"
 #include "sink/folder.h"
+#include "sink/store/put.h"
 
 /* Imports are not in the topics, so their dates come back from the files too. */
 static bool reach_back(consumer_repair *repair, base_date date, base_error *err)

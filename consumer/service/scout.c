@@ -98,7 +98,7 @@ void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
                    (!scout->surveyed || consumer_is_batch(staff))) {
             consumer_staff_fail(staff, &survey->err);
         } else {
-            consumer_survey_explain(survey, staff->estate.client);
+            consumer_survey_explain(survey, consumer_client_trouble(staff->estate.client));
             consumer_outage_note(&staff->outage, survey->err.message);
             BASE_EACH (steward, &staff->stewards) {
                 consumer_feeds_halt(&(*steward)->feeds);

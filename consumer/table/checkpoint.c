@@ -13,6 +13,7 @@
 #include "sink/folder.h"
 #include "sink/store/claim.h"
 #include "sink/store/file.h"
+#include "sink/store/put.h"
 
 #define INDEX_NAME "checkpoint.json"
 #define INLINE_BYTES_MAX (8 * BASE_KIB)

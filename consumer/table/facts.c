@@ -4,6 +4,7 @@
 #include "base/seal.h"
 #include "sink/folder.h"
 #include "sink/trail.h"
+#include "state/chain/roster_columns.h"
 
 enum {
     FACTS_FORMAT = 2

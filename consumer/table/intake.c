@@ -5,6 +5,7 @@
 #include "consumer/table/rejects.h"
 #include "consumer/table/transform.h"
 #include "state/chain/order.h"
+#include "state/chain/roster_columns.h"
 #include "state/late.h"
 
 /* One change on its way in. */

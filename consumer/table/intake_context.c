@@ -1,6 +1,7 @@
 #include "consumer/table/intake_context.h"
 
 #include "base/json.h"
+#include "state/chain/roster_json.h"
 
 static void note_waivers(const consumer_intake *intake, consumer_partition *partition)
 {

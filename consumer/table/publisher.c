@@ -10,6 +10,7 @@
 #include "consumer/table/history.h"
 #include "consumer/table/missing.h"
 #include "sink/folder.h"
+#include "sink/store/put.h"
 #include "state/journal.h"
 #include "state/late.h"
 

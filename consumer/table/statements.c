@@ -1,6 +1,7 @@
 #include "consumer/table/statements.h"
 
 #include "state/chain/order.h"
+#include "state/chain/roster_columns.h"
 
 typedef struct {
     consumer_intake *intake;

@@ -2,7 +2,8 @@
 #ifndef SCHEMA_AVRO_MEANING_H
 #define SCHEMA_AVRO_MEANING_H
 
-#include "schema/avro/tree.h"
+#include "base/error.h"
+#include "schema/avro/node.h"
 
 /* Above PostgreSQL's 131,072 digits before the point and 16,383 after it. */
 enum {

@@ -5,11 +5,6 @@
 #include "schema/avro/check.h"
 #include "schema/avro/meaning.h"
 
-const char *const schema_avro_kind_names[] = {
-    "null",   "boolean", "int",  "long",   "float", "double", "bytes",
-    "string", "fixed",   "enum", "record", "array", "map",
-};
-
 typedef struct {
     base_arena *memory;
     base_map names;
@@ -232,14 +227,4 @@ void schema_tree_free(schema_tree *tree)
         base_arena_free(&tree->memory);
         free(tree);
     }
-}
-
-ptrdiff_t schema_node_find(const schema_node *node, const char *name)
-{
-    for (size_t i = 0; node->kind == SCHEMA_AVRO_RECORD && i < node->field_count; i++) {
-        if (strcmp(node->fields[i].name, name) == 0) {
-            return (ptrdiff_t)i;
-        }
-    }
-    return -1;
 }

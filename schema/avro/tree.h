@@ -6,73 +6,13 @@
 #include <jansson.h>
 
 #include "base/arena.h"
+#include "schema/avro/node.h"
 #include "schema/type.h"
 
 enum {
     SCHEMA_NESTING_MAX = 128
 };
 #define SCHEMA_TEXT_BYTES_MAX (8 * BASE_MIB)
-
-typedef enum {
-    SCHEMA_AVRO_NULL,
-    SCHEMA_AVRO_BOOLEAN,
-    SCHEMA_AVRO_INT,
-    SCHEMA_AVRO_LONG,
-    SCHEMA_AVRO_FLOAT,
-    SCHEMA_AVRO_DOUBLE,
-    SCHEMA_AVRO_BYTES,
-    SCHEMA_AVRO_STRING,
-    SCHEMA_AVRO_FIXED,
-    SCHEMA_AVRO_ENUM,
-    SCHEMA_AVRO_RECORD,
-    SCHEMA_AVRO_ARRAY,
-    SCHEMA_AVRO_MAP,
-    SCHEMA_AVRO_UNION,
-} schema_avro_kind;
-
-extern const char *const schema_avro_kind_names[SCHEMA_AVRO_UNION];
-
-/* What the encoded value stands for. */
-typedef enum {
-    SCHEMA_MEANS_ITSELF,
-    SCHEMA_MEANS_DECIMAL,
-    SCHEMA_MEANS_VARIABLE_DECIMAL,
-    SCHEMA_MEANS_UNSIGNED,
-    SCHEMA_MEANS_DATE,
-    SCHEMA_MEANS_TIMESTAMP,
-    SCHEMA_MEANS_INSTANT,
-    SCHEMA_MEANS_TIME,
-    SCHEMA_MEANS_DURATION,
-    SCHEMA_MEANS_WRITTEN_TIME, /* a date or a zoneless timestamp, as text */
-    SCHEMA_MEANS_WRITTEN_INSTANT,
-    SCHEMA_MEANS_BITS,
-    SCHEMA_MEANS_UUID,
-    SCHEMA_MEANS_PERIOD, /* Avro's months, days and milliseconds */
-} schema_meaning;
-
-typedef struct schema_node schema_node;
-
-/* One use of a type: a record's field, a union's branch, an array's item, an enum's symbol. A union
- * of null and one other type is that type, with `null_branch` set. */
-typedef struct {
-    const char *name;
-    const schema_node *node;
-    int null_branch;        /* 0 or 1; -1 if no branch index comes first */
-    const json_t *fallback; /* the default, or NULL */
-} schema_field;
-
-struct schema_node {
-    schema_avro_kind kind;
-    schema_meaning meaning;
-    schema_type column_type;
-    bool json;          /* a string that holds JSON */
-    int32_t scale;      /* of a decimal, as sent */
-    int64_t per_second; /* of a time, timestamp or duration */
-    size_t size;        /* the bytes of a fixed, or the number of bits */
-    const char *name;   /* the full name of a named type */
-    schema_field *fields;
-    size_t field_count;
-};
 
 typedef struct {
     schema_field root;
@@ -87,8 +27,5 @@ BASE_MUST_USE bool schema_tree_compile(json_t *documents, schema_tree **out, cha
                                        base_error *err);
 /* Accepts NULL. */
 void schema_tree_free(schema_tree *tree);
-
-/* The index of a record's field, or -1. */
-ptrdiff_t schema_node_find(const schema_node *node, const char *name);
 
 #endif

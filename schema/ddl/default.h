@@ -2,8 +2,8 @@
 #ifndef SCHEMA_DDL_DEFAULT_H
 #define SCHEMA_DDL_DEFAULT_H
 
+#include "schema/ddl/action.h"
 #include "schema/ddl/lexer.h"
-#include "schema/ddl/statement.h"
 
 /* Reads from after the column's name, and stops within the definition or at its end. Sets the
  * action's `default_kind` and `constant`. */

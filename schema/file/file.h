@@ -6,21 +6,11 @@
 #ifndef SCHEMA_FILE_FILE_H
 #define SCHEMA_FILE_FILE_H
 
+#include "schema/file/options.h"
 #include "schema/layout.h"
 #include "schema/value.h"
 
 typedef struct schema_file schema_file;
-
-typedef struct {
-    base_strings columns;  /* if there are any, the text has no header */
-    const char *delimiter; /* as it was typed, such as \t or \001; NULL to find it out */
-    const char *null;      /* how the text spells NULL; NULL for the usual */
-    bool verbatim;         /* quotes are text like any other */
-    bool escaped;          /* instead of quotes, a backslash guards delimiters and line breaks */
-    /* In lower case: names that the table has. They tell a header from a title above it. */
-    base_strings known;
-    bool local_instants; /* see schema_caster */
-} schema_file_options;
 
 /* Appends `path` if it is a file; else the data files under it, in the order of their names. */
 BASE_MUST_USE bool schema_file_list(const char *path, base_strings *files, base_error *err);

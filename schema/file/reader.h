@@ -3,8 +3,11 @@
 #ifndef SCHEMA_FILE_READER_H
 #define SCHEMA_FILE_READER_H
 
-#include "schema/file/file.h"
 #include "schema/file/input.h"
+#include "schema/file/options.h"
+#include "schema/layout.h"
+
+typedef struct schema_file schema_file;
 
 typedef struct {
     size_t column;

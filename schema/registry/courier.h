@@ -3,7 +3,10 @@
 #ifndef SCHEMA_REGISTRY_COURIER_H
 #define SCHEMA_REGISTRY_COURIER_H
 
-#include "schema/registry/registry.h"
+#include <jansson.h>
+
+#include "schema/registry/id.h"
+#include "schema/registry/options.h"
 
 typedef struct schema_courier schema_courier;
 

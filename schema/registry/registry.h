@@ -8,22 +8,10 @@
 
 #include "base/http.h"
 #include "schema/registry/id.h"
+#include "schema/registry/options.h"
 #include "schema/registry/versions.h"
 
 typedef struct schema_registry schema_registry;
-
-/* What an id in the payload is to Apicurio. */
-typedef enum {
-    SCHEMA_IDS_USUAL,
-    SCHEMA_IDS_GLOBAL,
-    SCHEMA_IDS_CONTENT,
-} schema_ids;
-
-typedef struct {
-    const char *location; /* a URL, or a folder of ID.avsc files */
-    base_http_credentials credentials;
-    schema_ids ids;
-} schema_registry_options;
 
 /* What is known of one id under one subject. It lasts as long as the registry. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json.h"
+#include "schema/avro/tree.h"
 #include "schema/registry/document.h"
 
 enum {

@@ -3,7 +3,10 @@
 #ifndef SCHEMA_REGISTRY_REMOTE_H
 #define SCHEMA_REGISTRY_REMOTE_H
 
-#include "schema/registry/registry.h"
+#include <jansson.h>
+
+#include "schema/registry/id.h"
+#include "schema/registry/options.h"
 
 /* Gives the documents for schema_tree_compile. The caller owns *out, which is NULL on failure. Only
  * the registry's word that it has no such schema, or a schema that is unusable, is BASE_INVALID:

@@ -16,31 +16,7 @@
 #include <jansson.h>
 
 #include "base/date.h"
-
-typedef enum {
-    SINK_SQL_HIVE,
-    SINK_SQL_SPARK,
-    SINK_SQL_TRINO,
-    SINK_SQL_DUCKDB,
-} sink_sql_dialect;
-
-typedef enum {
-    SINK_SQL_LOAD, /* from the first date on, this creates everything */
-    SINK_SQL_OVERWRITE,
-    SINK_SQL_MERGE,
-    SINK_SQL_MERGE_LATEST,
-    SINK_SQL_CHECK,
-} sink_sql_job;
-
-typedef struct {
-    sink_sql_job job;
-    sink_sql_dialect dialect;
-    const char *database; /* or NULL for the session's own */
-    const char *location; /* the output folder, as the engine reaches it */
-    const char *against;  /* a table for the check to compare with, as NAME or DATABASE.NAME */
-    /* A published date. BASE_DATE_ALWAYS is the first, or for the check the last. */
-    base_date date;
-} sink_sql_options;
+#include "sink/sql/options.h"
 
 /* Appends statements, given an array of all the table's manifests, oldest first. Fails with
  * BASE_USAGE if the dialect cannot do the job, and BASE_NOT_YET if the date is still to come. */

@@ -3,7 +3,7 @@
 #define SINK_SQL_QUOTE_H
 
 #include "schema/type.h"
-#include "sink/sql/generate.h"
+#include "sink/sql/options.h"
 
 /* Spark took its syntax from Hive; Trino and DuckDB keep to the standard's. */
 static inline bool sink_sql_hive_like(sink_sql_dialect dialect)

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "sink/store/driver.h"
+#include "sink/store/file.h"
+#include "sink/store/store.h"
 
 #define CLAIMS SINK_CLUSTER_NAME "/claims"
 #define DESKS SINK_CLUSTER_NAME "/desks"

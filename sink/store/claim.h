@@ -19,13 +19,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "sink/store/driver.h"
 
 #define SINK_CLUSTER_NAME ".cluster"
-
-/* A later claim has a higher text. It is empty for none. */
-typedef struct {
-    char text[32];
-} sink_claim;
 
 /* Ends every earlier claim. */
 BASE_MUST_USE bool sink_claim_take(const char *folder, const char *instance, uint32_t state_id,
@@ -44,5 +40,16 @@ BASE_MUST_USE bool sink_claim_find_holder(const char *folder, const sink_claim *
 /* Fails with BASE_INVALID unless it is the last, naming the instance that has the folder instead.
  */
 BASE_MUST_USE bool sink_claim_check(const char *folder, const sink_claim *claim, base_error *err);
+
+void sink_fence_init(sink_fence *fence, const char *folder, sink_claim claim);
+
+/* Accepts a zeroed one. */
+void sink_fence_free(sink_fence *fence);
+
+/* Accepts NULL. */
+BASE_MUST_USE bool sink_fence_check(const sink_fence *fence, base_error *err);
+
+/* Revokes the desks of earlier claims, and its own. */
+BASE_MUST_USE bool sink_fence_revoke_desks(const sink_fence *fence, base_error *err);
 
 #endif

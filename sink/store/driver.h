@@ -4,13 +4,30 @@
 #ifndef SINK_STORE_DRIVER_H
 #define SINK_STORE_DRIVER_H
 
-#include "sink/store/claim.h"
-#include "sink/store/file.h"
+#include <jansson.h>
+
 #include "sink/store/link.h"
-#include "sink/store/store.h"
+#include "sink/store/options.h"
 
 /* A remote `open` asks for this much, which makes one request of most files. */
 #define SINK_FIRST_READ_BYTES (128 * BASE_KIB)
+
+typedef struct {
+    char *path;
+    uint64_t bytes;
+    bool absent; /* that is why it did not open */
+
+    int fd;             /* on the local disk */
+    uint64_t version;   /* elsewhere: tells it from other files that have had its path */
+    base_buffer window; /* elsewhere: the bytes from `window_offset`, which spare small requests */
+    uint64_t window_offset;
+    bool wide; /* it has one of the few large windows */
+} sink_store_file;
+
+/* A later claim has a higher text. It is empty for none. */
+typedef struct {
+    char text[32];
+} sink_claim;
 
 /* What a write to a table's folder goes by; sink/store/claim.h has the steps. Elsewhere it is
  * NULL. */
@@ -21,14 +38,6 @@ typedef struct {
     bool shared;   /* by a cluster */
     bool arriving; /* the write is of the claim itself, so there is nothing to check */
 } sink_fence;
-
-void sink_fence_init(sink_fence *fence, const char *folder, sink_claim claim);
-/* Accepts a zeroed one. */
-void sink_fence_free(sink_fence *fence);
-/* Accepts NULL. */
-BASE_MUST_USE bool sink_fence_check(const sink_fence *fence, base_error *err);
-/* Revokes the desks of earlier claims, and its own. */
-BASE_MUST_USE bool sink_fence_revoke_desks(const sink_fence *fence, base_error *err);
 
 /* Succeeds if the path is absent. */
 typedef bool sink_remover(void *self, const char *path, base_error *err);
@@ -60,20 +69,5 @@ typedef struct {
 } sink_store_driver;
 
 extern const sink_store_driver sink_local_driver, sink_s3_driver, sink_hdfs_driver;
-
-typedef struct {
-    const sink_store_driver *driver;
-    void *self;
-} sink_store;
-
-sink_store sink_store_of(const char *path);
-/* The state's folder for a table's folder in the output. The caller owns it. */
-char *sink_store_state_folder(const char *folder);
-
-typedef bool sink_name_test(const char *name, const char *pattern);
-
-/* Removes each entry of a folder that `fits` the pattern; without a test, all. */
-BASE_MUST_USE bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern,
-                              sink_remover *remove, base_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "sink/store/driver.h"
+#include "sink/store/store.h"
 
 /* A remote request takes about as long to begin as this takes to arrive. */
 #define WIDE_WINDOW_BYTES BASE_MIB

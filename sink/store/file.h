@@ -7,18 +7,7 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
-
-typedef struct {
-    char *path;
-    uint64_t bytes;
-    bool absent; /* that is why it did not open */
-
-    int fd;             /* on the local disk */
-    uint64_t version;   /* elsewhere: tells it from other files that have had its path */
-    base_buffer window; /* elsewhere: the bytes from `window_offset`, which spare small requests */
-    uint64_t window_offset;
-    bool wide; /* it has one of the few large windows */
-} sink_store_file;
+#include "sink/store/driver.h"
 
 /* These two leave it to the caller to name the path. Close the file also after a failure. */
 BASE_MUST_USE bool sink_store_open(sink_store_file *file, const char *path, base_error *err);

@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "sink/store/claim.h"
 #include "sink/store/driver.h"
 #include "sink/store/hdfs_client.h"
+#include "sink/store/store.h"
 #include "sink/store/url.h"
 
 static bool start(const char *url, const sink_store_options *options, sink_link *link, void **self,

@@ -13,7 +13,9 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "sink/store/driver.h"
+#include "sink/store/file.h"
 #include "sink/store/process.h"
+#include "sink/store/store.h"
 
 #define LEASES ".zipchain-leases"
 

@@ -10,7 +10,9 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "sink/store/claim.h"
 #include "sink/store/driver.h"
+#include "sink/store/store.h"
 
 static bool list(void *self, const char *folder, base_strings *names, base_error *err)
 {

@@ -5,6 +5,7 @@
 #include "sink/store/driver.h"
 #include "sink/store/s3_list.h"
 #include "sink/store/s3_upload.h"
+#include "sink/store/store.h"
 #include "sink/store/url.h"
 
 static bool start(const char *url, const sink_store_options *options, sink_link *link, void **self,

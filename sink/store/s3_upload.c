@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "sink/store/claim.h"
+#include "sink/store/file.h"
 #include "sink/store/s3_list.h"
 #include "sink/store/url.h"
 #include "sink/store/xml.h"

@@ -15,6 +15,7 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
+#include "sink/store/driver.h"
 #include "sink/store/options.h"
 
 #define SINK_MANIFEST_NAME "_manifest.json"
@@ -33,7 +34,7 @@ BASE_MUST_USE bool sink_check_location(const char *path, base_error *err);
  * Requests are repeated for `patience_ms`. */
 BASE_MUST_USE bool sink_store_mount(const char *url, const sink_store_options *options,
                                     const char *state, int64_t patience_ms, base_error *err);
-/* Also releases the lease. */
+/* Release the lease first (sink/store/lease.h). */
 void sink_store_unmount(void);
 /* From now on gives up within seconds, for a caller that has other work or will come back. */
 void sink_store_hurry(void);
@@ -55,15 +56,33 @@ BASE_MUST_USE bool sink_store_list(const char *folder, base_strings *names, base
  * One that is partly in place has zero. The caller owns *out, also after a failure. */
 BASE_MUST_USE bool sink_store_editions(const char *folder, json_t **out, base_error *err);
 
-/* Each puts what is staged in the place of `path`, and may use it up unless the store is shared. A
- * file is replaced in one step. A folder never has _SUCCESS unless it is whole, and all old or all
- * new. */
-BASE_MUST_USE bool sink_store_put_file(const char *staged, const char *path, base_error *err);
-BASE_MUST_USE bool sink_store_put_folder(const char *staged, const char *path, base_error *err);
 /* Removes a file. No claim guards this, so it is only for a name that is never used again. */
 BASE_MUST_USE bool sink_store_remove(const char *path, base_error *err);
-/* Removes what is staged for a folder, and what unfinished puts have left in it. Publish
- * what was committed first. */
-BASE_MUST_USE bool sink_store_tidy(const char *folder, base_error *err);
+
+/* The rest is for sink/store/ alone. */
+
+typedef struct {
+    const sink_store_driver *driver;
+    void *self;
+} sink_store;
+
+sink_store sink_store_of(const char *path);
+
+/* The state's folder for a table's folder in the output. The caller owns it. */
+char *sink_store_state_folder(const char *folder);
+
+typedef bool sink_name_test(const char *name, const char *pattern);
+
+/* Removes each entry of a folder that `fits` the pattern; without a test, all. */
+BASE_MUST_USE bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern,
+                              sink_remover *remove, base_error *err);
+
+/* The mounted URL or folder if the path is under it, else NULL. */
+const char *sink_store_root(const char *path);
+/* Whether what is bound for the path is staged in the state, rather than beside its place. */
+bool sink_store_stages_apart(const char *path);
+/* Adds the path to a remote error, and is false. Local errors name their paths already. */
+bool sink_store_fail_to(const char *verb, const char *path, base_error *err);
+bool sink_has_prefix(const char *text, const char *prefix);
 
 #endif

@@ -6,8 +6,8 @@
 #include "schema/text.h"
 #include "state/chain/doubt.h"
 #include "state/chain/fallback.h"
-#include "state/chain/migrate.h"
 #include "state/chain/order.h"
+#include "state/chain/row_header.h"
 
 typedef struct {
     state_catalog *catalog;
@@ -359,6 +359,20 @@ const state_mapping *state_catalog_remapping(const state_catalog *catalog, uint3
     return &catalog->mappings.items[mapping];
 }
 
+/* Puts what a row's resets give into the values that were spread over the catalog's columns. */
+static bool apply_resets(const state_catalog *catalog, base_bytes resets, schema_value *values)
+{
+    for (base_reader rest = base_reader_of(resets); base_reader_left(&rest);) {
+        base_bytes name = base_read_sized(&rest), value = base_read_sized(&rest);
+        size_t column;
+        if (base_map_get(&catalog->numbers, name, &column) &&
+            !schema_row_decode(value, &values[column], 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool state_catalog_spread(const state_catalog *catalog, state_row row, base_date start,
                           schema_value *scratch, schema_value *values)
 {
@@ -381,5 +395,5 @@ bool state_catalog_spread(const state_catalog *catalog, state_row row, base_date
             values[mapping->columns[i]] = scratch[i];
         }
     }
-    return !parts.resets.size || state_row_apply_resets(catalog, parts.resets, values);
+    return !parts.resets.size || apply_resets(catalog, parts.resets, values);
 }

@@ -4,7 +4,8 @@
 #ifndef STATE_CHAIN_CHECK_H
 #define STATE_CHAIN_CHECK_H
 
-#include "state/chain/fold.h"
+#include "state/chain/fold_context.h"
+#include "state/chain/sequence.h"
 
 /* Whether the date has a statement that moved rows without events. */
 BASE_MUST_USE bool state_check_statements(state_fold *fold, base_error *err);

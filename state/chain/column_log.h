@@ -40,6 +40,8 @@ typedef struct {
     uint32_t unlogged_lanes;
 } state_column_log;
 
+void state_column_ddl_free(state_column_ddl *ddl);
+
 void state_column_log_free(state_column_log *log);
 
 #endif

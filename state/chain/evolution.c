@@ -1,6 +1,7 @@
 #include "state/chain/evolution.h"
 
 #include "state/chain/order.h"
+#include "state/chain/roster_columns.h"
 #include "state/chain/tracker.h"
 
 typedef enum {

@@ -2,7 +2,8 @@
 #ifndef STATE_CHAIN_FILL_H
 #define STATE_CHAIN_FILL_H
 
-#include "state/chain/fold.h"
+#include "state/chain/fold_context.h"
+#include "state/chain/sequence.h"
 
 /* `change` is one of the key's. *row lasts until the fold takes its next key. */
 BASE_MUST_USE bool state_fill(state_fold *fold, const state_key_day *key,

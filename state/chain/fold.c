@@ -1,35 +1,10 @@
 #include "state/chain/fold.h"
 
 #include "base/map.h"
-#include "schema/json.h"
 #include "state/chain/adopt.h"
 #include "state/chain/check.h"
 #include "state/chain/fill.h"
 #include "state/chain/migrate.h"
-
-void state_fold_init(state_fold *fold, const state_day *day, state_catalog *catalog,
-                     state_fold_calls calls)
-{
-    size_t width = BASE_MAX(catalog->columns.count, catalog->widest_layout);
-    *fold = (state_fold){day,
-                         catalog,
-                         calls,
-                         .doubt = {.date = day->date, .until = BASE_DATE_ALWAYS},
-                         .old_values = base_alloc(width, sizeof(schema_value)),
-                         .new_values = base_alloc(width, sizeof(schema_value)),
-                         .scratch = base_alloc(width, sizeof(schema_value))};
-}
-
-void state_fold_free(state_fold *fold)
-{
-    free(fold->after.items);
-    free(fold->merged.items);
-    free(fold->old_values);
-    free(fold->new_values);
-    free(fold->scratch);
-    base_arena_free(&fold->memory);
-    base_buffer_free(&fold->row);
-}
 
 static const char *origin_name(const state_fold *fold, uint32_t origin)
 {
@@ -169,54 +144,6 @@ static void yield_retired(state_fold *fold)
     }
 }
 
-bool state_fold_read(state_fold *fold, const state_version *version, schema_value *values,
-                     base_error *err)
-{
-    state_catalog *catalog = fold->catalog;
-    if (!state_catalog_spread(catalog, version->values, version->start, fold->scratch, values)) {
-        return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
-    }
-    for (size_t i = 0; i < catalog->columns.count; i++) {
-        const schema_column *column = &catalog->columns.items[i].column;
-        if (values[i].kind != catalog->columns.items[i].fitting &&
-            !schema_cast(&catalog->caster, &values[i], column->type)) {
-            if (values[i].kind == SCHEMA_MISSING) {
-                return state_hold_computed(fold->day, column->name, err);
-            }
-            return STATE_HOLD(err, STATE_HOLD_TYPE,
-                              "on %s a value of column %s does not fit %s. Give it a type that "
-                              "takes them all, such as `type.%s = string` in [table %s]",
-                              base_date_format(fold->day->date).text, column->name,
-                              schema_type_format(column->type).text, column->name,
-                              table_name(fold));
-        }
-    }
-    if (version->tagged) {
-        values[catalog->origin_column] =
-            schema_bytes(SCHEMA_TEXT, base_bytes_of(origin_name(fold, version->origin)));
-    }
-    return true;
-}
-
-/* Compares old_values with new_values, in the columns that both rows have and that count. */
-static bool values_differ(const state_fold *fold, state_row a, state_row b)
-{
-    const state_catalog *catalog = fold->catalog;
-    const state_mapping *left = state_row_mapping(catalog, a),
-                        *right = state_row_mapping(catalog, b);
-    for (size_t i = 0; i < catalog->columns.count; i++) {
-        const state_column *column = &catalog->columns.items[i];
-        const schema_value *old = &fold->old_values[i], *new = &fold->new_values[i];
-        if (!column->ignored && !schema_value_equal(old, new) &&
-            (left->has[i] || state_row_resets(a.row, column->column.name)) &&
-            (right->has[i] || state_row_resets(b.row, column->column.name)) &&
-            !(right->json[i] && schema_json_equal(old, new))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool emit(state_fold *fold, bool closed, const state_version *version,
                  const schema_value *values, base_error *err)
 {
@@ -243,7 +170,7 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
                   (source && !state_fold_read(fold, &new, fold->new_values, err)))) {
         return false;
     }
-    same = same || (comparable && !values_differ(fold, new.values, new.values));
+    same = same || (comparable && !state_fold_values_differ(fold, new.values, new.values));
     if (holder) {
         holder->open = false;
     }
@@ -253,15 +180,6 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
     }
     return same || ((!holder || emit(fold, true, &old, fold->old_values, err)) &&
                     (!source || emit(fold, false, &new, fold->new_values, err)));
-}
-
-bool state_fold_compare(state_fold *fold, state_row a, state_row b, bool *differ, base_error *err)
-{
-    base_date date = fold->day->date;
-    bool ok = state_fold_read(fold, &(state_version){date, false, a}, fold->old_values, err) &&
-              state_fold_read(fold, &(state_version){date, false, b}, fold->new_values, err);
-    *differ = ok && values_differ(fold, a, b);
-    return ok;
 }
 
 static bool check_agreement(state_fold *fold, const state_slot *a, const state_slot *b,

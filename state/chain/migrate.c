@@ -35,19 +35,6 @@ state_row state_row_migrate(const state_catalog *catalog, const state_day *day, 
     return row;
 }
 
-bool state_row_apply_resets(const state_catalog *catalog, base_bytes resets, schema_value *values)
-{
-    for (base_reader rest = base_reader_of(resets); base_reader_left(&rest);) {
-        base_bytes name = base_read_sized(&rest), value = base_read_sized(&rest);
-        size_t column;
-        if (base_map_get(&catalog->numbers, name, &column) &&
-            !schema_row_decode(value, &values[column], 1)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool state_row_resets(base_bytes row, const char *name)
 {
     for (base_reader rest = base_reader_of(state_row_split(row).resets); base_reader_left(&rest);

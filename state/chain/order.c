@@ -139,3 +139,22 @@ void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date dat
         BASE_PUSH(&roster->failovers, {origin, date, *failover});
     }
 }
+
+/* Of an origin's truncates on one date, only the last has any effect. Across partitions, a failover
+ * that is not known yet may decide which that is. A full import replaces the date's earlier one. */
+void state_roster_truncate(state_roster *roster, const state_truncate *truncate)
+{
+    base_bytes stamp = state_stamp_bytes(&truncate->stamp);
+    BASE_EACH (known, &roster->truncates) {
+        base_bytes other = state_stamp_bytes(&known->stamp);
+        if (known->origin == truncate->origin && known->date == truncate->date &&
+            state_stamp_delivery(other).partition == state_stamp_delivery(stamp).partition) {
+            if (truncate->origin == roster->ownerless ||
+                state_roster_compare(roster, truncate->origin, other, stamp) < 0) {
+                *known = *truncate;
+            }
+            return;
+        }
+    }
+    BASE_PUSH(&roster->truncates, *truncate);
+}

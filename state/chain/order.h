@@ -22,4 +22,6 @@ bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, i
 void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
                             const state_failover *failover);
 
+void state_roster_truncate(state_roster *roster, const state_truncate *truncate);
+
 #endif

@@ -1,7 +1,5 @@
 #include "state/chain/roster.h"
 
-#include "state/chain/order.h"
-
 void state_roster_init(state_roster *roster)
 {
     *roster = (state_roster){.horizon = BASE_DATE_ALWAYS,
@@ -113,25 +111,6 @@ uint32_t state_roster_import_lane(state_roster *roster, uint32_t origin, uint32_
     BASE_PUSH(&roster->lanes,
               {origin, layout, BASE_DATE_NEVER, .first_record_ms = INT64_MAX, .imported = true});
     return (uint32_t)roster->lanes.count - 1;
-}
-
-/* Of an origin's truncates on one date, only the last has any effect. Across partitions, a failover
- * that is not known yet may decide which that is. A full import replaces the date's earlier one. */
-void state_roster_truncate(state_roster *roster, const state_truncate *truncate)
-{
-    base_bytes stamp = state_stamp_bytes(&truncate->stamp);
-    BASE_EACH (known, &roster->truncates) {
-        base_bytes other = state_stamp_bytes(&known->stamp);
-        if (known->origin == truncate->origin && known->date == truncate->date &&
-            state_stamp_delivery(other).partition == state_stamp_delivery(stamp).partition) {
-            if (truncate->origin == roster->ownerless ||
-                state_roster_compare(roster, truncate->origin, other, stamp) < 0) {
-                *known = *truncate;
-            }
-            return;
-        }
-    }
-    BASE_PUSH(&roster->truncates, *truncate);
 }
 
 static state_statement *find_statement(const state_roster *roster, const state_statement *statement)

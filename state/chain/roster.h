@@ -139,7 +139,6 @@ static inline void state_lane_note(state_lane *lane, base_date date, const state
     lane->first_record_ms = BASE_MIN(lane->first_record_ms, record_ms);
 }
 
-void state_roster_truncate(state_roster *roster, const state_truncate *truncate);
 /* Adds a copy, unless the statement is known: then it returns false. */
 bool state_roster_statement(state_roster *roster, const state_statement *statement);
 /* False unless it was known. */
@@ -152,25 +151,5 @@ bool state_has_streamed(const state_roster *roster);
 void state_roster_waive(state_roster *roster, state_place place, base_date horizon);
 /* `date` is that of the record's change, or BASE_DATE_NEVER if it is unreadable. */
 bool state_is_waived(const state_roster *roster, state_place place, base_date date);
-
-/* Notes an action with a column verb, unless it is known: then it returns false. With the date
- * BASE_DATE_ALWAYS, or one before the horizon, it only supplies a default. */
-bool state_roster_column_ddl(state_roster *roster, uint32_t origin, const schema_ddl_action *action,
-                             base_date date, const state_stamp *stamp);
-/* For each row in a lane that is streamed. */
-void state_roster_raise_watermark(state_roster *roster, uint32_t lane, bool read, base_date date,
-                                  const state_stamp *stamp, const state_stamp_fields *fields);
-/* The watermarks that are the first since a change of lane or a statement, which tell all, and any
- * from `horizon` on, which a late change may make the first. The caller frees the items. */
-state_watermarks state_roster_watermarks(const state_roster *roster, base_date horizon);
-/* The member "columns" of the stored roster, with those watermarks. It is loaded last. */
-json_t *state_roster_save_columns(const state_roster *roster, base_date horizon);
-BASE_MUST_USE bool state_roster_load_columns(const json_t *saved, state_roster *roster);
-
-/* `to` need not be initialised. */
-void state_roster_copy(const state_roster *from, state_roster *to);
-json_t *state_roster_save(const state_roster *roster);
-/* Fills an empty roster, which must be freed also after a failure. */
-BASE_MUST_USE bool state_roster_load(const json_t *saved, state_roster *roster);
 
 #endif

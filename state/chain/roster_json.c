@@ -1,6 +1,7 @@
 /* The stored form of the roster. */
+#include "state/chain/roster_json.h"
 #include "base/json.h"
-#include "state/chain/roster.h"
+#include "state/chain/roster_columns.h"
 
 static json_t *save_lane(const state_lane *lane)
 {

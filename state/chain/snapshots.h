@@ -2,7 +2,7 @@
 #ifndef STATE_CHAIN_SNAPSHOTS_H
 #define STATE_CHAIN_SNAPSHOTS_H
 
-#include "state/chain/timeline.h"
+#include "state/chain/timeline_types.h"
 
 /* Fills `snapshots`, and sets the floors of their lanes and the starts of their origins. */
 void state_find_snapshots(state_timeline *timeline);

@@ -8,46 +8,7 @@
 
 #include "state/chain/options.h"
 #include "state/chain/roster.h"
-
-typedef struct {
-    uint32_t origin, slot_origin;
-    base_date date;
-    state_moment start; /* the clock of its first read, and its highest log position */
-    int64_t first_record_ms, last_record_ms, followed_ms;
-    uint32_t last_lane;
-    bool has_first, has_last, after_stream, regressed;
-    bool initial, finished;
-} state_snapshot;
-
-/* Both names are origins of the table. */
-typedef struct {
-    uint32_t from, to;
-    const state_statement *statement;
-} state_rename;
-
-/* A statement that brought or took rows that no event names. */
-typedef struct {
-    uint32_t slot_origin;
-    base_date date;
-    const state_statement *statement;
-} state_unlogged;
-
-typedef struct {
-    const state_roster *roster;
-    const state_options *options;
-    base_date start;   /* of the table, or BASE_DATE_NEVER if it has no changes */
-    base_date *starts; /* by origin: its changes count on no earlier date */
-    base_date *floors; /* likewise by lane; BASE_DATE_NEVER for a replaced snapshot */
-    bool *retired;     /* by origin; the ownerless one is, once a real one is known */
-    BASE_ARRAY(state_snapshot) snapshots; /* those that were not replaced */
-    BASE_ARRAY(uint32_t) lifted;          /* lanes with changes dated before their floor */
-    uint32_t *lane_snapshots;             /* by lane: a number that a snapshot's lanes share */
-    BASE_ARRAY(state_rename) renames;     /* in the log's order */
-    /* With those that the DDL implies. Each has the origin of its slots, and the date it counts on.
-     */
-    BASE_ARRAY(state_truncate) truncates;
-    BASE_ARRAY(state_unlogged) unlogged;
-} state_timeline;
+#include "state/chain/timeline_types.h"
 
 /* Borrows both, and lasts until the roster changes. */
 void state_timeline_init(state_timeline *timeline, const state_roster *roster,

@@ -4,7 +4,7 @@
 #define STATE_CHAIN_TRACKER_H
 
 #include "state/chain/alias.h"
-#include "state/chain/evolution.h"
+#include "state/chain/evolution_types.h"
 
 typedef struct {
     const char *name;

@@ -2,6 +2,7 @@
 #include "consumer/table/facts.h"
 #include "sink/trail.h"
 #include "state/chain/catalog.h"
+#include "state/chain/roster_json.h"
 #include "tests/fuzz/support.h"
 
 static void draw_rules(const state_ledger *ledger)

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "sink/store/lease.h"
+#include "sink/store/put.h"
 #include "sink/store/store.h"
 #include "tests/unit/support.h"
 
@@ -134,6 +136,7 @@ static void no_pause_lets_a_former_owner_write(void **state)
         }
         assert_true(call > 4);
     }
+    sink_lease_release();
     sink_store_unmount();
 }
 

@@ -2,6 +2,8 @@
 #include "schema/row.h"
 #include "schema/text.h"
 #include "state/chain/fold.h"
+#include "state/chain/roster_columns.h"
+#include "state/chain/roster_json.h"
 #include "tests/unit/support.h"
 
 enum {

@@ -4,6 +4,8 @@
 #include "schema/row.h"
 #include "schema/text.h"
 #include "state/chain/order.h"
+#include "state/chain/roster_columns.h"
+#include "state/chain/roster_json.h"
 #include "state/chain/trail.h"
 #include "state/draft.h"
 #include "state/journal.h"
