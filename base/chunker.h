@@ -3,7 +3,7 @@
 #ifndef BASE_CHUNKER_H
 #define BASE_CHUNKER_H
 
-#include "base/aide.h"
+#include "base/async_task.h"
 #include "base/buffer.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "cli/settings/settings.h"
+#include "config/settings.h"
 
 enum {
     CLI_OPTIONS_MAX = 16

@@ -11,9 +11,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "consumer/cluster/takeover.h"
-#include "consumer/loan.h"
-#include "consumer/site.h"
+#include "service/cluster/takeover.h"
+#include "table/lock.h"
+#include "table/runtime.h"
 
 static const char socket_name[] = "control.sock";
 

@@ -1,11 +1,11 @@
 /* The socket in the state folder over which a command asks the running service for a table. The
- * command takes the table's loan (consumer/loan.h), and then sends its name as a line. The service
+ * command takes the table's loan (table/lock.h), and then sends its name as a line. The service
  * hangs up once it has closed the table, and opens it again when the loan ends. A service that
  * stops hangs up too, and one that starts later sees the loan. Confined to one thread. */
 #ifndef CLI_CONTROL_H
 #define CLI_CONTROL_H
 
-#include "consumer/service/service.h"
+#include "service/service.h"
 
 typedef struct {
     int fd;

@@ -1,4 +1,4 @@
-#include "consumer/repair/erase.h"
+#include "admin/repair/erase.h"
 
 #include <inttypes.h>
 #include <stdio.h>

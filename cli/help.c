@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
+#include "cli/reference/styles.h"
 #include "cli/roff.h"
-#include "cli/settings/styles.h"
 
 #define PURPOSE "turns Avro change events in Kafka into daily zipper-table (SCD 2) files"
 #define SYNOPSIS "zipchain COMMAND [-c FILE] [-X section.key=value]... [OPTION]..."

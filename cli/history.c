@@ -1,7 +1,7 @@
 #include <stdio.h>
 
+#include "admin/inspect/key_history_print.h"
 #include "cli/tables.h"
-#include "consumer/inspect/tell.h"
 
 static void print_story(const cli_call *call, const consumer_story *story)
 {

@@ -1,12 +1,12 @@
-#include "consumer/import/import.h"
+#include "admin/import/import.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/calendar.h"
 #include "cli/repair.h"
-#include "cli/settings/parse.h"
 #include "cli/tables.h"
+#include "config/parse.h"
 #include "schema/text.h"
 
 static void print_outcome(const consumer_repair *repair, const consumer_import_options *options,

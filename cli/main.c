@@ -6,8 +6,8 @@
 
 #include "base/pool.h"
 #include "cli/help.h"
-#include "cli/settings/nearest.h"
-#include "cli/settings/styles.h"
+#include "cli/reference/styles.h"
+#include "config/nearest.h"
 
 enum {
     FIRST_OWN_OPTION = 256

@@ -1,4 +1,4 @@
-#include "consumer/table/rejects.h"
+#include "table/rejects.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 #include "cli/control.h"
 #include "cli/tables.h"
-#include "consumer/table/table.h"
+#include "table/table.h"
 
 static void print_reject(void *table, const consumer_reject *reject)
 {

@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "cli/control.h"
-#include "consumer/claim.h"
+#include "table/claim.h"
 
 /* A former writer is stopped before the repair reads anything. */
 static bool claim(const consumer_options *options, const char *table, base_error *err)

@@ -3,8 +3,8 @@
 #ifndef CLI_REPAIR_H
 #define CLI_REPAIR_H
 
+#include "admin/repair/repair.h"
 #include "cli/command.h"
-#include "consumer/repair/repair.h"
 
 /* Begins the repair, which the caller ends. */
 typedef bool cli_repair_step(void *context, consumer_repair *repair, consumer_site *site,

@@ -1,12 +1,12 @@
-#include "consumer/repair/replay.h"
+#include "admin/repair/replay.h"
 
 #include <stdio.h>
 
 #include "base/file.h"
 #include "cli/repair.h"
 #include "cli/tables.h"
-#include "consumer/kafka/scan.h"
-#include "sink/store/store.h"
+#include "consumer/scan.h"
+#include "storage/storage.h"
 
 typedef struct {
     consumer_replay_options options;

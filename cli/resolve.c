@@ -1,11 +1,11 @@
-#include "consumer/table/resolve.h"
+#include "table/resolve.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/control.h"
 #include "cli/tables.h"
-#include "consumer/claim.h"
+#include "table/claim.h"
 
 typedef struct {
     size_t ended, still_held, unanswered;

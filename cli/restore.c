@@ -1,4 +1,4 @@
-#include "consumer/repair/restore.h"
+#include "admin/repair/restore.h"
 
 #include <stdio.h>
 

@@ -6,9 +6,9 @@
 #include "cli/command.h"
 #include "cli/control.h"
 #include "cli/metrics/server.h"
-#include "consumer/claim.h"
-#include "consumer/site.h"
-#include "sink/store/store.h"
+#include "storage/storage.h"
+#include "table/claim.h"
+#include "table/runtime.h"
 
 enum {
     SHOW_EVERY_MS = 1000

@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
-#include "consumer/options.h"
+#include "config/options.h"
 
 /* Takes the locks and the signals. `until` is BASE_DATE_NEVER for the endless service. */
 BASE_MUST_USE bool cli_serve(const consumer_options *options, base_date until, bool assume_complete,

@@ -1,4 +1,4 @@
-#include "consumer/inspect/snapshot.h"
+#include "admin/inspect/snapshot.h"
 
 #include <inttypes.h>
 #include <stdio.h>

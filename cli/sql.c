@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "cli/settings/parse.h"
 #include "cli/tables.h"
-#include "consumer/site.h"
+#include "config/parse.h"
 #include "sink/folder.h"
 #include "sink/sql/generate.h"
+#include "table/runtime.h"
 
 static bool choose_job(const cli_call *call, sink_sql_options *options, base_error *err)
 {

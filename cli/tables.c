@@ -2,11 +2,11 @@
 
 #include <fnmatch.h>
 
-#include "consumer/routes.h"
-#include "consumer/table/facts.h"
-#include "consumer/table/missing.h"
-#include "consumer/table/report.h"
-#include "sink/store/store.h"
+#include "config/routes.h"
+#include "storage/storage.h"
+#include "table/facts.h"
+#include "table/missing.h"
+#include "table/report.h"
 
 char *cli_named_table(const cli_call *call)
 {

@@ -1,4 +1,4 @@
-#include "consumer/inspect/verify.h"
+#include "admin/inspect/verify.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,12 +2,12 @@
 
 #include "base/json.h"
 #include "cli/control.h"
-#include "cli/settings/parse.h"
 #include "cli/status/cluster.h"
 #include "cli/tables.h"
-#include "consumer/site.h"
-#include "consumer/table/missing.h"
+#include "config/parse.h"
 #include "sink/folder.h"
+#include "table/missing.h"
+#include "table/runtime.h"
 
 enum {
     POLL_US = 200000,

@@ -1,8 +1,8 @@
 #include "sink/check.h"
 
 #include "base/json.h"
+#include "format/input.h"
 #include "sink/folder.h"
-#include "sink/input.h"
 #include "sink/manifest.h"
 #include "sink/trail.h"
 

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "sink/manifest.h"
-#include "sink/store/file.h"
-#include "sink/store/put.h"
 #include "sink/trail.h"
+#include "storage/file.h"
+#include "storage/put.h"
 
 char *sink_date_path(const char *folder, base_date date)
 {

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 #include "base/date.h"
-#include "sink/store/store.h"
+#include "storage/storage.h"
 
 typedef BASE_ARRAY(base_date) sink_dates;
 

@@ -5,8 +5,8 @@
 
 #include "base/json.h"
 #include "base/map.h"
-#include "sink/store/file.h"
-#include "sink/store/store.h"
+#include "storage/file.h"
+#include "storage/storage.h"
 
 const char *const sink_format_names[] = {"parquet", "text", NULL};
 const char *const sink_codec_names[] = {"none", "snappy", "gzip", "zstd", NULL};

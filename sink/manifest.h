@@ -6,8 +6,8 @@
 #include <jansson.h>
 
 #include "base/date.h"
+#include "format/parts.h"
 #include "schema/key.h"
-#include "sink/parts.h"
 
 enum {
     SINK_MANIFEST_FORMAT = 1

@@ -2,8 +2,8 @@
 #ifndef SINK_STAGE_H
 #define SINK_STAGE_H
 
+#include "format/parts.h"
 #include "sink/manifest.h"
-#include "sink/parts.h"
 #include "sink/trail.h"
 
 typedef struct {

@@ -10,15 +10,15 @@
 
 #include "base/chunker.h"
 #include "format/codec.h"
-#include "sink/input.h"
-#include "sink/output.h"
+#include "format/input.h"
+#include "format/output.h"
 
 #define SINK_TRAIL_NAME ".trail"
-/* The document beside the dates that completes their trails: see consumer/table/facts.h. */
+/* The document beside the dates that completes their trails: see table/facts.h. */
 #define SINK_FACTS_NAME ".facts.json"
 
 typedef struct {
-    uint64_t shape;   /* of the date's rules: see state/chain/day.h */
+    uint64_t shape;   /* of the date's rules: see state/chain/date_rules.h */
     uint64_t content; /* of the files that it belongs to: see sink_content_of */
 } sink_trail_label;
 

@@ -5,8 +5,8 @@
 
 #include "state/batch.h"
 #include "state/chain/timeline.h"
-#include "state/ledger.h"
-#include "state/store/merge.h"
+#include "state/rocksdb/merge.h"
+#include "state/table.h"
 
 /* Sorts the batch and adds it as one fresh run for each date, without the erased keys. Leaves the
  * batch empty, also after a failure. */

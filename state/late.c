@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "state/chain/adopt.h"
+#include "state/chain/import_origin.h"
 #include "state/chain/order.h"
 #include "state/chain/timeline.h"
 #include "state/journal.h"

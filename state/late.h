@@ -5,7 +5,7 @@
 
 #include "state/batch.h"
 #include "state/chain/options.h"
-#include "state/ledger.h"
+#include "state/table.h"
 
 /* A truncate has an empty key. */
 void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t lane,

@@ -3,8 +3,8 @@
 #ifndef STATE_LOOKAHEAD_H
 #define STATE_LOOKAHEAD_H
 
-#include "base/aide.h"
-#include "state/store/merge.h"
+#include "base/async_task.h"
+#include "state/rocksdb/merge.h"
 
 typedef struct {
     base_aide aide;

@@ -4,9 +4,9 @@
 #ifndef STATE_SORTER_H
 #define STATE_SORTER_H
 
-#include "base/aide.h"
+#include "base/async_task.h"
 #include "state/batch.h"
-#include "state/store/merge.h"
+#include "state/rocksdb/merge.h"
 
 /* Zero it, then set the first two. It must not move. */
 typedef struct {

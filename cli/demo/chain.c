@@ -1,7 +1,7 @@
 #include "cli/demo/chain.h"
 
 #include "sink/folder.h"
-#include "sink/half.h"
+#include "sink/raw_reader.h"
 
 /* The columns that the row's file lacks stay NULL. */
 static void keep_row(cli_demo_chain *chain, const schema_value *row, size_t count)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "format/parts.h"
 #include "schema/text.h"
-#include "sink/parts.h"
 
 enum {
     STATUS_COLUMN = CLI_DEMO_ID + 2

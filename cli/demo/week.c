@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "cli/demo/chain.h"
 #include "cli/run.h"
-#include "consumer/site.h"
 #include "sink/folder.h"
+#include "table/runtime.h"
 
 enum {
     REDELIVERY_DAY = 2,

@@ -4,7 +4,7 @@
 #define CLI_DEMO_WEEK_H
 
 #include "cli/demo/broker.h"
-#include "consumer/options.h"
+#include "config/options.h"
 
 BASE_MUST_USE bool cli_demo_play(cli_demo_broker *broker, const consumer_options *options,
                                  base_date first, base_error *err);

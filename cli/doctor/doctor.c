@@ -8,8 +8,8 @@
 #include "cli/doctor/findings.h"
 #include "cli/doctor/names.h"
 #include "cli/doctor/table.h"
-#include "consumer/kafka/retention.h"
-#include "sink/store/store.h"
+#include "consumer/retention.h"
+#include "storage/storage.h"
 
 typedef struct {
     const cli_call *call;

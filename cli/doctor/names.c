@@ -1,7 +1,7 @@
 #include "cli/doctor/names.h"
 
 #include "cli/doctor/findings.h"
-#include "cli/settings/nearest.h"
+#include "config/nearest.h"
 
 typedef struct {
     const char *setting;

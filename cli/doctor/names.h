@@ -4,7 +4,7 @@
 #ifndef CLI_DOCTOR_NAMES_H
 #define CLI_DOCTOR_NAMES_H
 
-#include "consumer/doctor/sample.h"
+#include "admin/doctor/sample.h"
 
 /* The columns that a table's own section names. */
 void cli_check_own_columns(const consumer_options *options, const consumer_trial *trial,

@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "cli/doctor/findings.h"
-#include "consumer/table/history.h"
-#include "consumer/table/report.h"
+#include "table/report.h"
+#include "table/settings_guard.h"
 
 enum {
     /* A stop from Friday evening to Monday should lose nothing. */

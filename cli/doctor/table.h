@@ -3,7 +3,7 @@
 #ifndef CLI_DOCTOR_TABLE_H
 #define CLI_DOCTOR_TABLE_H
 
-#include "consumer/doctor/trial.h"
+#include "admin/doctor/dry_run.h"
 
 /* `retentions` is as consumer_retention_ask fills it. Adds to `table`, a member of the report. */
 void cli_examine_table(const consumer_options *options, const consumer_trial *trial,

@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "cli/metrics/text.h"
-#include "cli/settings/parse.h"
+#include "config/parse.h"
 
 enum {
     /* The loop rightly stands still while memory is full and a large date is being published, and a

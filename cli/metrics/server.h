@@ -3,7 +3,7 @@
 #ifndef CLI_METRICS_SERVER_H
 #define CLI_METRICS_SERVER_H
 
-#include "consumer/service/service.h"
+#include "service/service.h"
 
 typedef struct cli_metrics cli_metrics;
 

@@ -3,7 +3,7 @@
 #ifndef CLI_METRICS_TEXT_H
 #define CLI_METRICS_TEXT_H
 
-#include "consumer/service/service.h"
+#include "service/service.h"
 
 /* `overview` is NULL before the first. `stalled_ms` is its age. */
 void cli_metrics_write(const consumer_options *options, const json_t *overview, int64_t stalled_ms,

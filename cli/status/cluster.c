@@ -1,7 +1,7 @@
 #include "cli/status/cluster.h"
 
 #include "base/json.h"
-#include "consumer/table/report.h"
+#include "table/report.h"
 
 bool cli_open_board(const consumer_options *options, consumer_board **board, base_error *err)
 {

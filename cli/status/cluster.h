@@ -3,7 +3,7 @@
 #ifndef CLI_STATUS_CLUSTER_H
 #define CLI_STATUS_CLUSTER_H
 
-#include "consumer/cluster/board.h"
+#include "service/cluster/status_reader.h"
 
 /* The caller owns *board, also after a failure. It is NULL for a single instance. */
 BASE_MUST_USE bool cli_open_board(const consumer_options *options, consumer_board **board,

@@ -5,9 +5,9 @@
 
 #include "base/calendar.h"
 #include "base/json.h"
-#include "cli/settings/parse.h"
-#include "consumer/digest.h"
+#include "config/parse.h"
 #include "schema/text.h"
+#include "table/manifest_cache.h"
 
 static bool parse_time(const char *text, const consumer_options *options, int64_t *seconds,
                        base_error *err)

@@ -3,7 +3,7 @@
 #ifndef CLI_STATUS_SIZE_H
 #define CLI_STATUS_SIZE_H
 
-#include "consumer/digest.h"
+#include "table/manifest_cache.h"
 
 /* The member `size` of docs/commands.md, which the caller owns. It is null unless every date from
  * `first` on has a manifest that can be read. */

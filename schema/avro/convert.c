@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/date.h"
-#include "schema/avro/meaning.h"
+#include "schema/avro/logical_type.h"
 #include "schema/text.h"
 
 /* How Debezium writes PostgreSQL's infinities. A timestamp's is one of these, or a thousandth of it

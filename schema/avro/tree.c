@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "schema/avro/check.h"
-#include "schema/avro/meaning.h"
+#include "schema/avro/logical_type.h"
 
 typedef struct {
     base_arena *memory;

@@ -6,7 +6,7 @@
 #include "base/backoff.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "schema/registry/courier.h"
+#include "schema/registry/async_fetcher.h"
 #include "schema/registry/folder.h"
 #include "schema/registry/remote.h"
 
@@ -39,7 +39,7 @@ typedef struct {
     int64_t awaited_until_ms;
     int64_t settled_ms; /* by this process, or SCHEMA_SINCE_UNKNOWN */
     bool stored;        /* under its subject */
-    bool reused; /* already as the cache had it */
+    bool reused;        /* already as the cache had it */
 } entry;
 
 struct schema_registry {

@@ -31,7 +31,7 @@ schema_registry *schema_registry_new(const schema_registry_options *options,
 void schema_registry_free(schema_registry *registry);
 
 /* For the service. From now on a slow answer is an outage that ends when it arrives (see
- * schema/registry/courier.h), and an answer holds only for a while. */
+ * schema/registry/async_fetcher.h), and an answer holds only for a while. */
 void schema_registry_never_wait(schema_registry *registry);
 
 /* For a record that was fetched at `fetched_ms`. An unknown or malformed schema is BASE_INVALID.

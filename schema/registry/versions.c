@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "base/seal.h"
+#include "base/json_checksum.h"
 
 /* A version whose time is settled does not come back: it is entered again, for a time of its own.
  */

@@ -1,6 +1,6 @@
 #include "sink/sql/generate.h"
 
-#include "sink/chain/edition.h"
+#include "sink/scan/date_files.h"
 #include "sink/sql/jobs.h"
 
 static bool merges(sink_sql_job job)

@@ -12,8 +12,8 @@
 #ifndef SINK_SQL_SCRIPT_H
 #define SINK_SQL_SCRIPT_H
 
-#include "sink/sql/history.h"
 #include "sink/sql/quote.h"
+#include "sink/sql/table_info.h"
 
 typedef struct {
     const sink_sql_options *options;

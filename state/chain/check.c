@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "state/chain/adopt.h"
 #include "state/chain/contradiction.h"
+#include "state/chain/import_origin.h"
 
 /* A snapshot's time may be cut to whole seconds, and a change's may not. */
 #define SNAPSHOT_SKEW_US INT64_C(1000000)

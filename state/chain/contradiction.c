@@ -1,7 +1,7 @@
 #include "state/chain/contradiction.h"
 
-#include "state/chain/adopt.h"
-#include "state/chain/mark.h"
+#include "state/chain/import_origin.h"
+#include "state/chain/log_progress.h"
 
 /* Reads that are further apart may be from two attempts at one position. */
 #define ATTEMPT_US INT64_C(10000000)

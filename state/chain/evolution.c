@@ -1,8 +1,8 @@
 #include "state/chain/evolution.h"
 
+#include "state/chain/catalog_columns.h"
+#include "state/chain/column_tracker.h"
 #include "state/chain/order.h"
-#include "state/chain/roster_columns.h"
-#include "state/chain/tracker.h"
 
 typedef enum {
     STEP_DDL,

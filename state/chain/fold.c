@@ -1,10 +1,10 @@
 #include "state/chain/fold.h"
 
 #include "base/map.h"
-#include "state/chain/adopt.h"
 #include "state/chain/check.h"
-#include "state/chain/fill.h"
+#include "state/chain/import_origin.h"
 #include "state/chain/migrate.h"
+#include "state/chain/unchanged_values.h"
 
 static const char *origin_name(const state_fold *fold, uint32_t origin)
 {

@@ -3,8 +3,8 @@
 #ifndef STATE_CHAIN_FOLD_H
 #define STATE_CHAIN_FOLD_H
 
-#include "state/chain/catalog.h"
 #include "state/chain/fold_context.h"
+#include "state/chain/output_schema.h"
 #include "state/chain/sequence.h"
 
 /* Fails with the holds `partial`, `diverged`, `resnapshot`, `overlap` and `type`. */

@@ -3,7 +3,7 @@
 #ifndef STATE_CHAIN_FOLD_CONTEXT_H
 #define STATE_CHAIN_FOLD_CONTEXT_H
 
-#include "state/chain/catalog.h"
+#include "state/chain/output_schema.h"
 #include "state/chain/sequence.h"
 
 typedef struct {

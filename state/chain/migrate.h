@@ -3,7 +3,7 @@
 #ifndef STATE_CHAIN_MIGRATE_H
 #define STATE_CHAIN_MIGRATE_H
 
-#include "state/chain/catalog.h"
+#include "state/chain/output_schema.h"
 #include "state/chain/row_header.h"
 
 static inline const state_mapping *state_row_mapping(const state_catalog *catalog, state_row row)

@@ -6,7 +6,7 @@
 #ifndef STATE_CHAIN_ORDER_H
 #define STATE_CHAIN_ORDER_H
 
-#include "state/chain/roster.h"
+#include "state/chain/source_catalog.h"
 
 /* Compares two stamps of the origin's source, or of imports. An empty one is the lowest. */
 int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b);

@@ -1,6 +1,6 @@
 #include "state/chain/sequence.h"
 
-#include "state/chain/adopt.h"
+#include "state/chain/import_origin.h"
 
 static int compare_changes(const void *left, const void *right, void *day)
 {

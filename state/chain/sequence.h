@@ -2,7 +2,7 @@
 #ifndef STATE_CHAIN_SEQUENCE_H
 #define STATE_CHAIN_SEQUENCE_H
 
-#include "state/chain/day.h"
+#include "state/chain/date_rules.h"
 #include "state/chain/head.h"
 
 /* A key's head before a date, and its changes on the date. */

@@ -11,7 +11,7 @@
 
 #include <jansson.h>
 
-#include "schema/event/event.h"
+#include "schema/event.h"
 #include "schema/key.h"
 
 typedef struct {

@@ -7,7 +7,7 @@
 #define STATE_CHAIN_TIMELINE_H
 
 #include "state/chain/options.h"
-#include "state/chain/roster.h"
+#include "state/chain/source_catalog.h"
 #include "state/chain/timeline_types.h"
 
 /* Borrows both, and lasts until the roster changes. */

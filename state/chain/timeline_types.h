@@ -3,7 +3,7 @@
 #define STATE_CHAIN_TIMELINE_TYPES_H
 
 #include "state/chain/options.h"
-#include "state/chain/roster.h"
+#include "state/chain/source_catalog.h"
 
 typedef struct {
     uint32_t origin, slot_origin;

@@ -12,7 +12,7 @@ target_compile_options(zipchain_base PUBLIC -fno-sanitize=pointer-overflow)
 
 add_library(fuzz-unchecked OBJECT unchecked.c)
 target_link_libraries(fuzz-unchecked PRIVATE zipchain_base)
-set(checking base/seal.c sink/trail.c sink/parquet/pages.c sink/parquet/cursor.c)
+set(checking base/json_checksum.c sink/trail.c format/parquet/pages.c format/parquet/cursor.c)
 list(TRANSFORM checking PREPEND ${PROJECT_SOURCE_DIR}/)
 set_property(SOURCE ${checking} DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY COMPILE_DEFINITIONS
              base_hash=fuzz_hash sink_page_checksum=fuzz_page_checksum)

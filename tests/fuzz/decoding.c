@@ -1,8 +1,8 @@
 #include "tests/fuzz/decoding.h"
 
 #include "schema/cast.h"
-#include "schema/event/decoder.h"
 #include "schema/row.h"
+#include "source/cdc/decoder.h"
 #include "tests/fuzz/support.h"
 
 typedef struct {

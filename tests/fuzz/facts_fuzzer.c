@@ -1,8 +1,8 @@
 /* A table's facts, which are most of the state's document too, and the rules drawn from them. */
-#include "consumer/table/facts.h"
 #include "sink/trail.h"
-#include "state/chain/catalog.h"
-#include "state/chain/roster_json.h"
+#include "state/chain/catalog_json.h"
+#include "state/chain/output_schema.h"
+#include "table/facts.h"
 #include "tests/fuzz/support.h"
 
 static void draw_rules(const state_ledger *ledger)

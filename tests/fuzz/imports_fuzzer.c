@@ -1,7 +1,7 @@
 /* Files that users import. The input is a byte of options and one for each column's type, then the
  * file. */
 #include "schema/cast.h"
-#include "schema/file/file.h"
+#include "source/file/file.h"
 #include "tests/fuzz/support.h"
 
 static schema_file_options choose_options(uint8_t flags)

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "consumer/table/partition.h"
-#include "sink/chain/shape.h"
 #include "sink/check.h"
 #include "sink/folder.h"
-#include "sink/half.h"
+#include "sink/raw_reader.h"
+#include "sink/scan/read_schema.h"
 #include "sink/trail.h"
+#include "table/partition.h"
 #include "tests/fuzz/support.h"
 
 static const char folder[] = "table/dt=2025-03-05";

@@ -1,7 +1,7 @@
 #include "tests/fuzz/reading.h"
 
+#include "format/rows.h"
 #include "sink/manifest.h"
-#include "sink/rows.h"
 #include "tests/fuzz/support.h"
 
 static void parse_columns(char *text, sink_columns *columns)

@@ -1,5 +1,5 @@
 /* The reader of published text. The input's first byte picks the codec. */
-#include "sink/driver.h"
+#include "format/driver.h"
 #include "tests/fuzz/reading.h"
 #include "tests/fuzz/support.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "schema/json.h"
-#include "sink/half.h"
+#include "sink/raw_reader.h"
 
 static bool print_row(const sink_half *half, base_error *err)
 {

@@ -12,4 +12,4 @@ endforeach()
 
 file(GLOB model CONFIGURE_DEPENDS model/*.c)
 target_sources(state_model_test PRIVATE ${model})
-target_sources(schema_walk_test PRIVATE avro_sample.c)
+target_sources(source_walk_test PRIVATE avro_sample.c)

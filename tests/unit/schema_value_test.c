@@ -5,9 +5,9 @@
 
 #include "base/calendar.h"
 #include "schema/cast.h"
-#include "schema/event/plain_key.h"
 #include "schema/json.h"
 #include "schema/key.h"
+#include "schema/plain_key.h"
 #include "schema/row.h"
 #include "schema/text.h"
 #include "tests/unit/support.h"

@@ -1,9 +1,9 @@
 /* Columns that DDL adds, drops and renames, from the roster to the rows that close and open. */
 #include "schema/row.h"
 #include "schema/text.h"
+#include "state/chain/catalog_columns.h"
+#include "state/chain/catalog_json.h"
 #include "state/chain/fold.h"
-#include "state/chain/roster_columns.h"
-#include "state/chain/roster_json.h"
 #include "tests/unit/support.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "state/chain/mark.h"
+#include "state/chain/log_progress.h"
 #include "state/chain/order.h"
 #include "tests/unit/support.h"
 

@@ -3,7 +3,7 @@
 #define TESTS_UNIT_MODEL_HISTORY_H
 
 #include "base/date.h"
-#include "schema/event/event.h"
+#include "schema/event.h"
 
 enum {
     MODEL_ORIGINS = 2,

@@ -3,9 +3,9 @@
 #define TESTS_UNIT_MODEL_RIG_H
 
 #include "state/batch.h"
-#include "state/chain/mark.h"
+#include "state/chain/log_progress.h"
 #include "state/chain/options.h"
-#include "state/ledger.h"
+#include "state/table.h"
 #include "tests/unit/model/oracle.h"
 #include "tests/unit/model/topics.h"
 

@@ -1,0 +1,260 @@
+#include "admin/import/binding.h"
+
+#include <strings.h>
+
+typedef struct {
+    const schema_layout_column *column;
+    bool required;
+} known_column;
+
+typedef struct {
+    consumer_table *table;
+    const consumer_shapes *shapes;
+    schema_file *file;
+    base_strings given; /* the output names of the file's columns; empty once one is taken */
+
+    BASE_ARRAY(known_column) known;
+    base_strings known_names;
+    bool follows_topic;
+
+    schema_layout layout;
+    base_strings names; /* of the layout's */
+    size_t selected;
+} binder;
+
+static char *output_name(const binder *self, const char *name)
+{
+    return schema_output_name(&self->table->options.schema.renames, name);
+}
+
+/* Each column as it is on the date, or else as it first is later. The file must have those that the
+ * source is known to have had on that date. */
+static void gather_columns(binder *self, base_date date)
+{
+    BASE_EACH (shape, &self->shapes->shapes) {
+        bool in_force = shape->date <= date && shape->date != BASE_DATE_NEVER;
+        self->follows_topic |= shape->streamed;
+        BASE_EACH (column, &self->known) {
+            column->required &= !(in_force && shape->streamed);
+        }
+        BASE_EACH (column, &shape->layout) {
+            char *name = output_name(self, column->name);
+            size_t number = (size_t)base_strings_find(&self->known_names, name);
+            if (number >= self->known.count) {
+                BASE_PUSH(&self->known_names, base_strdup(name));
+                BASE_PUSH(&self->known, {column, in_force && shape->streamed});
+            } else if (in_force && shape->streamed) {
+                self->known.items[number] = (known_column){column, true};
+            }
+            free(name);
+        }
+    }
+}
+
+static bool forced_type(const binder *self, const char *name, const char *source_name,
+                        schema_type *type)
+{
+    return schema_type_setting_of(&self->table->options.state.types, name, source_name, type);
+}
+
+/* Selects the file's column of that name, and returns its place in the rows, or SIZE_MAX. */
+static size_t take(binder *self, const char *name, schema_type type)
+{
+    size_t number = name ? (size_t)base_strings_find(&self->given, name) : SIZE_MAX;
+    if (number >= self->given.count) {
+        return SIZE_MAX;
+    }
+    self->given.items[number][0] = '\0';
+    schema_file_select(self->file, number, type);
+    return self->selected++;
+}
+
+static bool take_column(binder *self, const char *name, const schema_layout_column *column)
+{
+    schema_type type = column->type;
+    char *kept = base_strdup(name);
+    forced_type(self, name, column->name, &type);
+    if (take(self, kept, type) == SIZE_MAX) {
+        free(kept);
+        return false;
+    }
+    BASE_PUSH(&self->names, kept);
+    schema_layout_column *copy =
+        BASE_PUSH(&self->layout, {base_strdup(column->name), column->type, .json = column->json});
+    base_buffer_set(&copy->fallback, base_buffer_bytes(&column->fallback));
+    return true;
+}
+
+static bool is_reserved(const binder *self, const char *name, bool chain)
+{
+    const consumer_table_options *options = &self->table->options;
+    return (options->state.origin_column && strcmp(name, options->state.origin_column) == 0) ||
+           (chain && (strcmp(name, options->chain.start_column) == 0 ||
+                      strcmp(name, options->chain.end_column) == 0));
+}
+
+static bool refuse_stranger(const binder *self, const char *name, base_error *err)
+{
+    const char *table = self->table->output.table;
+    const sink_chain *chain = &self->table->options.chain;
+    if (strcmp(name, chain->start_column) == 0 || strcmp(name, chain->end_column) == 0) {
+        return BASE_FAIL(err, BASE_INVALID,
+                         "it has the column %s; a zipper table is adopted with --chain", name);
+    }
+    if (self->known.count == 0) {
+        return BASE_FAIL(
+            err, BASE_INVALID,
+            "the type of column %s is not known, as the table's topics have no change yet. "
+            "Import after the first one, or set `type.%s = TYPE` in [table %s]",
+            name, name, table);
+    }
+    char *all = base_strings_join(&self->known_names, ", ");
+    base_error_set(err, BASE_INVALID,
+                   "its column %.100s is none of the table's (%.400s). Correct the name; or in "
+                   "[table %s], leave it "
+                   "out with `exclude = %.100s` or keep it with `type.%.100s = TYPE`",
+                   name, all, table, name, name);
+    free(all);
+    return false;
+}
+
+/* Columns that the table has never had, such as those dropped before its topic begins. */
+static bool take_strangers(binder *self, bool chain, base_error *err)
+{
+    const schema_options *schema = &self->table->options.schema;
+    for (size_t i = 0; i < self->given.count; i++) {
+        const char *name = self->given.items[i];
+        schema_layout_column column = schema_file_layout(self->file)->items[i];
+        if (!*name || is_reserved(self, name, chain) ||
+            schema_name_listed(&schema->exclude, &schema->renames, column.name)) {
+            continue;
+        }
+        if (!forced_type(self, name, column.name, &column.type) &&
+            (self->follows_topic || !schema_file_is_typed(self->file))) {
+            return refuse_stranger(self, name, err);
+        }
+        take_column(self, name, &column);
+    }
+    return true;
+}
+
+static bool take_columns(binder *self, bool chain, base_strings *absent, base_error *err)
+{
+    const char *missing = NULL;
+    for (size_t i = 0; i < self->known.count; i++) {
+        const char *name = self->known_names.items[i];
+        if (take_column(self, name, self->known.items[i].column)) {
+            continue;
+        }
+        missing = !missing && self->known.items[i].required ? name : missing;
+        if (base_strings_find(absent, name) < 0) {
+            BASE_PUSH(absent, base_strdup(name));
+        }
+    }
+    return take_strangers(self, chain, err) &&
+           (!missing ||
+            BASE_FAIL(err, BASE_INVALID, "it lacks the column %s, which the table has on that date",
+                      missing));
+}
+
+static size_t place_of(const binder *self, const char *source_name)
+{
+    char *name = output_name(self, source_name);
+    size_t place = (size_t)base_strings_find(&self->names, name);
+    free(name);
+    return place;
+}
+
+/* DDL may have renamed a key's column after the key was first seen, or before. */
+static size_t find_key_column(const binder *self, const char *name)
+{
+    const state_column_log *log = &self->table->intake.roster.columns;
+    const char *later = name, *earlier = name;
+    size_t place = place_of(self, name);
+    for (size_t i = 0; place == SIZE_MAX && i < log->ddl.count; i++) {
+        const state_column_ddl *next = &log->ddl.items[i];
+        const state_column_ddl *last = &log->ddl.items[log->ddl.count - 1 - i];
+        if (next->new_column && strcasecmp(next->column, later) == 0) {
+            later = next->new_column;
+        }
+        if (last->new_column && strcasecmp(last->new_column, earlier) == 0) {
+            earlier = last->column;
+        }
+        place = BASE_MIN(place_of(self, later), place_of(self, earlier));
+    }
+    return place;
+}
+
+static bool find_key(binder *self, consumer_binding *binding, base_error *err)
+{
+    schema_key *key = &self->table->intake.roster.key;
+    bool defines = key->names.count == 0;
+    const base_strings *names = defines ? &self->table->options.schema.key : &key->names;
+    if (names->count == 0 || names->count > SCHEMA_KEY_COLUMNS_MAX) {
+        return BASE_FAIL(err, BASE_INVALID,
+                         "the table's key is not known yet: set `key = COLUMNS` in [table %s]",
+                         self->table->output.table);
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        size_t place = find_key_column(self, names->items[i]);
+        if (place >= self->layout.count) {
+            return BASE_FAIL(err, BASE_INVALID, "it lacks the key's column %s", names->items[i]);
+        }
+        binding->key[i] = place;
+        if (defines) {
+            key->types[i] = self->layout.items[place].type;
+            BASE_PUSH(&key->names, base_strdup(names->items[i]));
+        }
+    }
+    return true;
+}
+
+static bool check_chain_columns(const binder *self, base_error *err)
+{
+    const sink_chain *chain = &self->table->options.chain;
+    return (base_strings_find(&self->given, chain->start_column) >= 0 &&
+            base_strings_find(&self->given, chain->end_column) >= 0) ||
+           BASE_FAIL(err, BASE_INVALID,
+                     "it lacks the column %s or %s. If the chain's dates have other names, set "
+                     "start_column "
+                     "and end_column in [table %s]",
+                     chain->start_column, chain->end_column, self->table->output.table);
+}
+
+static bool bind_file(binder *self, base_date date, bool chain, consumer_binding *binding,
+                      base_strings *absent, base_error *err)
+{
+    const schema_type text = {SCHEMA_TYPE_STRING};
+    consumer_table *table = self->table;
+    const char *origin = table->options.state.origin_column;
+    if ((chain && !check_chain_columns(self, err)) || !take_columns(self, chain, absent, err) ||
+        !find_key(self, binding, err)) {
+        return false;
+    }
+    binding->width = self->layout.count;
+    binding->layout = state_roster_layout(&table->intake.roster, &self->layout);
+    binding->start = take(self, table->options.chain.start_column, text);
+    binding->end = take(self, table->options.chain.end_column, text);
+    binding->origin = take(self, origin, text);
+    return binding->origin != SIZE_MAX || !origin || date < table->ledger.tagged_since ||
+           BASE_FAIL(err, BASE_INVALID,
+                     "it lacks the column %s, which tells the rows of one key apart", origin);
+}
+
+bool consumer_bind(consumer_table *table, const consumer_shapes *shapes, schema_file *file,
+                   base_date date, bool chain, consumer_binding *binding, base_strings *absent,
+                   base_error *err)
+{
+    binder self = {table, shapes, file};
+    BASE_EACH (column, schema_file_layout(file)) {
+        BASE_PUSH(&self.given, output_name(&self, column->name));
+    }
+    gather_columns(&self, date);
+    bool ok = bind_file(&self, date, chain, binding, absent, err);
+    base_strings_free(&self.given);
+    base_strings_free(&self.known_names);
+    base_strings_free(&self.names);
+    schema_layout_free(&self.layout);
+    free(self.known.items);
+    return ok;
+}

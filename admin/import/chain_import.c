@@ -1,0 +1,209 @@
+#include "admin/import/chain_import.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+#include "state/journal.h"
+
+enum {
+    EXAMPLES_MAX = 10
+};
+
+typedef struct {
+    consumer_importer *importer;
+    consumer_load *load;
+    base_date today;
+    base_date first, last;
+    bool closed_interval;
+    uint64_t broken, crossed;
+    state_sorter by_date; /* its keys are a date and then the table's key */
+    base_buffer key, change;
+} adopter;
+
+/* The next row of the same chain, or NULL. */
+static const consumer_imported *successor(const consumer_load *load, const consumer_imported *row)
+{
+    return row + 1 < load->rows.items + load->rows.count && row[1].origin == row->origin ? row + 1
+                                                                                         : NULL;
+}
+
+/* Any end in the future stands for none. */
+static bool is_open(const adopter *self, const consumer_imported *row)
+{
+    return row->end > self->today;
+}
+
+/* Where one version follows another, the two kinds of interval differ. */
+static bool survey(adopter *self, base_error *err)
+{
+    consumer_load *load = self->load;
+    const consumer_table *table = self->importer->table;
+    const bool *given = self->importer->options->closed_interval;
+    uint64_t votes[2] = {0};
+    base_date last_start = BASE_DATE_ALWAYS, last_end = BASE_DATE_ALWAYS;
+    bool ok;
+    while ((ok = consumer_load_next(load, err)) && load->rows.count) {
+        BASE_EACH (row, &load->rows) {
+            const consumer_imported *next = successor(load, row);
+            votes[false] += next && next->start == row->end;
+            votes[true] += next ? next->start == row->end + 1 : row->start == row->end;
+            self->first = BASE_MIN(self->first, row->start);
+            last_start = BASE_MAX(last_start, row->start);
+            last_end = is_open(self, row) ? last_end : BASE_MAX(last_end, row->end);
+        }
+    }
+    self->closed_interval = given                         ? *given
+                            : votes[true] == votes[false] ? table->options.chain.closed_interval
+                                                          : votes[true] > votes[false];
+    self->first = BASE_MAX(self->first, table->options.state.first_date);
+    self->last = load->day->date != BASE_DATE_NEVER
+                     ? load->day->date
+                     : BASE_MAX(last_start, last_end + self->closed_interval);
+    base_buffer_printf(&self->importer->outcome->notes, "The chain has %s intervals%s.\n",
+                       sink_interval_names[self->closed_interval],
+                       given ? "" : " (as its rows show; --interval overrides that)");
+    state_sorter_rewind(&load->sorter);
+    return ok;
+}
+
+static void note(adopter *self, uint64_t *count, const char *kind, const consumer_imported *row,
+                 const char *what, base_date date)
+{
+    base_buffer *notes = &self->importer->outcome->notes;
+    if (++*count <= EXAMPLES_MAX) {
+        base_buffer_printf(notes, "%s: ", kind);
+        consumer_load_describe(self->load, row, notes);
+        base_buffer_printf(notes, " %s %s\n", what, base_date_format(date).text);
+    }
+}
+
+static bool add_change(adopter *self, const consumer_imported *row, base_date date, bool deletes,
+                       base_error *err)
+{
+    state_stamp stamp = consumer_import_stamp(self->importer, date, false);
+    state_change change = {row->lane, deletes * STATE_CHANGE_DELETE, state_stamp_bytes(&stamp),
+                           deletes ? (base_bytes){0} : row->row};
+    state_lane_note(&self->importer->table->intake.roster.lanes.items[row->lane], date, &stamp,
+                    INT64_MAX);
+    self->key.size = self->change.size = 0;
+    base_buffer_append(&self->key, &(uint32_t){htobe32((uint32_t)(date - BASE_DATE_ALWAYS))},
+                       sizeof(uint32_t));
+    base_buffer_append(&self->key, self->load->sorter.key.data, self->load->sorter.key.size);
+    state_change_append(&change, &self->change);
+    return state_sorter_add(&self->by_date, base_buffer_bytes(&self->key),
+                            base_buffer_bytes(&self->change), err);
+}
+
+static bool is_copy(const consumer_imported *a, const consumer_imported *b)
+{
+    return a->start == b->start && a->end == b->end && base_bytes_equal(a->row, b->row);
+}
+
+/* The first date on which the row no longer holds. */
+static base_date end_of(const adopter *self, const consumer_imported *row)
+{
+    return is_open(self, row) ? BASE_DATE_NEVER : row->end + self->closed_interval;
+}
+
+/* Keeps the rows that hold on some date, once each. */
+static void drop_void_rows(adopter *self)
+{
+    consumer_load *load = self->load;
+    BASE_EACH (row, &load->rows) {
+        if (end_of(self, row) < row->start) {
+            note(self, &self->crossed, "crossed", row, "ends before its start,", row->start);
+        }
+    }
+    BASE_KEEP(row, &load->rows,
+              end_of(self, row) > row->start && !(successor(load, row) && is_copy(row, row + 1)));
+}
+
+static bool adopt_row(adopter *self, const consumer_imported *row, base_error *err)
+{
+    const consumer_imported *next = successor(self->load, row);
+    base_date start = BASE_MAX(row->start, self->first), end = end_of(self, row);
+    if (next && next->start < end) {
+        note(self, &self->crossed, "crossed", row, "still holds when the next version starts on",
+             next->start);
+    } else if (next && next->start > end) {
+        note(self, &self->broken, "broken", row, "has ended before the next version starts on",
+             next->start);
+    }
+    if (self->crossed || start >= end || start > self->last) {
+        return true;
+    }
+    return add_change(self, row, start, false, err) &&
+           (end > self->last || (next && next->start == end) ||
+            add_change(self, row, end, true, err));
+}
+
+static bool adopt_rows(adopter *self, base_error *err)
+{
+    consumer_load *load = self->load;
+    bool ok;
+    while ((ok = consumer_load_next(load, err)) && load->rows.count) {
+        drop_void_rows(self);
+        BASE_EACH (row, &load->rows) {
+            if (!adopt_row(self, row, err)) {
+                return false;
+            }
+        }
+    }
+    if (self->broken) {
+        base_buffer_printf(&self->importer->outcome->notes,
+                           "%" PRIu64
+                           " chain(s) are broken. In between, their keys count as deleted.\n",
+                           self->broken);
+    }
+    return ok &&
+           (!self->crossed ||
+            BASE_FAIL(err, BASE_INVALID,
+                      "%" PRIu64
+                      " row(s) cross another, so nothing was changed. Mend them and import again",
+                      self->crossed));
+}
+
+static bool write_dates(adopter *self, base_error *err)
+{
+    state_ledger *ledger = &self->importer->table->ledger;
+    state_sorter *sorter = &self->by_date;
+    state_run_writer writer = {.files.db = ledger->db};
+    base_date date = self->first;
+    bool ok = true;
+    while (ok && (ok = state_sorter_next(sorter, err)) && sorter->values.count) {
+        base_reader key = base_reader_of(sorter->key);
+        uint32_t prefix;
+        base_read_into(&key, &prefix, sizeof prefix);
+        base_date next = (base_date)be32toh(prefix) + BASE_DATE_ALWAYS;
+        self->change.size = 0;
+        BASE_EACH (value, &sorter->values) {
+            base_buffer_append(&self->change, value->data, value->size);
+        }
+        ok = (next == date || state_journal_file(ledger, &writer, date, true, err)) &&
+             state_run_put(&writer, base_read_bytes(&key, base_reader_left(&key)),
+                           base_buffer_bytes(&self->change), err);
+        date = next;
+    }
+    ok = ok && state_journal_file(ledger, &writer, date, true, err) &&
+         state_files_ingest(&writer.files, err);
+    state_run_writer_free(&writer);
+    return ok;
+}
+
+bool consumer_import_chain(consumer_importer *importer, consumer_load *load, base_date *first,
+                           base_date *last, base_error *err)
+{
+    consumer_table *table = importer->table;
+    adopter self = {importer, load, base_calendar_date(&table->intake.calendar, base_wall_ms()),
+                    BASE_DATE_NEVER, .by_date = {table->ledger.db, load->sorter.memory_bytes}};
+    bool ok = survey(&self, err) &&
+              (self.first <= self.last ||
+               BASE_FAIL(err, BASE_INVALID, "the chain has no row for the dates to import")) &&
+              adopt_rows(&self, err) && write_dates(&self, err);
+    *first = self.first;
+    *last = self.last;
+    state_sorter_free(&self.by_date);
+    base_buffer_free(&self.key);
+    base_buffer_free(&self.change);
+    return ok;
+}

@@ -1,0 +1,106 @@
+#include "admin/import/input_files.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "source/file/file.h"
+
+/* As Hive names a partition: dt=2026-03-01, ds=20260301 and the like. */
+static bool read_partition_date(const char *name, base_date *date)
+{
+    const char *value = strchr(name, '=');
+    return value && name[0] != '.' && name[0] != '_' && base_date_parse(value + 1, date);
+}
+
+static bool add_files(consumer_delivery *delivery, base_date date, const char *path,
+                      base_error *err)
+{
+    consumer_delivery_day *day = NULL;
+    BASE_EACH (known, &delivery->days) {
+        day = known->date == date ? known : day;
+    }
+    day = day ? day : BASE_PUSH(&delivery->days, {date});
+    size_t before = day->files.count;
+    if (!schema_file_list(path, &day->files, err)) {
+        return false;
+    }
+    for (size_t i = before; i < day->files.count; i++) {
+        struct stat found;
+        delivery->bytes += stat(day->files.items[i], &found) == 0 ? (uint64_t)found.st_size : 0;
+    }
+    return day->files.count > before || BASE_FAIL(err, BASE_INVALID, "%s has no data files", path);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+/* Sets *found if the folder is one of daily snapshots. Those after `until` are left out. */
+static bool add_snapshots(consumer_delivery *delivery, const char *folder, base_date until,
+                          bool *found, base_error *err)
+{
+    base_strings names = {0};
+    const char *other = NULL;
+    bool ok = base_list_folder(folder, &names, err);
+    BASE_EACH (name, &names) {
+        char *path = base_format("%s/%s", folder, *name);
+        base_date date;
+        if (read_partition_date(*name, &date) && is_folder(path)) {
+            *found = true;
+            ok = ok && (date > until || add_files(delivery, date, path, err));
+        } else if (**name != '.' && **name != '_') {
+            other = *name;
+        }
+        free(path);
+    }
+    ok = ok && (!*found || !other ||
+                BASE_FAIL(err, BASE_INVALID, "%s has daily snapshots, and also %s, which is none",
+                          folder, other));
+    base_strings_free(&names);
+    return ok;
+}
+
+static int compare_days(const void *left, const void *right)
+{
+    return BASE_ORDER(((const consumer_delivery_day *)left)->date,
+                      ((const consumer_delivery_day *)right)->date);
+}
+
+bool consumer_delivery_find(const consumer_import_options *options, consumer_delivery *delivery,
+                            base_error *err)
+{
+    bool plain = false;
+    BASE_EACH (path, &options->paths) {
+        bool found = false;
+        if ((!options->chain && is_folder(*path) &&
+             !add_snapshots(delivery, *path, options->date, &found, err)) ||
+            (!found && !add_files(delivery, options->date, *path, err))) {
+            return false;
+        }
+        delivery->snapshots |= found;
+        plain |= !found;
+    }
+    BASE_SORT(&delivery->days, compare_days);
+    if (plain && delivery->snapshots) {
+        return BASE_FAIL(err, BASE_USAGE,
+                         "import folders of daily snapshots apart from other files");
+    }
+    if (plain && !options->chain && options->date == BASE_DATE_NEVER) {
+        return BASE_FAIL(err, BASE_USAGE,
+                         "import needs --as-of TIME, for rows that were read then; --date, for "
+                         "rows as of that date's end; or --chain, for a "
+                         "zipper table");
+    }
+    return delivery->days.count || BASE_FAIL(err, BASE_INVALID, "there is no snapshot up to %s",
+                                             base_date_format(options->date).text);
+}
+
+void consumer_delivery_free(consumer_delivery *delivery)
+{
+    BASE_EACH (day, &delivery->days) {
+        base_strings_free(&day->files);
+    }
+    free(delivery->days.items);
+}

@@ -1,0 +1,26 @@
+/* What an import is asked to do, and what came of it. */
+#ifndef ADMIN_IMPORT_OPTIONS_H
+#define ADMIN_IMPORT_OPTIONS_H
+
+#include "base/date.h"
+#include "source/file/options.h"
+
+typedef struct {
+    base_strings paths;
+    schema_file_options file;
+    base_date date;   /* or BASE_DATE_NEVER, if the files tell */
+    int64_t as_of_ms; /* when on that date the rows were read; zero for its end */
+    bool knows_time;  /* that was said, and not just assumed */
+    bool full, chain, dry_run;
+    const bool *closed_interval; /* of the chain; NULL to find it out */
+} consumer_import_options;
+
+/* Empty when zeroed. */
+typedef struct {
+    uint64_t rows, erased_rows;
+    base_date date;    /* the last that was imported */
+    bool deferred;     /* that date is published only when it closes */
+    base_buffer notes; /* lines for the person who ran it; they may quote keys */
+} consumer_import_outcome;
+
+#endif

@@ -1,0 +1,14 @@
+/* Values for a person at a terminal. Pure. */
+#ifndef ADMIN_INSPECT_DISPLAY_H
+#define ADMIN_INSPECT_DISPLAY_H
+
+#include "schema/value.h"
+
+/* Appends a text with its invisible characters and backslashes escaped, cut short with an ellipsis
+ * if it needs over `cells_max` cells. Returns the cells that it takes. */
+size_t consumer_show_text(base_bytes text, size_t cells_max, base_buffer *out);
+/* Likewise. Binary is in hex after 0x. A string is in quotes if it could be taken for NULL, or if
+ * its ends would not show. */
+size_t consumer_show_value(const schema_value *value, size_t cells_max, base_buffer *out);
+
+#endif

@@ -1,0 +1,175 @@
+#include "admin/inspect/key_history_print.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "admin/inspect/display.h"
+#include "base/json.h"
+#include "schema/json.h"
+
+enum {
+    VALUE_CELLS_MAX = 40,
+    OWN_COLUMNS = 4, /* the two dates, the change and its source */
+};
+
+static const char *const step_names[] = {
+    [CONSUMER_INSERTED] = "inserted",
+    [CONSUMER_UPDATED] = "updated",
+    [CONSUMER_DELETED] = "deleted",
+};
+
+static const char *const cause_names[] = {
+    [CONSUMER_UNTOUCHED] = NULL,
+    [CONSUMER_STREAMED] = "kafka",
+    [CONSUMER_IMPORTED] = "import",
+    [CONSUMER_SWEPT] = "sweep",
+};
+
+typedef struct {
+    base_buffer text;
+    size_t width;
+    bool changed;
+} cell;
+
+typedef BASE_ARRAY(cell) cells;
+
+/* As the files have it. */
+static base_date end_of(const consumer_story *story, const consumer_step *step)
+{
+    const sink_chain *chain = &story->shape.edition.chain;
+    return step->closed == BASE_DATE_NEVER ? chain->open_end
+                                           : step->closed - chain->closed_interval;
+}
+
+/* A deletion shows only whose it is. */
+static bool is_shown(const consumer_story *story, const consumer_step *step, size_t column)
+{
+    bool shown = step->kind != CONSUMER_DELETED;
+    for (size_t i = 0; i < story->shape.key.names.count; i++) {
+        shown |= story->shape.key_columns[i] == column;
+    }
+    return shown;
+}
+
+static void add_text(cells *table, const char *text)
+{
+    cell *added = BASE_PUSH(table, {0});
+    added->width = consumer_show_text(base_bytes_of(text), SIZE_MAX, &added->text);
+}
+
+static void add_cause(cells *table, const consumer_cause *cause)
+{
+    if (cause->kind != CONSUMER_STREAMED) {
+        add_text(table, cause->kind == CONSUMER_SWEPT      ? "truncate, snapshot or full import"
+                        : cause->kind == CONSUMER_IMPORTED ? "import"
+                                                           : "");
+        return;
+    }
+    char *text = base_format("%s partition %d offset %" PRId64, cause->topic ? cause->topic : "?",
+                             cause->partition, cause->offset);
+    add_text(table, text);
+    free(text);
+}
+
+static void add_heading(cells *table, const sink_shape *shape)
+{
+    add_text(table, shape->edition.chain.start_column);
+    add_text(table, shape->edition.chain.end_column);
+    add_text(table, "change");
+    for (size_t i = 0; i < shape->count; i++) {
+        add_text(table, shape->columns[i].name);
+    }
+    add_text(table, "source");
+}
+
+static void add_step(cells *table, const consumer_story *story, const consumer_step *step)
+{
+    add_text(table, base_date_format(step->date).text);
+    add_text(table,
+             step->kind == CONSUMER_DELETED ? "" : base_date_format(end_of(story, step)).text);
+    add_text(table, step_names[step->kind]);
+    for (size_t i = 0; i < story->shape.count; i++) {
+        cell *added = BASE_PUSH(table, {.changed = consumer_step_changed(step, i)});
+        if (is_shown(story, step, i)) {
+            added->width = consumer_show_value(&step->values[i], VALUE_CELLS_MAX, &added->text);
+        }
+    }
+    add_cause(table, &step->cause);
+}
+
+/* The mark stands in the gap before its value, so no value can be taken for one. */
+static void put_line(const cell *line, const size_t *widths, size_t count, base_buffer *out)
+{
+    size_t spaces = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (line[i].text.size) {
+            base_buffer_printf(out, "%*s%s", (int)(spaces - line[i].changed), "",
+                               line[i].changed ? "*" : "");
+            base_buffer_append(out, line[i].text.data, line[i].text.size);
+            spaces = 0;
+        }
+        spaces += widths[i] - line[i].width + strlen("  *");
+    }
+    base_buffer_put(out, '\n');
+}
+
+void consumer_tell_table(const consumer_story *story, base_buffer *out)
+{
+    const size_t count = OWN_COLUMNS + story->shape.count;
+    cells table = {0};
+    add_heading(&table, &story->shape);
+    BASE_EACH (step, &story->steps) {
+        add_step(&table, story, step);
+    }
+    size_t *widths = base_alloc(count, sizeof *widths);
+    for (size_t i = 0; i < table.count; i++) {
+        widths[i % count] = BASE_MAX(widths[i % count], table.items[i].width);
+    }
+    for (size_t first = 0; first < table.count; first += count) {
+        put_line(table.items + first, widths, count, out);
+    }
+    BASE_EACH (each, &table) {
+        base_buffer_free(&each->text);
+    }
+    free(table.items);
+    free(widths);
+}
+
+static json_t *json_of_value(const schema_value *value)
+{
+    bool real = value->kind == SCHEMA_FLOAT || value->kind == SCHEMA_DOUBLE;
+    return real && isfinite(value->real) ? json_real(value->real) : schema_json_of_value(value);
+}
+
+static json_t *json_of_cause(const consumer_cause *cause)
+{
+    const char *kind = cause_names[cause->kind];
+    if (cause->kind != CONSUMER_STREAMED) {
+        return kind ? json_pack("{ss}", "kind", kind) : json_null();
+    }
+    return json_pack("{ss ss? si sI}", "kind", kind, "topic", cause->topic, "partition",
+                     cause->partition, "offset", (json_int_t)cause->offset);
+}
+
+json_t *consumer_tell_json(const consumer_story *story)
+{
+    json_t *steps = json_array();
+    BASE_EACH (step, &story->steps) {
+        json_t *values = json_object(), *changed = json_array();
+        for (size_t i = 0; i < story->shape.count; i++) {
+            const char *name = story->shape.columns[i].name;
+            if (is_shown(story, step, i)) {
+                json_object_set_new(values, name, json_of_value(&step->values[i]));
+            }
+            if (consumer_step_changed(step, i)) {
+                json_array_append_new(changed, json_string(name));
+            }
+        }
+        base_date end = step->kind == CONSUMER_DELETED ? BASE_DATE_NEVER : end_of(story, step);
+        json_array_append_new(
+            steps, json_pack("{so so ss so so so}", "start", base_json_of_date(step->date), "end",
+                             base_json_of_date(end), "change", step_names[step->kind], "values",
+                             values, "changed", changed, "source", json_of_cause(&step->cause)));
+    }
+    return steps;
+}

@@ -1,0 +1,36 @@
+/* The folder that a snapshot goes to. It is built beside its place under a hidden name, and appears
+ * whole or not at all:
+ *
+ *     .NAME.partial/lock
+ *     .NAME.partial/rows/       becomes NAME
+ *     .NAME.partial/scratch/
+ *
+ * What a killed process leaves there is cleared by the next. Confined to one thread at a time. */
+#ifndef ADMIN_INSPECT_SNAPSHOT_DIR_H
+#define ADMIN_INSPECT_SNAPSHOT_DIR_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+typedef struct {
+    char *path; /* absolute, without links */
+    char *work, *rows, *scratch;
+    int lock;
+} consumer_destination;
+
+/* Fails with BASE_USAGE for a path within the table's folder, or one that holds anything but an
+ * earlier snapshot. Close the destination also after a failure. */
+BASE_MUST_USE bool consumer_destination_open(consumer_destination *destination, const char *path,
+                                             const char *table_folder, base_error *err);
+/* Makes `rows` an empty folder, and removes `scratch`. */
+BASE_MUST_USE bool consumer_destination_clear(const consumer_destination *destination,
+                                              base_error *err);
+/* Adds _snapshot.json and _SUCCESS, and puts the rows in place. The summary's `files` have a `path`
+ * each, by which a later snapshot knows what it may replace. */
+BASE_MUST_USE bool consumer_destination_commit(const consumer_destination *destination,
+                                               const json_t *summary, base_error *err);
+/* Removes the hidden folder. */
+void consumer_destination_close(consumer_destination *destination);
+
+#endif

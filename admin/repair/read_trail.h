@@ -1,0 +1,22 @@
+/* Turns a published date back into the changes that made it. Confined to the thread that has the
+ * table. */
+#ifndef ADMIN_REPAIR_READ_TRAIL_H
+#define ADMIN_REPAIR_READ_TRAIL_H
+
+#include "state/chain/date_rules.h"
+#include "state/table.h"
+
+typedef struct {
+    uint64_t shape;
+    uint32_t revision;
+    bool has_erased; /* its files have keys that are now erased */
+    bool has_filled; /* a row that moved from such a key now has values that the topics lack */
+} consumer_recalled;
+
+/* Adds the day's changes to the journal, without those of erased keys. The heads must be as they
+ * were before the day. `folder` is the table's, and the manifest is from sink_check_date. */
+BASE_MUST_USE bool consumer_recall(state_ledger *ledger, const state_day *day, const char *folder,
+                                   const json_t *manifest, consumer_recalled *recalled,
+                                   base_error *err);
+
+#endif

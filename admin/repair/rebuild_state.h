@@ -1,0 +1,15 @@
+/* Builds the heads, the journal and the undo data anew from the published files, by folding each
+ * date again. This is how a repair reaches beyond calendar.restate, and how lost state returns.
+ * Confined to the thread that has the table. */
+#ifndef ADMIN_REPAIR_REBUILD_STATE_H
+#define ADMIN_REPAIR_REBUILD_STATE_H
+
+#include "admin/repair/repair.h"
+
+/* Leaves `through` as the last published date, and the dates from `horizon` on open to restatement.
+ * Changes that no date up to `through` reflects stay in the journal. Dates that have erased keys
+ * are staged without them. The ledger must be rehearsing. */
+BASE_MUST_USE bool consumer_thaw(consumer_repair *repair, base_date through, base_date horizon,
+                                 base_error *err);
+
+#endif

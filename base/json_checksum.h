@@ -1,0 +1,13 @@
+/* A checksum inside a JSON object. It is for what is read back from a file, where a changed
+ * digit would otherwise be believed. Any thread may call these. */
+#ifndef BASE_JSON_CHECKSUM_H
+#define BASE_JSON_CHECKSUM_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* Sets the member `xxh3` from the others. */
+void base_seal(json_t *object);
+bool base_is_sealed(const json_t *object);
+
+#endif

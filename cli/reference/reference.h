@@ -1,0 +1,27 @@
+/* The reference of the settings: their table, with the text around it. The help, the man page and
+ * docs/settings.md are three styles of it. For the main thread. */
+#ifndef CLI_REFERENCE_REFERENCE_H
+#define CLI_REFERENCE_REFERENCE_H
+
+#define CLI_REQUIRED "required"
+
+/* A row of a table. For a form of the syntax, `takes` and `fallback` are NULL. */
+typedef struct {
+    const char *name, *takes;
+    const char *fallback; /* CLI_REQUIRED, or empty if there is none */
+    const char *meaning;
+} cli_term;
+
+/* Each text is borrowed, and is one line of Markdown. An example is lines as they are to be typed.
+ */
+typedef struct {
+    void (*heading)(const char *text);
+    void (*paragraph)(const char *text);
+    void (*example)(const char *language, const char *lines);
+    void (*table)(const cli_term *titles); /* begins one */
+    void (*term)(const cli_term *term);
+} cli_style;
+
+void cli_reference_print(const cli_style *style);
+
+#endif

@@ -1,0 +1,17 @@
+/* Gives one setting its value. For the main thread. */
+#ifndef CONFIG_ASSIGN_H
+#define CONFIG_ASSIGN_H
+
+#include "base/arena.h"
+#include "config/known.h"
+
+/* Replaces the earlier value; an empty one unsets a text or a list. What it stores lives in
+ * `memory`, and is never changed in place, so `values` may be a copy of other values. If the
+ * setting is historic, its plain spelling goes into the table's `history`. */
+BASE_MUST_USE bool cli_assign(cli_values *values, const cli_setting *setting, const char *key,
+                              const char *text, base_arena *memory, base_error *err);
+
+/* Appends to a list in `memory`, leaving any copy of the list as it is. */
+void cli_append(base_strings *list, const char *text, base_arena *memory);
+
+#endif

@@ -1,0 +1,22 @@
+/* Rules for single values that their kinds do not cover. Each is a `check` of config/known.h:
+ * it passes a text that is unset, and fails with BASE_USAGE. For the main thread. */
+#ifndef CONFIG_CHECKS_H
+#define CONFIG_CHECKS_H
+
+#include "base/error.h"
+
+/* Of a base_strings. */
+BASE_MUST_USE bool cli_check_topics(const void *list, base_error *err);
+BASE_MUST_USE bool cli_check_skippable(const void *list, base_error *err);
+BASE_MUST_USE bool cli_check_position(const void *list, base_error *err);
+
+/* Of a `const char *`. The first also makes the zone the process's own. */
+BASE_MUST_USE bool cli_check_placeholder(const void *text, base_error *err);
+BASE_MUST_USE bool cli_check_zone(const void *text, base_error *err);
+BASE_MUST_USE bool cli_check_address(const void *text, base_error *err);
+BASE_MUST_USE bool cli_check_local(const void *text, base_error *err);
+BASE_MUST_USE bool cli_check_location(const void *text, base_error *err);
+/* A name that can stand in a path and in SQL as it is. */
+BASE_MUST_USE bool cli_check_plain_name(const void *text, base_error *err);
+
+#endif

@@ -1,0 +1,195 @@
+#include "config/known.h"
+
+#include "config/checks.h"
+
+#define AT(member) offsetof(cli_values, member)
+
+static const char *const id_names[] = {"auto", "global", "content", NULL};
+static const char *const instant_names[] = {"utc", "local", NULL};
+static const char *const addressing_names[] = {"auto", "path", "virtual", NULL};
+static const char *const auth_names[] = {"simple", "kerberos", NULL};
+static const char *const log_format_names[] = {"text", "json", NULL};
+
+/* clang-format off */
+const cli_setting cli_known_settings[] = {
+    {"source", "registry", CLI_TEXT, AT(options.registry.location), .required_by = CLI_NEEDS_SOURCE,
+     .help = "A schema [registry's URL, or a folder](sources.md#framings-and-registries)"},
+    {"source", "registry_user", CLI_TEXT, AT(options.registry.credentials.user),
+     .help = "The user for basic authentication"},
+    {"source", "registry_password", CLI_TEXT, AT(options.registry.credentials.password),
+     .help = "That user's password"},
+    {"source", "registry_token", CLI_TEXT, AT(options.registry.credentials.token),
+     .help = "A bearer token"},
+    {"source", "registry_ca", CLI_TEXT, AT(options.registry.credentials.ca),
+     .help = "A PEM file of the authorities to trust"},
+    {"source", "registry_cert", CLI_TEXT, AT(options.registry.credentials.certificate),
+     .help = "A PEM file with a client certificate"},
+    {"source", "registry_key", CLI_TEXT, AT(options.registry.credentials.key),
+     .help = "A PEM file with that certificate's key"},
+    {"source", "registry_ids", CLI_CHOICE, AT(options.registry.ids), "auto", .choices = id_names,
+     .help = "What the id in a record's prefix is to Apicurio"},
+    {"source", "topics", CLI_LIST, AT(options.topics), .check = cli_check_topics,
+     .help = "Topics and patterns. Each topic makes a table: `shop.crm.users` becomes "
+             "`shop_crm_users`"},
+    {"source", "timeout", CLI_DURATION, AT(options.timeout_ms), "30s",
+     .help = "How long a command bears an outage, and `run --until` a failing hook. The service "
+             "never gives up"},
+    {"source", "placeholder", CLI_TEXT, AT(table.schema.placeholder),
+     SCHEMA_PLACEHOLDER, .per_table = true, .check = cli_check_placeholder,
+     .help = "The connector's `unavailable.value.placeholder`: a text, or `hex:` and its bytes"},
+
+    {"source NAME", "idle", CLI_DURATION, AT(source.idle_ms),
+     .help = "After this much silence, [close dates](files.md#when-a-date-closes) without word "
+             "from the source. A stopped connector then looks like a quiet day, until its changes "
+             "restate it"},
+    {"source NAME", "retired", CLI_FLAG, AT(retired), "false",
+     .help = "The source is gone for good. No date waits for it, and its rows yield to another "
+             "origin's with the same key"},
+
+    {"calendar", "timezone", CLI_TEXT, AT(timezone), .required_by = CLI_NEEDS_CALENDAR,
+     .historic = true, .check = cli_check_zone,
+     .help = "A name from the zone database, such as `Asia/Shanghai`"},
+    {"calendar", "day_start", CLI_CLOCK, AT(options.day_start_seconds), "00:00", .historic = true,
+     .help = "The local time at which a business date begins"},
+    {"calendar", "grace", CLI_DURATION, AT(options.grace_ms), "5m",
+     .help = "How far past a date's end a source must be before the date closes"},
+    {"calendar", "settle", CLI_DURATION, AT(options.settle_ms), "1m",
+     .help = "How long a connector may take to reach all of its partitions"},
+    {"calendar", "restate", CLI_DAYS, AT(options.restate_days), "35d",
+     .help = "How far before the last published date a late change is applied. The state keeps "
+             "that many days of changes"},
+    {"calendar", "first_date", CLI_DATE, AT(table.state.first_date), .historic = true,
+     .per_table = true,
+     .help = "The chain's first date. Earlier changes count on it"},
+
+    {"state", "dir", CLI_TEXT, AT(options.state_folder), .required_by = CLI_NEEDS_FOLDERS,
+     .check = cli_check_local,
+     .help = "The state's folder, on a local disk"},
+    {"state", "memory", CLI_SIZE, AT(options.memory_bytes), "512M",
+     .help = "Sizes the buffers and caches that all tables share. It is a budget, not a hard "
+             "limit"},
+    {"state", "threads", CLI_COUNT, AT(options.threads), .unset = "one for each core",
+     .help = "Workers that save and publish, but no more than one for each 128M of `memory`. On a "
+             "large table, a worker reads and writes through a few more threads. Above 2, up to "
+             "three others share the decoding of a backlog"},
+
+    {"output", "dir", CLI_TEXT, AT(options.output_folder), .required_by = CLI_NEEDS_FOLDERS,
+     .check = cli_check_location,
+     .help = "A folder, or the URL of one in [S3 or HDFS](stores.md). Each table gets a folder in "
+             "it"},
+    {"output", "format", CLI_CHOICE, AT(options.encoding.format), "parquet", .historic = true,
+     .choices = sink_format_names,
+     .help = "The [format](hive.md#formats) of the data files"},
+    {"output", "compression", CLI_CHOICE, AT(options.encoding.codec), "snappy",
+     .choices = sink_codec_names,
+     .help = "For the files that are written from now on"},
+    {"output", "part_size", CLI_SIZE, AT(options.encoding.part_bytes), "256M",
+     .help = "A file ends soon after it reaches this size"},
+    {"output", "instants", CLI_EITHER, AT(table.state.local_instants), "utc", .historic = true,
+     .choices = instant_names,
+     .help = "The clock in which zoned timestamps are written; `local` is the calendar's zone"},
+    {"output", "on_publish", CLI_WORDS, AT(options.hook),
+     .help = "What to run [after each publication](#on_publish)"},
+    {"output", "on_publish_timeout", CLI_DURATION, AT(options.hook_timeout_ms), "10m",
+     .help = "After this the program and its children are killed, which counts as a failure"},
+
+    {"s3", "endpoint", CLI_TEXT, AT(options.store.s3.endpoint),
+     .unset = "`AWS_ENDPOINT_URL_S3`, `AWS_ENDPOINT_URL`, else Amazon's for the region",
+     .help = "`https://HOST` or `http://HOST`, with at most a port, and without the bucket"},
+    {"s3", "region", CLI_TEXT, AT(options.store.s3.region),
+     .unset = "`AWS_REGION`, `AWS_DEFAULT_REGION`, else `us-east-1`",
+     .help = "The region for which requests are signed"},
+    {"s3", "addressing", CLI_CHOICE, AT(options.store.s3.addressing), "auto",
+     .choices = addressing_names,
+     .help = "`virtual` puts the bucket in the host's name, and `path` in the path. `auto` is "
+             "`path` if there is an endpoint, or a dot or underscore in the bucket's name. OSS and "
+             "COS need `virtual`"},
+    {"s3", "access_key", CLI_TEXT, AT(options.store.s3.access_key), .unset = "`AWS_ACCESS_KEY_ID`",
+     .help = "If this or either of the next two is set, none of the three variables is read"},
+    {"s3", "secret_key", CLI_TEXT, AT(options.store.s3.secret_key),
+     .unset = "`AWS_SECRET_ACCESS_KEY`",
+     .help = "The access key's secret"},
+    {"s3", "session_token", CLI_TEXT, AT(options.store.s3.session_token),
+     .unset = "`AWS_SESSION_TOKEN`",
+     .help = "For temporary credentials"},
+    {"s3", "ca", CLI_TEXT, AT(options.store.s3.ca), .unset = "`AWS_CA_BUNDLE`, else the system's",
+     .help = "A PEM file of the authorities to trust"},
+
+    {"hdfs", "namenodes", CLI_LIST, AT(options.store.hdfs.namenodes),
+     .unset = "the one in `output.dir`",
+     .help = "The HTTP addresses of all the NameNodes. Requests go to whichever is active, and the "
+             "name in `output.dir` is then only for engines"},
+    {"hdfs", "auth", CLI_EITHER, AT(options.store.hdfs.kerberos), "simple", .choices = auth_names,
+     .help = "`simple` sends a user's name; `kerberos` uses SPNEGO"},
+    {"hdfs", "user", CLI_TEXT, AT(options.store.hdfs.user),
+     .unset = "`HADOOP_USER_NAME`, else the process's user",
+     .help = "The name for `simple`"},
+    {"hdfs", "ca", CLI_TEXT, AT(options.store.hdfs.ca), .unset = "the system's",
+     .help = "A PEM file of the authorities to trust"},
+
+    {"cluster", "name", CLI_TEXT, AT(options.cluster), .check = cli_check_plain_name,
+     .help = "Instances with the same name [share the tables](cluster.md). Small letters, digits "
+             "and underscores"},
+    {"cluster", "instance", CLI_TEXT, AT(options.instance), .unset = "`HOST:STATE_DIR`",
+     .help = "What `status` and messages call this instance. No two may have the same"},
+
+    {"log", "level", CLI_CHOICE, AT(options.log_level), "info", .choices = base_log_level_names,
+     .help = "`debug` adds librdkafka's lines, such as those that `kafka.debug` asks for, also in "
+             "`doctor`"},
+    {"log", "format", CLI_EITHER, AT(options.log_json), "text", .choices = log_format_names,
+     .help = "The form of [the lines](operations.md#the-log)"},
+
+    {"metrics", "listen", CLI_TEXT, AT(options.metrics_listen), .check = cli_check_address,
+     .help = "Where `run` serves [`/metrics`, `/healthz` and `/readyz`](operations.md#monitoring). "
+             "`9464` is that port of 127.0.0.1, and `0.0.0.0:9464` or `[::]:9464` serves other "
+             "machines too. Port 0 takes a free one, which the log names"},
+
+    {"chain", "interval", CLI_EITHER, AT(table.chain.closed_interval), "half-open",
+     .historic = true, .per_table = true, .choices = sink_interval_names,
+     .help = "A row that is replaced on D ends on D. With `closed` it ends on the day before, and "
+             "queries use `D <= end_date`"},
+    {"chain", "open_end", CLI_DATE, AT(table.chain.open_end), "3000-12-31", .historic = true,
+     .per_table = true,
+     .help = "The end date of an open row"},
+    {"chain", "date_type", CLI_EITHER, AT(table.chain.string_dates), "date", .historic = true,
+     .per_table = true, .choices = sink_date_type_names,
+     .help = "The type of the two date columns. A string is `YYYY-MM-DD`"},
+    {"chain", "start_column", CLI_NAME, AT(table.chain.start_column), "start_date",
+     .historic = true, .per_table = true,
+     .help = "The column with a version's first date"},
+    {"chain", "end_column", CLI_NAME, AT(table.chain.end_column), "end_date", .historic = true,
+     .per_table = true,
+     .help = "The column with its end date"},
+
+    {"table NAME", "topics", CLI_LIST, AT(table.topics), .check = cli_check_topics,
+     .help = "Topics and patterns. Several [shards](files.md#shards) merge into the one table. A "
+             "topic feeds only one table"},
+    /* Not historic: what must stay is the key itself, which the state knows, however it is given. */
+    {"table NAME", "key", CLI_NAMES, AT(table.schema.key), .unset = "the fields of the Kafka key",
+     .help = "The key's columns. Changing the key holds the table, like a setting marked †"},
+    {"table NAME", "ignore", CLI_NAMES, AT(table.state.ignore), .historic = true,
+     .help = "Columns whose changes alone open no version"},
+    {"table NAME", "exclude", CLI_NAMES, AT(table.schema.exclude), .historic = true,
+     .help = "Columns that are neither stored nor published"},
+    {"table NAME", "always_skip", CLI_NAMES, AT(table.state.always_skip), .check = cli_check_skippable,
+     .help = "`partial`, `diverged` or both: the table is never [held](holds.md#going-on-regardless) for these, and the dates that they touch say `incomplete`"},
+    {"table NAME", "op", CLI_TEXT, AT(table.schema.op), .historic = true,
+     .help = "The field with the operation, in [another format](sources.md#flat-formats)"},
+    {"table NAME", "time", CLI_TEXT, AT(table.schema.time), .historic = true,
+     .help = "The field with the time, in such a format; or a [column of the row](files.md#dates) "
+             "to date changes by"},
+    {"table NAME", "position", CLI_LIST, AT(table.schema.position), .historic = true,
+     .check = cli_check_position,
+     .help = "The fields with the log position, in such a format"},
+    {"table NAME", "origin_column", CLI_NAME, AT(table.state.origin_column), .historic = true,
+     .help = "Adds a column with each row's origin, and makes it part of the key"},
+    {"table NAME", "type.COLUMN", CLI_COLUMN_TYPE, AT(table.state.types), .historic = true,
+     .help = "The column's type: `boolean`, `tinyint`, `smallint`, `int`, `bigint`, `float`, "
+             "`double`, `decimal(P,S)`, `date`, `timestamp`, `string` or `binary`"},
+    {"table NAME", "default.COLUMN", CLI_COLUMN_VALUE, AT(table.state.defaults), .historic = true,
+     .help = "The column's value in rows from before it was added, or `null`"},
+    {"table NAME", "rename.COLUMN", CLI_COLUMN_NAME, AT(table.schema.renames), .historic = true,
+     .help = "The name under which a source column is published"},
+    {0},
+};
+/* clang-format on */

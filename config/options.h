@@ -1,0 +1,59 @@
+/* Everything that the service and its tables can be told. All of it is borrowed, and never changes.
+ */
+#ifndef CONFIG_OPTIONS_H
+#define CONFIG_OPTIONS_H
+
+#include "base/log.h"
+#include "schema/event.h"
+#include "schema/registry/registry.h"
+#include "sink/stage.h"
+#include "state/chain/options.h"
+#include "storage/options.h"
+
+typedef struct {
+    const char *name;    /* NULL for the defaults */
+    base_strings topics; /* names, and patterns that start with ^ */
+    schema_options schema;
+    state_options state;
+    sink_chain chain;
+    json_t *history; /* the settings that can change history, as an object of strings */
+} consumer_table_options;
+
+typedef struct {
+    const char *name;
+    int64_t idle_ms; /* or zero */
+} consumer_source_options;
+
+typedef struct {
+    base_strings kafka_names, kafka_values;
+    schema_registry_options registry;
+    base_strings topics; /* each of these makes a table of its own */
+    int64_t timeout_ms;  /* how long a batch command bears an outage */
+    BASE_ARRAY(consumer_source_options) sources;
+
+    int32_t day_start_seconds;
+    int64_t grace_ms, settle_ms;
+    int32_t restate_days;
+
+    const char *state_folder;
+    size_t memory_bytes, threads;
+
+    const char *output_folder; /* a path, or the URL that is mounted as the store */
+    sink_store_options store;
+    sink_encoding encoding;
+    base_strings hook; /* a program and its arguments, or empty */
+    int64_t hook_timeout_ms;
+
+    const char *cluster;  /* its name, or NULL for a single instance */
+    const char *instance; /* what the cluster calls this one, or NULL */
+
+    /* For whoever runs the service. */
+    base_log_level log_level;
+    bool log_json;
+    const char *metrics_listen; /* or NULL */
+
+    BASE_ARRAY(consumer_table_options) tables;
+    consumer_table_options defaults;
+} consumer_options;
+
+#endif

@@ -1,0 +1,205 @@
+#include "config/routes.h"
+
+#include <ctype.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum {
+    BACKTRACK_STEPS_MAX = 20000, /* well under a millisecond */
+    DFA_WORKSPACE_INTS = 16384,
+};
+
+typedef struct {
+    const char *table; /* NULL if the topic's name gives it */
+    const char *topic;
+    pcre2_code *pattern; /* or NULL */
+} route;
+
+struct consumer_routes {
+    BASE_ARRAY(route) routes;
+};
+
+static bool compile(const char *table, const char *topic, route *out, base_error *err)
+{
+    *out = (route){table, topic};
+    if (topic[0] != '^') {
+        return true;
+    }
+    int code;
+    size_t offset;
+    out->pattern = pcre2_compile((PCRE2_SPTR)topic, PCRE2_ZERO_TERMINATED, 0, &code, &offset, NULL);
+    if (!out->pattern) {
+        PCRE2_UCHAR problem[128];
+        pcre2_get_error_message(code, problem, sizeof problem);
+        return BASE_FAIL(err, BASE_USAGE, "%s is not a regular expression: %s at offset %zu", topic,
+                         (const char *)problem, offset);
+    }
+    return true;
+}
+
+/* Returns PCRE2's code. On some names a pattern such as ^(\w+_?)+$ backtracks for years. The DFA
+ * matcher then answers in polynomial time, unless the pattern needs a back reference. */
+static int search(const pcre2_code *pattern, PCRE2_SPTR name)
+{
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    BASE_ASSERT(match && limits);
+    pcre2_set_match_limit(limits, BACKTRACK_STEPS_MAX);
+    int code = pcre2_match(pattern, name, PCRE2_ZERO_TERMINATED, 0, 0, match, limits);
+    if (code == PCRE2_ERROR_MATCHLIMIT) {
+        int *workspace = base_alloc(DFA_WORKSPACE_INTS, sizeof *workspace);
+        code = pcre2_dfa_match(pattern, name, PCRE2_ZERO_TERMINATED, 0, PCRE2_DFA_SHORTEST, match,
+                               limits, workspace, DFA_WORKSPACE_INTS);
+        free(workspace);
+    }
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(match);
+    return code;
+}
+
+static bool takes(const route *self, const char *name, bool *taken, base_error *err)
+{
+    if (!self->pattern) {
+        *taken = strcmp(self->topic, name) == 0;
+        return true;
+    }
+    int code = search(self->pattern, (PCRE2_SPTR)name);
+    *taken = code >= 0;
+    return *taken || code == PCRE2_ERROR_NOMATCH ||
+           BASE_FAIL(
+               err, BASE_USAGE,
+               "pattern %s takes too long on %s; write it without a repetition inside another",
+               self->topic, name);
+}
+
+bool consumer_routes_new(const consumer_options *options, consumer_routes **out, base_error *err)
+{
+    consumer_routes *routes = *out = base_alloc(1, sizeof *routes);
+    bool ok = true;
+    BASE_EACH (table, &options->tables) {
+        BASE_EACH (topic, &table->topics) {
+            ok = ok && compile(table->name, *topic, BASE_PUSH(&routes->routes, {0}), err);
+        }
+    }
+    BASE_EACH (topic, &options->topics) {
+        ok = ok && compile(NULL, *topic, BASE_PUSH(&routes->routes, {0}), err);
+    }
+    return ok;
+}
+
+void consumer_routes_free(consumer_routes *routes)
+{
+    if (routes) {
+        BASE_EACH (each, &routes->routes) {
+            pcre2_code_free(each->pattern);
+        }
+        free(routes->routes.items);
+        free(routes);
+    }
+}
+
+static char *name_after(const char *topic)
+{
+    char *name = base_strdup(topic);
+    for (char *at = name; *at; at++) {
+        *at = isalnum((unsigned char)*at) ? (char)tolower(*at) : '_';
+    }
+    return name;
+}
+
+/* gh-ost and pt-online-schema-change copy a table T to one called _T_SUFFIX. Either may put a time
+ * or more underscores around T, or cut it short. */
+bool consumer_is_shadow_table(const char *topic)
+{
+    static const char suffixes[][sizeof "_gho"] = {"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
+    const size_t suffix_length = sizeof *suffixes - 1;
+    const char *dot = strrchr(topic, '.'), *table = dot ? dot + 1 : topic;
+    size_t length = strlen(table);
+    if (table[0] != '_' || length <= 1 + suffix_length) {
+        return false;
+    }
+    for (size_t i = 0; i < BASE_COUNT(suffixes); i++) {
+        if (strcmp(table + length - suffix_length, suffixes[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool consumer_route(const consumer_routes *routes, const char *topic, char **table, base_error *err)
+{
+    const route *found = NULL;
+    *table = NULL;
+    /* Kafka's and Debezium's own topics start with two underscores. */
+    bool only_by_name = strncmp(topic, "__", 2) == 0 || consumer_is_shadow_table(topic);
+    BASE_EACH (each, &routes->routes) {
+        bool taken = false;
+        if (!(each->pattern && only_by_name) && !takes(each, topic, &taken, err)) {
+            return false;
+        }
+        if (!taken) {
+            continue;
+        }
+        if (found && each->table && each->table != found->table) {
+            return BASE_FAIL(
+                err, BASE_USAGE,
+                "topic %s is in both [table %s] and [table %s]; a topic feeds one table", topic,
+                found->table, each->table);
+        }
+        found = found ? found : each;
+    }
+    if (found) {
+        *table = found->table ? base_strdup(found->table) : name_after(topic);
+    }
+    return true;
+}
+
+bool consumer_routes_name(const consumer_routes *routes, const char *topic)
+{
+    BASE_EACH (each, &routes->routes) {
+        if (!each->pattern && strcmp(each->topic, topic) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool consumer_routes_lead(const consumer_routes *routes, const char *topic, const char *table)
+{
+    char *found;
+    base_error ignored;
+    bool leads =
+        consumer_route(routes, topic, &found, &ignored) && found && strcmp(found, table) == 0;
+    free(found);
+    return leads;
+}
+
+const consumer_table_options *consumer_table_section(const consumer_options *options,
+                                                     const char *table)
+{
+    BASE_EACH (section, &options->tables) {
+        if (strcmp(section->name, table) == 0) {
+            return section;
+        }
+    }
+    return &options->defaults;
+}
+
+void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
+                                 const char *table)
+{
+    *own = *consumer_table_section(options, table);
+    own->state.table = table;
+    own->state.renames = &own->schema.renames;
+}
+
+bool consumer_name_matches(const char *name_or_pattern, const char *name, bool *matches,
+                           base_error *err)
+{
+    route one;
+    *matches = false;
+    bool ok = compile(NULL, name_or_pattern, &one, err) && takes(&one, name, matches, err);
+    pcre2_code_free(one.pattern);
+    return ok;
+}

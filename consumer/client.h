@@ -1,0 +1,73 @@
+/* librdkafka, as one queue of records from the partitions that were started. It joins no consumer
+ * group: the offsets in the state are the truth. Confined to one thread, except where it says so.
+ */
+#ifndef CONSUMER_CLIENT_H
+#define CONSUMER_CLIENT_H
+
+#include <librdkafka/rdkafka.h>
+
+#include "consumer/log_reset.h"
+#include "consumer/probe.h"
+
+typedef struct consumer_client consumer_client;
+
+typedef struct {
+    schema_record content;
+    int64_t offset;
+    /* Appends each header as a sized name and a sized value. Takes `content.headers.context`. */
+    void (*list_headers)(void *context, base_buffer *out);
+    const schema_events *decoded; /* NULL unless that was done ahead */
+} consumer_record;
+
+/* `owner` is what the partition was started with. None of these may start or stop a partition. */
+typedef struct {
+    void (*record)(void *context, void *owner, const consumer_record *record);
+    /* There is no record before `offset` that was not delivered. */
+    void (*reached)(void *context, void *owner, int64_t offset);
+    /* The partition must be stopped, and may be started again. */
+    void (*broken)(void *context, void *owner, rd_kafka_resp_err_t code, const char *cause);
+    void *context;
+} consumer_receiver;
+
+/* A `brief` client answers quickly rather than idling cheaply. The caller owns *out, which is NULL
+ * on failure. A property that librdkafka refuses is BASE_USAGE. */
+BASE_MUST_USE bool consumer_client_open(const consumer_options *options, bool brief,
+                                        consumer_client **out, base_error *err);
+/* Accepts NULL. Stops every partition. */
+void consumer_client_close(consumer_client *client);
+
+BASE_MUST_USE bool consumer_client_start(consumer_client *client, const char *topic,
+                                         int32_t partition, int64_t offset, void *owner,
+                                         base_error *err);
+void consumer_client_stop(consumer_client *client, const char *topic, int32_t partition);
+
+/* Delivers what has arrived, or waits up to `wait_ms` for something to. */
+void consumer_client_poll(consumer_client *client, int wait_ms, const consumer_receiver *receiver);
+
+/* Stands in for a poll while there is no room for records: it waits alike, and takes none. Every
+ * partition stops fetching once librdkafka's queue is full, and nothing fetched is thrown away. */
+void consumer_client_pause(consumer_client *client, int wait_ms);
+
+/* A poll in two parts: take the messages, then deliver each in order. */
+typedef struct {
+    size_t count, bytes;
+    consumer_moment moment;
+} consumer_haul;
+consumer_haul consumer_client_take(consumer_client *client, int wait_ms);
+void consumer_client_deliver(const consumer_client *client, size_t index,
+                             const schema_events *decoded, const consumer_receiver *receiver);
+/* If a message that was taken is a record, fills it in and returns its owner; else NULL. Any thread
+ * may call it, for a message that no other is using. */
+void *consumer_client_peek(const consumer_client *client, size_t index, consumer_record *record);
+
+/* librdkafka's latest complaint about a broker, or "". */
+const char *consumer_client_trouble(const consumer_client *client);
+
+/* The client owns it. A receiver may use it. */
+consumer_probe *consumer_client_probe(consumer_client *client);
+
+/* Any thread may call these two. The first ends a poll's wait; its argument is the client. */
+void consumer_client_wake(void *client);
+rd_kafka_t *consumer_client_handle(const consumer_client *client);
+
+#endif

@@ -1,0 +1,23 @@
+/* Keeps librdkafka's fetching one response ahead of the polls. When its queue is full, librdkafka
+ * before 2.2 stops fetching for a whole second; its threads pause here instead, and only briefly.
+ *
+ * They pause with a response that they have yet to parse. Parsing allocates records and counts
+ * references, and would fight for locks and cache lines with a poll that takes or frees them. */
+#ifndef CONSUMER_FETCH_THROTTLE_H
+#define CONSUMER_FETCH_THROTTLE_H
+
+#include <librdkafka/rdkafka.h>
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    size_t waiting_bytes; /* of the responses that no poll has taken yet */
+} consumer_pace;
+
+/* The pace must outlive the client that is made from `conf`. */
+void consumer_pace_install(consumer_pace *pace, rd_kafka_conf_t *conf);
+/* Call once a poll has taken what was waiting, before it works on that. */
+void consumer_pace_release(consumer_pace *pace);
+
+#endif

@@ -1,0 +1,37 @@
+/* Makes librdkafka's handles from the [kafka] settings. Any thread may call it. */
+#ifndef CONSUMER_HANDLE_H
+#define CONSUMER_HANDLE_H
+
+#include <librdkafka/rdkafka.h>
+
+#include "config/options.h"
+
+/* A list of these ends in one without a name. */
+typedef struct {
+    const char *name, *value;
+} consumer_property;
+
+/* The value that the user gave a property, or else `fallback`. */
+const char *consumer_property_value(const consumer_options *options, const char *name,
+                                    const char *fallback);
+
+/* Takes `conf`. The user's properties override `tuned`, and `fixed` overrides them; the user's
+ * group.id is left out. The caller owns *out, which is NULL after a failure. A setting that
+ * librdkafka refuses is BASE_USAGE. */
+BASE_MUST_USE bool consumer_handle_new(const consumer_options *options, rd_kafka_conf_t *conf,
+                                       const consumer_property *tuned,
+                                       const consumer_property *fixed, rd_kafka_t **out,
+                                       base_error *err);
+/* The same, for a handle that produces. */
+BASE_MUST_USE bool consumer_producer_new(const consumer_options *options, rd_kafka_conf_t *conf,
+                                         const consumer_property *fixed, rd_kafka_t **out,
+                                         base_error *err);
+
+/* Destroys a handle, and accepts NULL. librdkafka may wait for a broker or a name server without
+ * end, so after a few seconds this gives false and leaves it to another thread. Whatever its
+ * callbacks use must then stay. */
+bool consumer_handle_close(rd_kafka_t *kafka);
+/* The same, for one that must first leave its consumer group. */
+bool consumer_handle_leave(rd_kafka_t *kafka);
+
+#endif

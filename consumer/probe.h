@@ -1,0 +1,52 @@
+/* Looks at a partition's log as the broker has it, through a connection of its own.
+ *
+ * A consumer is given neither transaction markers nor aborted records, so the offsets that it gets
+ * have holes. Compaction leaves holes too, and only those lose changes. The probe tells them apart:
+ * it reads aborted records, and sees its position move over each marker. That needs no right but to
+ * read the topic. A question blocks for a round trip, or for a few seconds in an outage. Confined
+ * to one thread. */
+#ifndef CONSUMER_PROBE_H
+#define CONSUMER_PROBE_H
+
+#include "consumer/handle.h"
+
+/* Zero it, then set the options. It connects when it is first asked. */
+typedef struct {
+    const consumer_options *options;
+    rd_kafka_t *kafka;
+} consumer_probe;
+
+void consumer_probe_close(consumer_probe *probe);
+
+/* Offsets that have no record: a marker, or a range that compaction has removed. */
+typedef struct {
+    int64_t from, until;
+    bool removed;
+} consumer_hole;
+
+/* A partition, and what is known of its holes, which spares most questions. Zero it, then set the
+ * first group of fields. */
+typedef struct {
+    const char *topic; /* borrowed */
+    int32_t partition, leader;
+
+    BASE_ARRAY(consumer_hole) ahead; /* in order, as far as the last question happened to see */
+    size_t passed;
+    bool only_markers; /* it saw some, and nothing removed */
+    bool uncompacted;  /* the topic's configuration says so */
+    int64_t describe_due_ms;
+} consumer_holes;
+
+void consumer_holes_free(consumer_holes *holes);
+
+/* Whether compaction has removed any of the offsets from `from` up to `until`, for which a consumer
+ * was given no record. Ask in the order of offsets. An outage is BASE_UNAVAILABLE. */
+BASE_MUST_USE bool consumer_probe_is_removed(consumer_probe *probe, consumer_holes *holes,
+                                             int64_t from, int64_t until, bool *removed,
+                                             base_error *err);
+
+/* True only if Kafka answers, and has a record with that timestamp at the offset. */
+bool consumer_probe_finds(consumer_probe *probe, const char *topic, int32_t partition,
+                          int64_t offset, int64_t timestamp_ms);
+
+#endif

@@ -1,0 +1,31 @@
+/* A file that is read in ranges. Errors leave it to the caller to name the path. Confined to one
+ * thread at a time. */
+#ifndef FORMAT_INPUT_H
+#define FORMAT_INPUT_H
+
+#include "storage/file.h"
+
+typedef struct {
+    sink_store_file file;
+    uint64_t bytes;
+    struct XXH3_state_s *hash; /* of the first `hashed` bytes; NULL unless it is followed */
+    uint64_t hashed;
+} sink_input;
+
+/* Close it even after a failure. */
+BASE_MUST_USE bool sink_input_open(sink_input *input, const char *path, base_error *err);
+/* Appends exactly `size` bytes. A range outside the file fails before anything is allocated. */
+BASE_MUST_USE bool sink_input_read(sink_input *input, uint64_t offset, uint64_t size,
+                                   base_buffer *out, base_error *err);
+
+/* Reading from front to back gives the file's checksum almost for free. After sink_input_follow,
+ * sink_input_advance reads like sink_input_read, and hashes the range and what it passed over. */
+void sink_input_follow(sink_input *input);
+BASE_MUST_USE bool sink_input_advance(sink_input *input, uint64_t offset, uint64_t size,
+                                      base_buffer *out, base_error *err);
+/* Hashes the rest of a followed file, and gives its XXH3. */
+BASE_MUST_USE bool sink_input_checksum(sink_input *input, uint64_t *checksum, base_error *err);
+
+void sink_input_close(sink_input *input);
+
+#endif

@@ -1,0 +1,24 @@
+/* Finds the distinct values of a column chunk, if there are few enough to be worth a dictionary.
+ * One serves every column in turn, so memory does not grow with the table's width. Confined to one
+ * thread at a time. */
+#ifndef FORMAT_PARQUET_DICTIONARY_H
+#define FORMAT_PARQUET_DICTIONARY_H
+
+#include "base/buffer.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    base_buffer entries; /* in the PLAIN encoding */
+    size_t count;
+    unsigned bits;     /* in an index */
+    uint16_t *indexes; /* for each value, its entry */
+    size_t capacity;
+    struct sink_slot *slots;
+} sink_dictionary;
+
+/* Takes `count` values in the PLAIN encoding. False if they are better left so. */
+bool sink_dictionary_build(sink_dictionary *dictionary, base_bytes values, size_t count,
+                           size_t width);
+void sink_dictionary_free(sink_dictionary *dictionary);
+
+#endif

@@ -1,0 +1,253 @@
+/* Reads the footer, then one row group at a time, and decodes a few rows at a time by column. */
+#include <inttypes.h>
+
+#include "format/driver.h"
+#include "format/parquet/cursor.h"
+
+/* Far above what the writer makes, yet a damaged size cannot ask for all the memory there is. */
+#define FOOTER_BYTES_MAX (64 * BASE_MIB)
+#define GROUP_BYTES_MAX (FORMAT_BLOCK_MAX + 64 * BASE_MIB)
+#define MAGIC_BYTES (sizeof SINK_PARQUET_MAGIC - 1)
+#define TAIL_BYTES (sizeof(uint32_t) + MAGIC_BYTES)
+
+/* The decoded rows stay in the processor's nearest cache. */
+#define BATCH_VALUES 768
+
+typedef struct {
+    base_bytes entry; /* in the footer */
+    uint64_t first_row, rows;
+} row_group;
+
+typedef struct {
+    sink_source *source;
+    base_buffer footer_bytes;
+    BASE_ARRAY(row_group) groups;
+    uint64_t rows;
+
+    /* What is loaded. */
+    const row_group *group;
+    const bool *columns;
+    sink_chunk *chunks;
+    base_buffer chunk_bytes;
+    sink_cursor *cursors;
+    size_t budget_bytes;
+
+    schema_value *batch;
+    size_t batch_rows_max, batch_rows, batch_rows_given;
+    uint64_t next_row; /* after the batch */
+} parquet_reader;
+
+static bool load_footer(parquet_reader *reader, base_error *err)
+{
+    sink_input *input = &reader->source->input;
+    base_buffer *bytes = &reader->footer_bytes;
+    uint32_t size;
+    if (!sink_input_read(input, input->bytes - TAIL_BYTES, TAIL_BYTES, bytes, err) ||
+        !sink_input_read(input, 0, MAGIC_BYTES, bytes, err)) {
+        return false;
+    }
+    base_reader ends = base_reader_of(base_buffer_bytes(bytes));
+    base_read_into(&ends, &size, sizeof size);
+    if (!base_bytes_is(base_read_bytes(&ends, 2 * MAGIC_BYTES),
+                       SINK_PARQUET_MAGIC SINK_PARQUET_MAGIC) ||
+        size > FOOTER_BYTES_MAX) {
+        return BASE_FAIL(err, BASE_FAILED, "it is cut short, or is not Parquet");
+    }
+    bytes->size = 0;
+    return sink_input_read(input, input->bytes - TAIL_BYTES - size, size, bytes, err);
+}
+
+static bool list_groups(parquet_reader *reader, const sink_footer *footer, base_error *err)
+{
+    size_t count = reader->source->column_count;
+    const sink_chunk *first = reader->chunks, *last = first + count - 1;
+    uint64_t offset = MAGIC_BYTES;
+    bool ok = true;
+    for (base_reader in = base_reader_of(footer->groups); ok && base_reader_left(&in);) {
+        const uint8_t *entry = in.at;
+        ok = sink_group_read(&in, count, reader->chunks) && first->offset == offset &&
+             first->rows <= footer->rows - reader->rows &&
+             last->offset + last->packed_bytes - offset <= GROUP_BYTES_MAX;
+        BASE_PUSH(&reader->groups, {{entry, (size_t)(in.at - entry)}, reader->rows, first->rows});
+        offset = last->offset + last->packed_bytes;
+        reader->rows += first->rows;
+    }
+    uint64_t footer_offset = reader->source->input.bytes - TAIL_BYTES - reader->footer_bytes.size;
+    return (ok && reader->rows == footer->rows && offset == footer_offset) ||
+           BASE_FAIL(err, BASE_FAILED, "its list of row groups is damaged");
+}
+
+static bool start(sink_source *source, void **out, base_error *err)
+{
+    parquet_reader *reader = *out = base_alloc(1, sizeof *reader);
+    size_t count = source->column_count;
+    reader->source = source;
+    reader->chunks = base_alloc(count, sizeof *reader->chunks);
+    reader->cursors = base_alloc(count, sizeof *reader->cursors);
+    reader->batch_rows_max = BASE_MIN(BATCH_VALUES / count + 1, SINK_CURSOR_BATCH);
+    reader->batch = base_alloc(reader->batch_rows_max * count, sizeof *reader->batch);
+    sink_footer footer;
+    return load_footer(reader, err) &&
+           sink_footer_read(base_buffer_bytes(&reader->footer_bytes), source->columns, count,
+                            &footer, err) &&
+           list_groups(reader, &footer, err);
+}
+
+static bool refuse_column(const parquet_reader *reader, size_t column, uint64_t row,
+                          base_error *err)
+{
+    return BASE_FAIL(err, BASE_FAILED, "column %s is damaged at or after row %" PRIu64,
+                     reader->source->columns[column].name, row + 1);
+}
+
+/* Neighbouring chunks come in one read. */
+static bool read_chunks(parquet_reader *reader, base_error *err)
+{
+    sink_source *source = reader->source;
+    uint64_t size = 0;
+    reader->chunk_bytes.size = 0;
+    for (size_t i = 0; i < source->column_count; i++) {
+        const sink_chunk *chunk = &reader->chunks[i];
+        size = reader->columns[i] ? size + chunk->packed_bytes : 0;
+        if (size && (i + 1 == source->column_count || !reader->columns[i + 1]) &&
+            !sink_input_advance(&source->input, chunk->offset + chunk->packed_bytes - size, size,
+                                &reader->chunk_bytes, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool load_group(parquet_reader *reader, const row_group *group, const bool *columns,
+                       base_error *err)
+{
+    sink_source *source = reader->source;
+    base_reader entry = base_reader_of(group->entry);
+    BASE_ASSERT(sink_group_read(&entry, source->column_count, reader->chunks));
+    reader->group = NULL;
+    reader->columns = columns;
+    reader->budget_bytes = GROUP_BYTES_MAX;
+    source->coder.codec = reader->chunks->codec;
+    memset(reader->batch, 0, reader->batch_rows_max * source->column_count * sizeof *reader->batch);
+    if (!read_chunks(reader, err)) {
+        return false;
+    }
+    base_reader in = base_reader_of(base_buffer_bytes(&reader->chunk_bytes));
+    for (size_t i = 0; i < source->column_count; i++) {
+        sink_cursor *cursor = &reader->cursors[i];
+        sink_cursor_free(cursor);
+        *cursor = (sink_cursor){source->columns[i].type, &source->coder, &reader->budget_bytes};
+        if (columns[i] &&
+            !sink_cursor_open(cursor, base_read_bytes(&in, reader->chunks[i].packed_bytes),
+                              group->rows)) {
+            return refuse_column(reader, i, group->first_row, err);
+        }
+    }
+    reader->group = group;
+    return true;
+}
+
+/* Decodes from `row` on into the batch, and lowers *count to how many rows that was. */
+static bool decode_rows(parquet_reader *reader, uint64_t row, const bool *columns, size_t *count,
+                        base_error *err)
+{
+    const size_t width = reader->source->column_count;
+    const row_group *group =
+        reader->group && reader->group->first_row <= row ? reader->group : reader->groups.items;
+    while (row - group->first_row >= group->rows) {
+        group++;
+    }
+    if ((group != reader->group || columns != reader->columns) &&
+        !load_group(reader, group, columns, err)) {
+        return false;
+    }
+    *count = BASE_MIN(*count, group->first_row + group->rows - row);
+    for (size_t i = 0; i < width; i++) {
+        if (columns[i] && !sink_cursor_seek(&reader->cursors[i], row - group->first_row, count)) {
+            return refuse_column(reader, i, row, err);
+        }
+    }
+    for (size_t i = 0; i < width; i++) {
+        if (columns[i] &&
+            !sink_cursor_read(&reader->cursors[i], reader->batch + i, width, *count)) {
+            return refuse_column(reader, i, row, err);
+        }
+    }
+    return true;
+}
+
+static bool next(void *self, const schema_value **row, base_error *err)
+{
+    parquet_reader *reader = self;
+    if (reader->batch_rows_given == reader->batch_rows) {
+        size_t count = reader->batch_rows_max;
+        if (reader->next_row == reader->rows) {
+            return true;
+        }
+        if (!decode_rows(reader, reader->next_row, reader->source->wanted, &count, err)) {
+            return false;
+        }
+        reader->next_row += count;
+        reader->batch_rows = count;
+        reader->batch_rows_given = 0;
+    }
+    *row = reader->batch + reader->batch_rows_given++ * reader->source->column_count;
+    return true;
+}
+
+/* Statistics exist only for integers, and have no checksum. Bisection works for every key, and
+ * expands a page or two of the key's columns for each row group that it tries. */
+static bool find(void *self, const sink_probe *probe, int *order, base_error *err)
+{
+    parquet_reader *reader = self;
+    *order = -1;
+    for (uint64_t end = reader->rows; reader->next_row < end;) {
+        uint64_t middle = reader->next_row + (end - reader->next_row) / 2;
+        if (!decode_rows(reader, middle, probe->columns, &(size_t){1}, err)) {
+            return false;
+        }
+        int found = probe->compare(probe->context, reader->batch);
+        if (found < 0) {
+            reader->next_row = middle + 1;
+        } else {
+            end = middle;
+            *order = found;
+        }
+    }
+    return true;
+}
+
+static void release(void *self)
+{
+    parquet_reader *reader = self;
+    for (size_t i = 0; i < reader->source->column_count; i++) {
+        sink_cursor_free(&reader->cursors[i]);
+    }
+    base_buffer_free(&reader->footer_bytes);
+    base_buffer_free(&reader->chunk_bytes);
+    free(reader->groups.items);
+    free(reader->batch);
+    free(reader->chunks);
+    free(reader->cursors);
+    free(reader);
+}
+
+/* The wanted chunks of a row group as they are stored, and a page of each expanded. */
+static size_t memory(const sink_file *file, const sink_source *source)
+{
+    const uint64_t group_rows = BASE_MIN(file->rows, SINK_GROUP_ROWS);
+    uint64_t plain = 0, expanded = 0;
+    for (size_t i = 0; i < source->column_count && file->rows; i++) {
+        size_t width = sink_plain_width(source->columns[i].type);
+        if (source->wanted[i]) {
+            plain += width ? width * group_rows : SINK_GROUP_BYTES;
+            expanded += width ? width * BASE_MIN(group_rows, SINK_PAGE_ROWS) : SINK_PAGE_BYTES;
+        }
+    }
+    uint64_t packed = BASE_MIN(BASE_MIN(plain, file->bytes), SINK_GROUP_BYTES);
+    size_t fixed = source->column_count * (sizeof(sink_cursor) + BASE_KIB) +
+                   BATCH_VALUES * sizeof(schema_value);
+    return packed + BASE_MIN(expanded, SINK_GROUP_BYTES) + fixed;
+}
+
+const sink_reader sink_parquet_reader = {start, next, find, release, memory, .bisects = true};

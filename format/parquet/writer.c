@@ -1,0 +1,202 @@
+/* Gathers rows into columns, and writes them out a row group at a time. A second thread encodes
+ * each group while the next one is gathered. */
+#include "base/async_task.h"
+#include "format/driver.h"
+#include "format/parquet/pages.h"
+#include "format/parquet/plain.h"
+
+/* With the limits of a row group, these bound a writer's memory, however wide or empty the rows
+ * are. */
+#define GROUP_CELLS (8 * BASE_MIB) /* each may cost a bit, for being NULL */
+#define HELD_BYTES (13 * BASE_MIB)
+#define FOOTER_BYTES (2 * BASE_MIB)
+
+#define WORTH_A_THREAD_BYTES (256 * BASE_KIB)
+
+typedef struct {
+    sink_gathered *columns;
+    size_t rows, bytes;
+} group;
+
+typedef struct {
+    sink_target *target;
+    group gathering;
+    size_t rows_max, bytes_max;
+
+    base_aide aide; /* has the rest while it works */
+    group writing;
+    sink_chunk *chunks;
+    sink_pages pages;
+    sink_footer footer;
+    base_buffer groups;
+} parquet_writer;
+
+static group new_group(const sink_target *target)
+{
+    sink_gathered *columns = base_alloc(target->column_count, sizeof *columns);
+    for (size_t i = 0; i < target->column_count; i++) {
+        columns[i].type = (uint8_t)target->columns[i].type.id;
+        columns[i].width = (uint8_t)sink_plain_width(target->columns[i].type);
+    }
+    return (group){columns};
+}
+
+static void *start(sink_target *target)
+{
+    BASE_ASSERT(target->column_count > 0);
+    parquet_writer *writer = base_alloc(1, sizeof *writer);
+    writer->target = writer->pages.target = target;
+    writer->gathering = new_group(target);
+    writer->writing = new_group(target);
+    writer->chunks = base_alloc(target->column_count, sizeof *writer->chunks);
+    writer->rows_max = BASE_MIN(SINK_GROUP_ROWS, GROUP_CELLS / target->column_count);
+    writer->bytes_max = BASE_MIN(SINK_GROUP_BYTES, target->part_bytes);
+    return writer;
+}
+
+static bool write_magic(parquet_writer *writer, base_error *err)
+{
+    return sink_output_write(&writer->target->output, base_bytes_of(SINK_PARQUET_MAGIC), err);
+}
+
+/* Buffers are kept from group to group. As the bulk of the rows moves from column to column, each
+ * would come to hold a whole group's worth, unless they gave back what they do not use. */
+static void trim_columns(parquet_writer *writer)
+{
+    for (size_t i = 0; i < writer->target->column_count; i++) {
+        base_buffer *values = &writer->gathering.columns[i].values;
+        values->capacity = values->size + 1;
+        values->data = base_realloc(values->data, values->capacity, 1);
+    }
+}
+
+static void clear_column(sink_gathered *column)
+{
+    column->values.size = 0;
+    free(column->nulls);
+    column->nulls = NULL;
+    column->null_count = 0;
+}
+
+static bool write_group(void *self, base_error *err)
+{
+    parquet_writer *writer = self;
+    const sink_target *target = writer->target;
+    group *rows = &writer->writing;
+    if (target->output.bytes == 0 && !write_magic(writer, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < target->column_count; i++) {
+        if (!sink_pages_write(&writer->pages, &rows->columns[i], rows->rows, &writer->chunks[i],
+                              err)) {
+            return false;
+        }
+        clear_column(&rows->columns[i]);
+    }
+    sink_group_write(target->columns, target->column_count, writer->chunks, &writer->groups);
+    writer->footer.group_count++;
+    writer->footer.rows += rows->rows;
+    *rows = (group){rows->columns};
+    return true;
+}
+
+/* A group that may fill the part is written at once, since the next row depends on that. So is one
+ * that a huge value has swollen, of which memory should hold no two. */
+static bool end_group(parquet_writer *writer, bool last, base_error *err)
+{
+    sink_target *target = writer->target;
+    if (!base_aide_wait(&writer->aide, err)) {
+        return false;
+    }
+    group gathered = writer->gathering;
+    writer->gathering = writer->writing;
+    writer->writing = gathered;
+    if (!last && gathered.bytes < HELD_BYTES && writer->groups.size < FOOTER_BYTES / 2 &&
+        target->output.bytes + 2 * HELD_BYTES < target->part_bytes) {
+        base_aide_start(&writer->aide, write_group, writer);
+        return true;
+    }
+    bool ok = gathered.rows == 0 || write_group(writer, err);
+    target->full =
+        target->output.bytes >= target->part_bytes || writer->groups.size >= FOOTER_BYTES;
+    writer->writing = writer->gathering;
+    writer->gathering = (group){gathered.columns};
+    return ok;
+}
+
+static void add_null(const parquet_writer *writer, sink_gathered *column)
+{
+    if (!column->nulls) {
+        column->nulls = base_alloc(writer->rows_max / 8 + 1, 1);
+    }
+    column->nulls[writer->gathering.rows / 8] |= 1 << writer->gathering.rows % 8;
+    column->null_count++;
+}
+
+static bool add(void *self, const schema_value *row, base_error *err)
+{
+    parquet_writer *writer = self;
+    group *rows = &writer->gathering;
+    size_t bytes = rows->bytes, held_bytes = 0;
+    sink_gathered *column = rows->columns;
+    for (const schema_value *end = row + writer->target->column_count; row < end; row++, column++) {
+        if (row->kind == SCHEMA_NULL) {
+            add_null(writer, column);
+        } else {
+            bytes += sink_plain_put(&column->values, column->type, column->width, row);
+        }
+        held_bytes += column->values.capacity;
+    }
+    rows->bytes = bytes;
+    bool ok = (++rows->rows < writer->rows_max && bytes < writer->bytes_max) ||
+              end_group(writer, false, err);
+    if (held_bytes > HELD_BYTES) {
+        trim_columns(writer);
+    }
+    return ok;
+}
+
+static bool hurry(void *self, base_error *err)
+{
+    parquet_writer *writer = self;
+    return writer->gathering.bytes < WORTH_A_THREAD_BYTES || end_group(writer, false, err);
+}
+
+static bool finish(void *self, base_error *err)
+{
+    parquet_writer *writer = self;
+    sink_target *target = writer->target;
+    if (!end_group(writer, true, err) || (target->output.bytes == 0 && !write_magic(writer, err))) {
+        return false;
+    }
+    base_buffer tail = {0};
+    writer->footer.groups = base_buffer_bytes(&writer->groups);
+    sink_footer_write(target->columns, target->column_count, &writer->footer, &tail);
+    base_buffer_append(&tail, &(uint32_t){(uint32_t)tail.size}, sizeof(uint32_t));
+    bool ok = sink_output_write(&target->output, base_buffer_bytes(&tail), err);
+    base_buffer_free(&tail);
+    return ok && write_magic(writer, err);
+}
+
+static void free_group(group *rows, size_t column_count)
+{
+    for (size_t i = 0; i < column_count; i++) {
+        base_buffer_free(&rows->columns[i].values);
+        free(rows->columns[i].nulls);
+    }
+    free(rows->columns);
+}
+
+static void release(void *self)
+{
+    parquet_writer *writer = self;
+    base_aide_free(&writer->aide);
+    free_group(&writer->gathering, writer->target->column_count);
+    free_group(&writer->writing, writer->target->column_count);
+    sink_pages_free(&writer->pages);
+    base_buffer_free(&writer->groups);
+    free(writer->chunks);
+    free(writer);
+}
+
+const sink_writer sink_parquet_writer = {start, add, hurry, finish, release};

@@ -1,0 +1,115 @@
+/* A Kafka record, the settings that say how to read it, and the change that it turns out to be. */
+#ifndef SCHEMA_EVENT_H
+#define SCHEMA_EVENT_H
+
+#include "schema/layout.h"
+#include "schema/names.h"
+#include "schema/registry/id.h"
+#include "schema/value.h"
+
+#define SCHEMA_PLACEHOLDER "__debezium_unavailable_value"
+#define SCHEMA_RECORD_BYTES_MAX (128 * BASE_MIB)
+
+typedef struct {
+    base_bytes key, value; /* `data` is NULL for a null */
+    int64_t timestamp_ms;  /* not above zero if there is none */
+    schema_headers headers;
+    base_bytes topic;
+    int64_t fetched_ms; /* on the steady clock; zero for a record that was stored */
+} schema_record;
+
+typedef struct {
+    base_strings key, exclude; /* in lower case */
+    schema_column_settings renames;
+    const char *op, *time; /* fields, such as op_type or meta.op; or NULL */
+    base_strings position;
+    const char *placeholder;
+    int32_t day_start_seconds;
+} schema_options;
+
+/* A place in the source's log, in commit order. */
+enum {
+    SCHEMA_POSITION_PARTS = 3
+};
+typedef struct {
+    schema_uint128 parts[SCHEMA_POSITION_PARTS];
+} schema_position;
+
+static inline int schema_position_compare(const schema_position *a, const schema_position *b)
+{
+    for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
+        if (a->parts[i] != b->parts[i]) {
+            return a->parts[i] < b->parts[i] ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+typedef enum {
+    SCHEMA_IGNORE, /* a heartbeat, a message or a transaction's boundary */
+    SCHEMA_DDL,
+    SCHEMA_PUT,
+    SCHEMA_DELETE,
+    SCHEMA_TRUNCATE,
+} schema_op;
+
+/* What a put says of its key's earlier row. */
+typedef enum {
+    SCHEMA_UPSERT, /* nothing */
+    SCHEMA_INSERT,
+    SCHEMA_UPDATE,
+} schema_put;
+
+/* What an event tells of its log, besides its position. A number that it lacks is zero. */
+typedef struct {
+    bool total_order;  /* its position compares with those of other rows */
+    bool rows_restart; /* the position's last part may start again within a transaction */
+    uint32_t server_id;
+    uint32_t transaction; /* a hash */
+    uint32_t gtid_source; /* a hash */
+    int64_t gtid_number;
+    int64_t sent_us; /* by the connector's clock */
+} schema_log_entry;
+
+typedef enum {
+    SCHEMA_STREAMED,
+    SCHEMA_INCREMENTAL,
+    SCHEMA_SNAPSHOT,
+} schema_phase;
+
+/* The source table. With no `name`, the topic stands for the source. */
+typedef struct {
+    base_bytes name, database, schema, table;
+    bool log_per_database;
+} schema_origin;
+
+/* Borrows from its record and its decoder. */
+typedef struct {
+    schema_op op;
+    schema_put put;
+    schema_phase phase;
+    bool first_read, last_read; /* of a snapshot */
+    bool flat;                  /* its format deletes by tombstone */
+    bool positioned;
+    schema_position position;
+    schema_log_entry log;
+    int64_t source_ms; /* orders it, and witnesses */
+    int64_t dated_ms;  /* gives its date */
+    schema_origin origin;
+    const schema_layout *layout;      /* the same pointer for the same schema */
+    const schema_layout *all_columns; /* likewise, with the excluded ones; NULL without `exclude` */
+    base_bytes key, row;
+    base_bytes ddl;      /* a statement's text */
+    bool partial;        /* the row has SCHEMA_MISSING values */
+    bool moves_away;     /* a delete that is one half of a key change */
+    base_bytes old_key;  /* of a put that changes the key, if it is needed */
+    bool closes_old_key; /* no delete of its own comes for `old_key` */
+} schema_event;
+
+/* The events of one record, in order. Two of them with one key differ in their positions. */
+typedef struct {
+    const schema_event *items;
+    size_t count;
+} schema_events;
+
+#endif

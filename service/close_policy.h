@@ -1,0 +1,48 @@
+/* Decides which of a table's dates may close. Nothing else does: the publisher is told a last date,
+ * and obeys. Pure: it reads no clock, Kafka or disk. Times are on the wall clock. */
+#ifndef SERVICE_CLOSE_POLICY_H
+#define SERVICE_CLOSE_POLICY_H
+
+#include "table/watermark.h"
+
+/* How far one source has been read in one partition. */
+typedef struct {
+    const consumer_source *source;
+    base_date proved; /* the partition has a change from after this date; or BASE_DATE_ALWAYS */
+    int64_t read_ms;  /* when the end offset was requested that it has been read to; or zero */
+    const char *topic;
+    bool is_ddl; /* a schema-change topic, whose own records prove nothing */
+} consumer_close_input;
+
+typedef struct {
+    BASE_ARRAY(consumer_close_input) inputs;
+    bool awaits_first_change;    /* it has only imports, so its sources are unknown */
+    const char *snapshot_origin; /* of a snapshot that has not ended; or NULL */
+    base_date snapshot_date;
+
+    base_date next;       /* the first date that is not published */
+    base_date doubt_from; /* lost or unreadable records may belong here; or BASE_DATE_NEVER */
+    bool held;            /* the last job met a hold, and would meet it again */
+
+    base_date until;      /* `run --until`, or BASE_DATE_NEVER */
+    bool assume_complete; /* the operator vouches for the dates up to `until` */
+} consumer_close_facts;
+
+typedef struct {
+    base_date complete; /* the last date whose changes have all been read */
+    const char *reason; /* what the one after it waits for, as a word for monitors */
+    char obstacle[512]; /* and for people */
+
+    base_date until; /* the last date that a job may close */
+    bool may_close;  /* the next date */
+} consumer_closing;
+
+consumer_closing consumer_close_policy(const consumer_close_facts *facts, consumer_clock *clock,
+                                       int64_t now_ms);
+
+/* The last date for which a partition has all of a source's changes. The arguments are as in
+ * consumer_close_input. */
+base_date consumer_complete_until(consumer_clock *clock, const consumer_source *source,
+                                  base_date proved, int64_t read_ms);
+
+#endif

@@ -1,0 +1,14 @@
+/* Gathers what decides whether a table's dates may close. Confined to the consuming thread. */
+#ifndef SERVICE_CLOSE_STATUS_H
+#define SERVICE_CLOSE_STATUS_H
+
+#include "service/close_policy.h"
+#include "service/partition_reader.h"
+
+/* Leaves `until` and `assume_complete` to the caller, who frees the inputs. The table must not be
+ * busy. */
+consumer_close_facts consumer_close_facts_of(consumer_table *table, const consumer_feeds *feeds,
+                                             const consumer_routes *routes,
+                                             const state_timeline *timeline);
+
+#endif

@@ -1,0 +1,78 @@
+#include "service/outage.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+
+enum {
+    LOG_EVERY_MS = 60000
+};
+
+static char *path_of(const consumer_options *options)
+{
+    return base_format("%s/outage.json", options->state_folder);
+}
+
+static void store(const consumer_outage *outage)
+{
+    char *path = path_of(outage->options);
+    json_t *saved = json_pack("{so}", "cause", base_json_of_text(outage->cause));
+    base_error err;
+    if (!outage->cause) {
+        unlink(path);
+    } else if (!base_replace_json(path, saved, &err)) {
+        base_log(BASE_LOG_WARNING, "%s", err.message);
+    }
+    json_decref(saved);
+    free(path);
+}
+
+void consumer_outage_init(consumer_outage *outage, const consumer_options *options)
+{
+    *outage = (consumer_outage){options};
+    store(outage);
+}
+
+void consumer_outage_note(consumer_outage *outage, const char *cause)
+{
+    int64_t now_ms = base_steady_ms();
+    bool begins = !outage->cause;
+    free(outage->cause);
+    outage->cause = base_strdup(cause);
+    outage->since_ms = begins ? now_ms : outage->since_ms;
+    if (begins || now_ms >= outage->logged_ms + LOG_EVERY_MS) {
+        outage->logged_ms = now_ms;
+        base_log(BASE_LOG_WARNING, "%s; trying again", cause);
+        store(outage);
+    }
+}
+
+void consumer_outage_update(consumer_outage *outage, bool troubled)
+{
+    if (outage->cause && !troubled) {
+        base_log(BASE_LOG_INFO, "the outage is over");
+        consumer_outage_free(outage);
+        store(outage);
+    }
+}
+
+void consumer_outage_free(consumer_outage *outage)
+{
+    free(outage->cause);
+    outage->cause = NULL;
+}
+
+char *consumer_outage_load(const consumer_options *options)
+{
+    char *path = path_of(options);
+    json_t *saved = NULL;
+    base_error ignored;
+    const char *cause =
+        base_read_json(path, &saved, &ignored) ? base_json_text(saved, "cause") : NULL;
+    char *copy = cause ? base_strdup(cause) : NULL;
+    json_decref(saved);
+    free(path);
+    return copy;
+}

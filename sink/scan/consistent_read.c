@@ -1,0 +1,91 @@
+#include "sink/scan/consistent_read.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/map.h"
+#include "sink/folder.h"
+#include "sink/scan/date_files.h"
+
+enum {
+    ATTEMPTS = 10,
+    /* A restatement replaces its dates one after another, and between two the chain is broken. */
+    SWAP_PAUSE_US = 200000,
+    SWAP_PAUSES_MAX = 25,
+};
+
+typedef struct {
+    base_date first, last;
+    base_date torn;  /* one that is only partly in place, or BASE_DATE_NEVER */
+    uint64_t digest; /* of the editions */
+} glance;
+
+static bool look_once(const char *folder, base_date until, glance *seen, base_error *err)
+{
+    sink_dates dates = {0};
+    json_t *editions = NULL;
+    *seen = (glance){BASE_DATE_NEVER, BASE_DATE_ALWAYS, BASE_DATE_NEVER};
+    bool ok = sink_list_dates(folder, &dates, err) && sink_store_editions(folder, &editions, err);
+    BASE_EACH (date, &dates) {
+        seen->first = BASE_MIN(seen->first, *date);
+        seen->last = BASE_MAX(seen->last, *date);
+        if (*date <= until) {
+            uint64_t number = sink_edition_number(editions, *date);
+            seen->torn = number || sink_store_moves_folders(folder) ? seen->torn : *date;
+            seen->digest =
+                base_hash((base_bytes){(const uint8_t *)&number, sizeof number}, seen->digest + 1);
+        }
+    }
+    json_decref(editions);
+    free(dates.items);
+    return ok && (dates.count || BASE_FAIL(err, BASE_NOT_YET, "%s has no published date", folder));
+}
+
+static bool look(const char *folder, base_date until, glance *seen, base_error *err)
+{
+    for (int left = SWAP_PAUSES_MAX; look_once(folder, until, seen, err); left--) {
+        if (seen->torn == BASE_DATE_NEVER) {
+            return true;
+        }
+        if (!left) {
+            return BASE_FAIL(err, BASE_NOT_YET,
+                             "%s/dt=%s is only partly in place. `zipchain run` finishes a "
+                             "publication, and `zipchain verify` finds damage",
+                             folder, base_date_format(seen->torn).text);
+        }
+        usleep(SWAP_PAUSE_US);
+    }
+    return false;
+}
+
+bool sink_read_steadily(const char *folder, base_date until, sink_attempt *attempt, void *context,
+                        base_error *err)
+{
+    glance before, after;
+    if (!look(folder, until, &before, err)) {
+        return false;
+    }
+    for (int left = ATTEMPTS; left; left--, before = after) {
+        base_date first;
+        bool ok = sink_first_date(folder, before.first, &first, err) &&
+                  attempt(context, first, before.last, err);
+        /* A remote file that is replaced while it is open becomes unavailable. */
+        if (!ok && err->kind != BASE_FAILED && err->kind != BASE_UNAVAILABLE) {
+            return false;
+        }
+        if (!ok) {
+            usleep(SWAP_PAUSE_US);
+        }
+        base_error unlisted;
+        if (!look(folder, until, &after, &unlisted)) {
+            *err = unlisted;
+            return false;
+        }
+        if (after.digest == before.digest) {
+            return ok;
+        }
+        base_log(BASE_LOG_INFO, "%s changed while it was read; starting again", folder);
+    }
+    return BASE_FAIL(err, BASE_NOT_YET, "%s changed during each of %d attempts to read it", folder,
+                     ATTEMPTS);
+}

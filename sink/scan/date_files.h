@@ -1,0 +1,40 @@
+/* One published date as its manifest describes it, or several dates condensed into one. Immutable
+ * once read. */
+#ifndef SINK_SCAN_DATE_FILES_H
+#define SINK_SCAN_DATE_FILES_H
+
+#include "format/parts.h"
+#include "sink/manifest.h"
+
+/* In condensed files the end column has the date that a row came from, and the encoded key follows
+ * it. */
+enum {
+    SINK_KEY_COLUMN = SINK_DATE_COLUMNS,
+    SINK_CONDENSED_COLUMNS,
+};
+
+/* Empty when zeroed. */
+typedef struct {
+    base_date date; /* BASE_DATE_NEVER if it is condensed */
+    char *path;
+    sink_columns columns;
+    sink_files files[2]; /* opened, closed */
+    json_t *manifest;    /* NULL if it is condensed */
+    sink_chain chain;
+} sink_edition;
+
+/* Reads a date in a table's folder. Free the edition also after a failure. */
+BASE_MUST_USE bool sink_edition_read(sink_edition *edition, const char *folder, base_date date,
+                                     base_error *err);
+void sink_edition_free(sink_edition *edition);
+
+/* The date on which the chain starts, given the earliest that has a folder. Only the table's facts
+ * can show that a first date was removed, and with it its rows. */
+BASE_MUST_USE bool sink_first_date(const char *folder, base_date earliest, base_date *first,
+                                   base_error *err);
+
+/* A date after the last is BASE_NOT_YET, and one before the first BASE_USAGE. */
+BASE_MUST_USE bool sink_check_published(base_date date, base_date first, base_date last,
+                                        base_error *err);
+
+#endif

@@ -1,0 +1,368 @@
+#include "source/cdc/envelope.h"
+
+#include <strings.h>
+
+#include "base/log.h"
+#include "source/cdc/planner.h"
+
+/* Each list ends in NULL. */
+static const char *const not_changes[] = {
+    "Heartbeat", "TransactionMetadataValue", "SchemaChangeValue", "MessageValue", "Notification",
+    NULL,
+};
+static const char *const goldengate_fields[] = {
+    "table", "op_type", "op_ts", "current_ts", "pos", "primary_keys", "tokens", NULL,
+};
+/* What ExtractNewRecordState can add after two underscores, besides source_* and transaction_*. */
+static const char *const unwrapped_fields[] = {
+    "op",    "deleted",      "ts_ms", "ts_us",      "ts_ns",      "version",    "connector",
+    "name",  "db",           "table", "schema",     "snapshot",   "sequence",   "server_id",
+    "gtid",  "file",         "pos",   "row",        "thread",     "query",      "txId",
+    "lsn",   "xmin",         "scn",   "commit_scn", "commit_lsn", "change_lsn", "event_serial_no",
+    "txSeq", "commit_ts_ms", NULL,
+};
+static const struct {
+    schema_log log;
+    const char *mark, *fields[SCHEMA_POSITION_PARTS];
+} logs[] = {
+    {SCHEMA_LOG_BINLOG, "file", {"file", "pos", "row"}},
+    {SCHEMA_LOG_SQLSERVER, "commit_lsn", {"commit_lsn", "change_lsn", "event_serial_no"}},
+    {SCHEMA_LOG_ORACLE, "scn", {"commit_scn", "scn", "txSeq"}},
+    {SCHEMA_LOG_POSTGRESQL, "lsn", {"sequence", "lsn"}},
+    {SCHEMA_LOG_POSTGRESQL, "sequence", {"sequence", "lsn"}},
+};
+static const char left_out_suffix[] = "_isMissing";
+
+typedef struct {
+    schema_planner planner;
+    schema_scope row, source;
+    bool goldengate;
+} recogniser;
+
+static bool is_among(const char *name, const char *const *list)
+{
+    while (*list && strcmp(*list, name) != 0) {
+        list++;
+    }
+    return *list != NULL;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_on_path(const char *name, const char *path)
+{
+    return path && strlen(name) == strcspn(path, ".") && strncasecmp(name, path, strlen(name)) == 0;
+}
+
+/* Whether a field of a flat record belongs to the format and not to the row. */
+static bool is_metadata(const recogniser *self, const char *name)
+{
+    const schema_options *options = self->planner.options;
+    BASE_EACH (path, &options->position) {
+        if (is_on_path(name, *path)) {
+            return true;
+        }
+    }
+    return is_on_path(name, options->op) || (options->op && is_on_path(name, options->time)) ||
+           (self->goldengate && is_among(name, goldengate_fields)) || starts_with(name, "_tidb_") ||
+           strcmp(name, "_ticdc_before") == 0 || starts_with(name, "__source_") ||
+           starts_with(name, "__transaction_") ||
+           (starts_with(name, "__") && is_among(name + 2, unwrapped_fields));
+}
+
+static bool is_left_out_flag(const recogniser *self, const char *name)
+{
+    const char *suffix = strrchr(name, '_');
+    return (self->goldengate || self->planner.options->op) && suffix &&
+           strcmp(suffix, left_out_suffix) == 0;
+}
+
+/* Cassandra's and YugabyteDB's connectors wrap each value, to say whether the change set it. */
+static bool is_cell(const schema_node *node)
+{
+    return node->kind == SCHEMA_AVRO_RECORD && schema_node_find(node, "value") >= 0 &&
+           schema_node_find(node, "set") >= 0;
+}
+
+static bool has_only_cells(const schema_node *row)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < row->field_count; i++) {
+        cells += is_cell(row->fields[i].node);
+    }
+    return cells > 0 && cells == row->field_count;
+}
+
+static bool add_columns(recogniser *self, base_error *err)
+{
+    const schema_options *options = self->planner.options;
+    schema_plan *plan = self->planner.plan;
+    for (size_t i = 0; i < self->row.node->field_count; i++) {
+        const char *name = self->row.node->fields[i].name;
+        if ((plan->flat && is_metadata(self, name)) || is_left_out_flag(self, name)) {
+            continue;
+        }
+        if (options->exclude.count) {
+            BASE_PUSH(&plan->all_columns,
+                      {base_strdup(name), self->row.node->fields[i].node->column_type});
+        }
+        if (schema_name_listed(&options->exclude, &options->renames, name)) {
+            continue;
+        }
+        if (plan->layout.count == SCHEMA_COLUMNS_MAX) {
+            return BASE_FAIL(err, BASE_INVALID, "its columns are above the limit of %d",
+                             SCHEMA_COLUMNS_MAX);
+        }
+        schema_planner_add_column(&self->planner, self->row, i);
+    }
+    return true;
+}
+
+/* A mistyped name would let the column through, but the column may also just be yet to come. */
+static void warn_of_idle_exclusions(recogniser *self)
+{
+    const schema_options *options = self->planner.options;
+    BASE_EACH (name, &options->exclude) {
+        bool used = false;
+        for (size_t i = 0; !used && i < self->row.node->field_count; i++) {
+            used = schema_name_listed(&(base_strings){name, 1}, &options->renames,
+                                      self->row.node->fields[i].name);
+        }
+        if (!used) {
+            base_log(BASE_LOG_WARNING, "%s has no column %s, which `exclude` names",
+                     self->row.node->name, *name);
+        }
+    }
+}
+
+static void find_column_companions(recogniser *self)
+{
+    schema_planner *planner = &self->planner;
+    schema_plan *plan = planner->plan;
+    schema_scope before = schema_planner_enter(planner, plan->flat ? "_ticdc_before" : "before");
+    for (size_t i = 0; i < plan->layout.count; i++) {
+        const char *name = plan->layout.items[i].name;
+        schema_column_slots *slots = &plan->columns.items[i];
+        if (schema_name_listed(&planner->options->key, &planner->options->renames, name) ||
+            (planner->options->key.count && plan->log == SCHEMA_LOG_POSTGRESQL)) {
+            slots->before = schema_planner_want(planner, before, name, SCHEMA_STEP_READ);
+        }
+        char *flag = base_format("%s%s", name, left_out_suffix);
+        if (is_left_out_flag(self, flag)) {
+            slots->left_out = schema_planner_want(planner, self->row, flag, SCHEMA_STEP_RAW);
+            plan->flags_left_out |= slots->left_out != 0;
+        }
+        free(flag);
+    }
+}
+
+static schema_slot top_field(recogniser *self, const char *name)
+{
+    return schema_planner_want(&self->planner, self->planner.top, name, SCHEMA_STEP_RAW);
+}
+
+static schema_slot prefixed_field(recogniser *self, const char *prefix, const char *name)
+{
+    char *full = base_format("%s%s", prefix, name);
+    schema_slot slot = top_field(self, full);
+    free(full);
+    return slot;
+}
+
+/* A field of Debezium's source block, wherever the format puts it. */
+static schema_slot source_field(recogniser *self, const char *name)
+{
+    if (!self->planner.plan->flat) {
+        return schema_planner_want(&self->planner, self->source, name, SCHEMA_STEP_RAW);
+    }
+    schema_slot slot = prefixed_field(self, "__source_", name);
+    return slot || strcmp(name, "ts_ms") == 0 ? slot : prefixed_field(self, "__", name);
+}
+
+static void find_debezium_fields(recogniser *self)
+{
+    schema_plan *plan = self->planner.plan;
+    plan->op = top_field(self, plan->flat ? "__op" : "op");
+    plan->connector_time = top_field(self, plan->flat ? "__ts_ms" : "ts_ms");
+    plan->time = source_field(self, "ts_ms");
+    plan->commit_time = source_field(self, "commit_ts_ms");
+    plan->snapshot = source_field(self, "snapshot");
+    plan->connector = source_field(self, "connector");
+    plan->capture_type = source_field(self, "value_capture_type");
+    if (plan->flat) {
+        plan->deleted = top_field(self, "__deleted");
+    } else {
+        /* A tombstone names no source table, so in a flat format the topic is the origin. */
+        plan->name = source_field(self, "name");
+        /* Vitess leaves `db` empty. Its shards stay one origin, since resharding moves rows among
+         * them without an event. */
+        plan->database = source_field(self, source_field(self, "keyspace") ? "keyspace" : "db");
+        plan->schema = source_field(self, "schema");
+        plan->table = source_field(self, "table");
+    }
+    /* Spanner's `sequence` starts again with each transaction. */
+    for (size_t i = 0; i < BASE_COUNT(logs) && !plan->log && !plan->capture_type; i++) {
+        if (source_field(self, logs[i].mark)) {
+            plan->log = logs[i].log;
+            for (size_t j = 0; j < SCHEMA_POSITION_PARTS && logs[i].fields[j]; j++) {
+                plan->position[j] = source_field(self, logs[i].fields[j]);
+            }
+        }
+    }
+    plan->transaction = source_field(self, "txId");
+    if (plan->log == SCHEMA_LOG_BINLOG) {
+        plan->server_id = source_field(self, "server_id");
+        plan->gtid = source_field(self, "gtid");
+        plan->connector_time_us = top_field(self, plan->flat ? "__ts_us" : "ts_us");
+    }
+}
+
+static void find_other_fields(recogniser *self)
+{
+    schema_plan *plan = self->planner.plan;
+    schema_slot commit = top_field(self, "_tidb_commit_ts");
+    plan->op = plan->op ? plan->op : top_field(self, "_tidb_op");
+    if (commit) {
+        plan->log = SCHEMA_LOG_MAPPED;
+        plan->position[0] = commit;
+        plan->time = top_field(self, "_tidb_commit_physical_time");
+    }
+    if (self->goldengate) {
+        plan->op = top_field(self, "op_type");
+        plan->table = top_field(self, "table");
+        plan->time = schema_planner_want_path(&self->planner, self->planner.top, "op_ts");
+        plan->mapped_time = true;
+        plan->position[0] = top_field(self, "pos");
+        plan->log = plan->position[0] ? SCHEMA_LOG_MAPPED : SCHEMA_LOG_NONE;
+    }
+}
+
+static bool map_field(recogniser *self, schema_scope first, const char *setting, const char *path,
+                      schema_slot *slot, base_error *err)
+{
+    *slot = schema_planner_want_path(&self->planner, first, path);
+    return *slot || BASE_FAIL(err, BASE_INVALID, "it has no field %s, which the setting %s names",
+                              path, setting);
+}
+
+/* `time` is the format's own time if it lies outside the row, else the row's modify date. */
+static bool map_time(recogniser *self, base_error *err)
+{
+    const schema_options *options = self->planner.options;
+    schema_plan *plan = self->planner.plan;
+    const char *name = options->time;
+    for (size_t i = 0; i < plan->names.count; i++) {
+        name = strcasecmp(plan->names.items[i], options->time) ? name : plan->layout.items[i].name;
+    }
+    bool in_row = !(plan->flat && is_metadata(self, name)) &&
+                  schema_planner_want(&self->planner, self->row, name, SCHEMA_STEP_READ);
+    plan->mapped_time |= !in_row;
+    return map_field(self, self->row, "time", name, in_row ? &plan->modified : &plan->time, err);
+}
+
+static bool apply_settings(recogniser *self, base_error *err)
+{
+    const schema_options *options = self->planner.options;
+    schema_plan *plan = self->planner.plan;
+    schema_scope top = self->planner.top;
+    bool ok = (!options->op || map_field(self, top, "op", options->op, &plan->op, err)) &&
+              (!options->time || map_time(self, err));
+    if (options->position.count) {
+        plan->log = SCHEMA_LOG_MAPPED;
+        memset(plan->position, 0, sizeof plan->position);
+    }
+    for (size_t i = 0; ok && i < options->position.count; i++) {
+        ok = map_field(self, top, "position", options->position.items[i], &plan->position[i], err);
+    }
+    return ok;
+}
+
+static bool recognise(recogniser *self, base_error *err)
+{
+    schema_planner *planner = &self->planner;
+    schema_plan *plan = planner->plan;
+    const schema_node *top = planner->top.node;
+    self->goldengate =
+        schema_node_find(top, "op_type") >= 0 && schema_node_find(top, "op_ts") >= 0 &&
+        (schema_node_find(top, "current_ts") >= 0 || schema_node_find(top, "pos") >= 0);
+    bool wraps = schema_node_find(top, "after") >= 0 &&
+                 (schema_node_find(top, "before") >= 0 || schema_node_find(top, "op") >= 0);
+    self->row = wraps ? schema_planner_enter(planner, "after") : planner->top;
+    plan->flat = !wraps;
+    if (!self->row.node) {
+        if (schema_node_find(top, "op") >= 0 && schema_node_find(top, "source") >= 0) {
+            return BASE_FAIL(err, BASE_INVALID, "its field `after` is not a record of columns");
+        }
+        self->row = planner->top;
+        plan->flat = true;
+    }
+    BASE_ASSERT(self->row.node);
+    if (has_only_cells(self->row.node)) {
+        return BASE_FAIL(err, BASE_INVALID,
+                         "its columns are records of `value` and `set`, not whole rows; in "
+                         "YugabyteDB, use the PostgreSQL connector with plugin.name=pgoutput");
+    }
+    if (!add_columns(self, err)) {
+        return false;
+    }
+    if (!plan->flat) {
+        plan->after = top_field(self, "after");
+        self->source = schema_planner_enter(planner, "source");
+    }
+    warn_of_idle_exclusions(self);
+    find_debezium_fields(self);
+    find_column_companions(self);
+    find_other_fields(self);
+    return apply_settings(self, err) &&
+           (plan->flat || plan->op ||
+            BASE_FAIL(err, BASE_INVALID,
+                      "it has `before` and `after` but no `op`; set op = FIELD"));
+}
+
+static void recognise_schema_change(recogniser *self)
+{
+    self->source = schema_planner_enter(&self->planner, "source");
+    find_debezium_fields(self);
+    self->planner.plan->ddl = top_field(self, "ddl");
+}
+
+bool schema_plan_value(const schema_tree *tree, const schema_options *options, schema_plan *plan,
+                       base_error *err)
+{
+    const schema_node *root = tree->root.node;
+    if (root->kind != SCHEMA_AVRO_RECORD) {
+        return BASE_FAIL(err, BASE_INVALID, "it is not a record");
+    }
+    plan->ignored = starts_with(root->name, "io.debezium.") &&
+                    is_among(strrchr(root->name, '.') + 1, not_changes);
+    recogniser self = {0};
+    schema_planner_start(&self.planner, &tree->root, options, plan);
+    bool ok = plan->ignored || recognise(&self, err);
+    if (plan->ignored && strcmp(strrchr(root->name, '.'), ".SchemaChangeValue") == 0) {
+        recognise_schema_change(&self);
+    }
+    schema_planner_finish(&self.planner);
+    return ok;
+}
+
+void schema_plan_key(const schema_tree *tree, const schema_options *options, schema_plan *plan)
+{
+    const schema_field *root = &tree->root;
+    if (root->node->kind != SCHEMA_AVRO_RECORD) {
+        BASE_PUSH(&plan->steps, {SCHEMA_STEP_READ, root->null_branch, 1, .node = root->node});
+        plan->slot_count = 2;
+        return;
+    }
+    schema_planner planner;
+    schema_planner_start(&planner, root, options, plan);
+    for (size_t i = 0; i < root->node->field_count; i++) {
+        /* Debezium's topic router adds this field. The origin already says the same. */
+        if (strcmp(root->node->fields[i].name, "__dbz__physicalTableIdentifier") != 0) {
+            schema_planner_add_column(&planner, planner.top, i);
+        }
+    }
+    schema_planner_finish(&planner);
+}

@@ -1,0 +1,15 @@
+/* Recognises the format of a schema, and finds its fields by name. A new source format goes here.
+ * Any thread may call it, with a plan of its own. */
+#ifndef SOURCE_CDC_ENVELOPE_H
+#define SOURCE_CDC_ENVELOPE_H
+
+#include "source/cdc/plan.h"
+
+/* Fills a zeroed plan, which borrows the tree and must be freed also after a failure. */
+BASE_MUST_USE bool schema_plan_value(const schema_tree *tree, const schema_options *options,
+                                     schema_plan *plan, base_error *err);
+
+/* The key's fields become the plan's columns. A key that is no record has one, with no name. */
+void schema_plan_key(const schema_tree *tree, const schema_options *options, schema_plan *plan);
+
+#endif

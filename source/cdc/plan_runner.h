@@ -1,0 +1,29 @@
+/* Runs a plan over a datum: one pass fills the plan's slots and encodes its columns as a row.
+ * Confined to one thread. */
+#ifndef SOURCE_CDC_PLAN_RUNNER_H
+#define SOURCE_CDC_PLAN_RUNNER_H
+
+#include "source/cdc/placeholder.h"
+#include "source/cdc/plan.h"
+
+/* Zero it, then fill in `placeholder`, which it owns. */
+typedef struct {
+    schema_placeholder placeholder;
+
+    /* What the last run found. It borrows nothing from the datum, and lasts until the next run. */
+    schema_value *values; /* by slot */
+    base_buffer row;
+    bool partial; /* the row has SCHEMA_MISSING values */
+
+    size_t value_capacity;
+    size_t room; /* that the copy has, and the row after each careful step */
+    base_buffer copy;
+    schema_walk walk;
+} schema_runner;
+
+/* Returns what is wrong with the datum, or NULL. */
+const char *schema_runner_run(schema_runner *runner, const schema_plan *plan, base_bytes datum);
+
+void schema_runner_free(schema_runner *runner);
+
+#endif

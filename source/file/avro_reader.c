@@ -1,0 +1,179 @@
+/* Reads the records of an Avro container, with the meanings that they have in a topic. */
+#include <inttypes.h>
+
+#include "schema/avro/default.h"
+#include "schema/avro/read.h"
+#include "schema/cast.h"
+#include "source/file/container.h"
+#include "source/file/lenient_parse.h"
+#include "source/file/reader.h"
+#include "source/file/sqoop.h"
+#include "source/file/value_error.h"
+
+typedef struct {
+    schema_value value;
+    schema_sqoop_type sqoop;
+    bool wanted;
+} avro_field;
+
+typedef struct {
+    schema_container container;
+    schema_tree *tree;
+    avro_field *fields;
+    schema_walk walk;
+    schema_caster caster;
+    uint64_t rows_left; /* in the block */
+} avro_state;
+
+static bool compile(avro_state *avro, base_error *err)
+{
+    base_buffer *text = &avro->container.schema;
+    json_error_t problem;
+    json_t *schema =
+        json_loadb(base_buffer_text(text), text->size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    if (!schema) {
+        return BASE_FAIL(err, BASE_INVALID, "its Avro schema is not JSON: %s",
+                         schema_show(base_bytes_of(problem.text)).text);
+    }
+    json_t *documents = json_pack("[o]", schema);
+    bool ok = schema_tree_compile(documents, &avro->tree, NULL, err);
+    json_decref(documents);
+    return ok && (avro->tree->root.node->kind == SCHEMA_AVRO_RECORD ||
+                  BASE_FAIL(err, BASE_INVALID, "it holds no records, and so no columns"));
+}
+
+static bool open_avro(schema_file *file, base_error *err)
+{
+    avro_state *avro = file->state = base_alloc(1, sizeof *avro);
+    avro->container.input = &file->input;
+    avro->caster.local_instants = file->options->local_instants;
+    if (!schema_container_open(&avro->container, err)) {
+        return false;
+    }
+    if (!compile(avro, err)) {
+        return BASE_FAIL_AT(err, "%s", file->path);
+    }
+    const schema_node *record = avro->tree->root.node;
+    const json_t *fields = json_object_get(json_array_get(avro->tree->documents, 0), "fields");
+    avro->fields = base_alloc(record->field_count, sizeof *avro->fields);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const schema_field *field = &record->fields[i];
+        schema_column column = {field->name, field->node->column_type};
+        avro->fields[i].sqoop =
+            schema_sqoop_describe(json_array_get(fields, i), field->node, &column);
+        schema_layout_column *added =
+            BASE_PUSH(&file->layout, {.name = base_strdup(column.name), .type = column.type});
+        if (!avro->fields[i].sqoop) {
+            schema_default_encode(field, &added->fallback);
+        }
+    }
+    return true;
+}
+
+static void close_avro(schema_file *file)
+{
+    avro_state *avro = file->state;
+    schema_container_free(&avro->container);
+    schema_tree_free(avro->tree);
+    schema_walk_free(&avro->walk);
+    schema_caster_free(&avro->caster);
+    free(avro->fields);
+    free(avro);
+}
+
+static bool fail_in_column(const schema_file *file, size_t column, base_error *err)
+{
+    return BASE_FAIL_AT(err, "%s row %" PRIu64 ", column %s", file->path, file->line,
+                        schema_show(base_bytes_of(file->layout.items[column].name)).text);
+}
+
+static bool read_record(schema_file *file, base_error *err)
+{
+    avro_state *avro = file->state;
+    schema_walk *walk = &avro->walk;
+    const schema_field *root = &avro->tree->root;
+    if (!schema_walk_present(walk, root->null_branch)) {
+        return BASE_FAIL(err, BASE_INVALID, "%s row %" PRIu64 ": it is null instead of a record",
+                         file->path, file->line);
+    }
+    for (size_t i = 0; i < root->node->field_count; i++) {
+        const schema_field *field = &root->node->fields[i];
+        if (!schema_walk_present(walk, field->null_branch)) {
+            avro->fields[i].value.kind = SCHEMA_NULL;
+        } else if (avro->fields[i].wanted) {
+            schema_read(walk, field->node, &avro->fields[i].value);
+        } else {
+            schema_walk_skip(walk, field->node);
+        }
+        if (walk->in.failed) {
+            base_error_set(err, BASE_INVALID, "it does not match its schema: %s",
+                           schema_walk_fault(walk));
+            return fail_in_column(file, i, err);
+        }
+    }
+    return --avro->rows_left || !schema_walk_fault(walk) ||
+           BASE_FAIL(err, BASE_INVALID,
+                     "%s row %" PRIu64 ": bytes are left over after it, the last of its block",
+                     file->path, file->line);
+}
+
+static bool fit(avro_state *avro, const avro_field *field, schema_type type, schema_value *value,
+                base_error *err)
+{
+    *value = field->value;
+    if (field->sqoop && !schema_sqoop_convert(&avro->walk, field->sqoop, type, value, err)) {
+        return false;
+    }
+    if (value->kind == SCHEMA_INSTANT && type.id == SCHEMA_TYPE_TIMESTAMP) {
+        return true;
+    }
+    const schema_value given = *value;
+    if (given.kind == SCHEMA_TEXT && type.id < SCHEMA_TYPE_STRING
+            ? schema_parse_loosely(given.bytes, type, value)
+            : schema_cast(&avro->caster, value, type)) {
+        return true;
+    }
+    base_buffer *text = &avro->caster.scratch;
+    text->size = 0;
+    schema_format(&given, text);
+    return schema_refuse(base_buffer_bytes(text), type, err);
+}
+
+static bool next_block(schema_file *file, base_error *err)
+{
+    avro_state *avro = file->state;
+    base_bytes block = {0};
+    BASE_EACH (selected, &file->selected) {
+        avro->fields[selected->column].wanted = true;
+    }
+    bool ok = schema_container_next(&avro->container, &block, &avro->rows_left, err);
+    schema_walk_start(&avro->walk, block);
+    return ok;
+}
+
+static bool next_avro(schema_file *file, bool *found, base_error *err)
+{
+    avro_state *avro = file->state;
+    if (avro->rows_left == 0 && !next_block(file, err)) {
+        return false;
+    }
+    *found = avro->rows_left > 0;
+    if (!*found) {
+        return true;
+    }
+    file->line++;
+    base_arena_clear(&avro->walk.texts);
+    base_arena_clear(&avro->caster.texts);
+    if (!read_record(file, err)) {
+        return false;
+    }
+    schema_value *value = file->row;
+    BASE_EACH (selected, &file->selected) {
+        if (!fit(avro, &avro->fields[selected->column], selected->type, value++, err)) {
+            return fail_in_column(file, selected->column, err);
+        }
+    }
+    return true;
+}
+
+const schema_reader schema_avro_reader = {open_avro, next_avro, close_avro};

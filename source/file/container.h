@@ -1,0 +1,29 @@
+/* The framing of an Avro container file: its header, and its blocks with their codecs. avro-c's own
+ * reader trusts their lengths. Confined to one thread at a time. */
+#ifndef SOURCE_FILE_CONTAINER_H
+#define SOURCE_FILE_CONTAINER_H
+
+#include "source/file/input.h"
+
+#define SCHEMA_CONTAINER_MAGIC "Obj\x01"
+
+/* Zero it, then set `input`, which stands after the magic. */
+typedef struct {
+    schema_input *input;
+    base_buffer schema; /* as JSON */
+
+    format_coder coder;
+    uint8_t sync[16];
+    uint64_t blocks;
+    base_buffer plain;
+} schema_container;
+
+BASE_MUST_USE bool schema_container_open(schema_container *container, base_error *err);
+
+/* The next block that has rows, valid until the next call. *rows is zero after the last. */
+BASE_MUST_USE bool schema_container_next(schema_container *container, base_bytes *block,
+                                         uint64_t *rows, base_error *err);
+
+void schema_container_free(schema_container *container);
+
+#endif

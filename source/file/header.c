@@ -1,0 +1,395 @@
+#include "source/file/header.h"
+
+#include <inttypes.h>
+
+#include "base/date.h"
+#include "base/map.h"
+#include "schema/names.h"
+#include "schema/text.h"
+#include "source/file/value_error.h"
+
+enum {
+    TITLE_LINES_MAX = 100,
+    NAME_BYTES_MAX = 1024,
+};
+
+/* The rarer in text, the earlier: a tie goes to the first. */
+static const char usual_delimiters[] = {FORMAT_HIVE_DELIMITER, '\t', ',', ';', '|', '\0'};
+
+typedef struct {
+    schema_input *input;
+    const schema_file_options *options;
+    schema_cells *row;
+    char delimiters[sizeof usual_delimiters]; /* those that are possible */
+    base_map known;
+} finder;
+
+/* One way to read one line. */
+typedef struct {
+    const uint8_t *start;
+    uint64_t line;
+    schema_dialect dialect;
+    size_t width, filled, known; /* counts of cells; all zero if the line does not split */
+} reading;
+
+static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
+{
+    base_bytes text = base_bytes_of(typed);
+    long code = text.size == 1 ? text.data[0] : 0;
+    if (base_bytes_is(text, "\\t") || schema_spells(text, "tab")) {
+        code = '\t';
+    } else if (base_bytes_is(text, "^A")) {
+        code = FORMAT_HIVE_DELIMITER;
+    } else if (text.size > 1 && typed[0] == '\\') {
+        bool hex = typed[1] == 'x' || typed[1] == 'u';
+        char *end;
+        code = strtol(typed + 1 + hex, &end, hex ? 16 : 8);
+        code = *end ? 0 : code;
+    }
+    *delimiter = (char)code;
+    return (code > 0 && code < 128 && !strchr("\"\\\r\n", (int)code)) ||
+           BASE_FAIL(err, BASE_USAGE,
+                     "--delimiter takes one ASCII character, such as ';', '\\t' or '\\001', other "
+                     "than a quote, a backslash or a line break; \"%s\" is none",
+                     schema_show(text).text);
+}
+
+/* Like Hive and Sqoop themselves, it takes their text to have no escapes unless it is told. */
+static schema_dialect dialect_of(const finder *self, char delimiter)
+{
+    bool bare = self->options->verbatim || delimiter == FORMAT_HIVE_DELIMITER;
+    schema_guard usual = bare ? SCHEMA_GUARD_NONE : SCHEMA_GUARD_QUOTES;
+    return (schema_dialect){(uint8_t)delimiter,
+                            self->options->escaped ? SCHEMA_GUARD_BACKSLASH : usual};
+}
+
+static const uint8_t *line_after(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && *at != '\n' && *at != '\r') {
+        at++;
+    }
+    at += at < end && *at == '\r';
+    return at + (at < end && *at == '\n');
+}
+
+/* Excel's hint, such as sep=; */
+static char read_hint(schema_input *input)
+{
+    base_reader rest = input->rest;
+    if (!schema_spells(base_read_bytes(&rest, 4), "sep=")) {
+        return 0;
+    }
+    uint8_t delimiter = base_read_byte(&rest), next = base_read_byte(&rest);
+    if (!delimiter || delimiter >= 128 || strchr("\"\\\r\n", delimiter) ||
+        (next != '\n' && next != '\r' && next != delimiter)) {
+        return 0;
+    }
+    input->rest.at = line_after(input->rest.at, input->rest.end);
+    return (char)delimiter;
+}
+
+static bool is_name(base_bytes text)
+{
+    return text.size <= NAME_BYTES_MAX && !memchr(text.data, 0, text.size) &&
+           schema_string_kind(text) == SCHEMA_TEXT;
+}
+
+static char *copy_name(base_bytes text)
+{
+    return base_format("%.*s", (int)text.size, (const char *)text.data);
+}
+
+static bool is_known(const finder *self, base_bytes name)
+{
+    if (self->known.count == 0 || !is_name(name)) {
+        return false;
+    }
+    char *copy = copy_name(name), *lower = schema_name_lower(copy);
+    size_t unused;
+    bool known = base_map_get(&self->known, base_bytes_of(lower), &unused);
+    free(lower);
+    free(copy);
+    return known;
+}
+
+/* Hive writes table.column. */
+static base_bytes unqualified(base_bytes name)
+{
+    const uint8_t *dot = memrchr(name.data, '.', name.size), *end = name.data + name.size;
+    return dot && dot + 1 < end ? (base_bytes){dot + 1, (size_t)(end - dot - 1)} : name;
+}
+
+/* Leaves the cells in the finder's row. */
+static reading read_line(const finder *self, const uint8_t *start, uint64_t line, char delimiter)
+{
+    reading found = {start, line, dialect_of(self, delimiter)};
+    schema_split_result result =
+        schema_split(found.dialect, (base_reader){start, self->input->rest.end}, self->row);
+    if (result == SCHEMA_SPLIT_ROW || result == SCHEMA_SPLIT_UNENDED) {
+        found.width = self->row->count;
+    }
+    for (size_t i = 0; i < found.width; i++) {
+        base_bytes name = schema_trim(self->row->cells[i].text);
+        found.filled += name.size > 0;
+        found.known += name.size && (is_known(self, name) || is_known(self, unqualified(name)));
+    }
+    return found;
+}
+
+/* The reading with the most known names, and then the most cells. A line with one cell says nothing
+ * of the delimiter, so it gets the comma. */
+static reading read_best(const finder *self, const uint8_t *start, uint64_t line)
+{
+    const char *comma = strchr(self->delimiters, ',');
+    reading best = read_line(self, start, line, *(comma ? comma : self->delimiters));
+    for (const char *delimiter = self->delimiters; *delimiter; delimiter++) {
+        reading other = read_line(self, start, line, *delimiter);
+        if (other.known != best.known ? other.known > best.known
+                                      : other.width > BASE_MAX(best.width, 1)) {
+            best = other;
+        }
+    }
+    return best;
+}
+
+typedef enum {
+    LIKE_NOTHING,
+    LIKE_A_TITLE,
+    LIKE_A_ROW,
+    LIKE_A_HEADER,
+    SURELY_A_HEADER,
+} likeness;
+
+static likeness likeness_of(const reading *line)
+{
+    if (line->known) {
+        return line->known > 1 ? SURELY_A_HEADER : LIKE_A_HEADER;
+    }
+    if (line->filled > 1 || line->width == 0) {
+        return LIKE_A_ROW;
+    }
+    return line->filled ? LIKE_A_TITLE : LIKE_NOTHING;
+}
+
+/* The first of the lines that are most like a header. Its `start` is NULL if all are blank. */
+static reading find_header(const finder *self, uint64_t line)
+{
+    const base_reader *rest = &self->input->rest;
+    reading best = {.width = 1};
+    int titles = 0;
+    for (const uint8_t *at = rest->at;
+         at < rest->end && titles <= TITLE_LINES_MAX && likeness_of(&best) != SURELY_A_HEADER;
+         at = line_after(at, rest->end), line++) {
+        reading other = read_best(self, at, line);
+        titles += likeness_of(&other) != LIKE_NOTHING;
+        if (likeness_of(&other) > likeness_of(&best)) {
+            best = other;
+        }
+    }
+    return best;
+}
+
+/* What stands above the header is dropped, so it must not be data, as it is in a sorted file. */
+static bool check_titles(const finder *self, uint64_t line, const reading *header, base_error *err)
+{
+    for (const uint8_t *at = self->input->rest.at; at < header->start;
+         at = line_after(at, header->start), line++) {
+        reading title = read_line(self, at, line, (char)header->dialect.delimiter);
+        if (title.width == header->width && 2 * title.filled > header->filled) {
+            return BASE_FAIL(err, BASE_INVALID,
+                             "%s line %" PRIu64 ": it looks like a row, but stands above the "
+                             "header in line %" PRIu64 "; move or remove it",
+                             self->input->path, line, header->line);
+        }
+    }
+    return true;
+}
+
+static bool take_names(const finder *self, schema_header *header, base_error *err)
+{
+    base_arena memory = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < self->row->count; i++) {
+        const schema_cell *cell = &self->row->cells[i];
+        base_bytes name = cell->text;
+        if (!cell->encoded ||
+            !schema_cell_decode(cell, header->dialect.delimiter, &memory, &name)) {
+            name = cell->text;
+        }
+        name = schema_trim(name);
+        if (is_name(name)) {
+            BASE_PUSH(&header->cells, copy_name(name));
+        } else if (name.size > NAME_BYTES_MAX || memchr(name.data, 0, name.size)) {
+            ok = BASE_FAIL(err, BASE_INVALID,
+                           "\"%s\" is no column name; the file is neither a text with a header nor "
+                           "an Avro container",
+                           schema_show(name).text);
+        } else {
+            ok = BASE_FAIL(err, BASE_INVALID, "the column name \"%s\" " SCHEMA_NOT_UTF8,
+                           schema_show(name).text);
+        }
+    }
+    base_arena_free(&memory);
+    return ok;
+}
+
+static bool is_qualified(const finder *self, const base_strings *cells)
+{
+    BASE_EACH (cell, cells) {
+        base_bytes name = base_bytes_of(*cell);
+        if (name.size && (unqualified(name).size == name.size || is_known(self, name))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool lay_out(schema_header *header, bool qualified, schema_layout *layout, base_error *err)
+{
+    base_map seen = {0};
+    bool ok = true;
+    for (size_t i = 0, first; ok && i < header->cells.count; i++) {
+        base_bytes spelled = base_bytes_of(header->cells.items[i]);
+        if (spelled.size == 0) {
+            continue;
+        }
+        char *name = copy_name(qualified ? unqualified(spelled) : spelled);
+        char *lower = schema_name_lower(name);
+        BASE_PUSH(layout, {.name = name, .type = {SCHEMA_TYPE_STRING}});
+        BASE_PUSH(&header->places, i);
+        if (base_map_get(&seen, base_bytes_of(lower), &first)) {
+            ok = BASE_FAIL(err, BASE_INVALID, "columns %zu and %zu are both named \"%s\"",
+                           first + 1, i + 1, schema_show(base_bytes_of(name)).text);
+        }
+        base_map_put(&seen, base_bytes_of(lower), i);
+        free(lower);
+    }
+    base_map_free(&seen);
+    return ok && (layout->count <= SCHEMA_COLUMNS_MAX ||
+                  BASE_FAIL(err, BASE_INVALID, "its %zu columns are above the limit of %d",
+                            layout->count, SCHEMA_COLUMNS_MAX));
+}
+
+static bool read_header(const finder *self, schema_header *header, schema_layout *layout,
+                        base_error *err)
+{
+    schema_input *input = self->input;
+    reading found = find_header(self, header->next_line);
+    if (!found.start) {
+        input->rest.at = input->rest.end;
+        return input->ended ||
+               BASE_FAIL(err, BASE_INVALID, "%s: its first MiB has no header", input->path);
+    }
+    if (!check_titles(self, header->next_line, &found, err)) {
+        return false;
+    }
+    header->dialect = found.dialect;
+    header->line = found.line;
+    input->rest.at = found.start;
+    schema_split_result result = schema_split(found.dialect, input->rest, self->row);
+    bool whole = result == SCHEMA_SPLIT_ROW || (result == SCHEMA_SPLIT_UNENDED && input->ended);
+    bool ok = whole || BASE_FAIL(err, BASE_INVALID, "%s",
+                                 result == SCHEMA_SPLIT_UNENDED
+                                     ? "the header does not end within the first MiB"
+                                     : schema_split_fault(result));
+    if (!ok || !take_names(self, header, err) ||
+        !lay_out(header, is_qualified(self, &header->cells), layout, err)) {
+        bool foreign = whole && self->known.count && !found.known;
+        return BASE_FAIL_AT(err, "%s line %" PRIu64 "%s", input->path, found.line,
+                            foreign ? ", read as the header for lack of --columns" : "");
+    }
+    header->spaced = schema_cells_are_spaced(self->row);
+    header->next_line = found.line + self->row->inner_lines + 1;
+    input->rest.at = self->row->next;
+    return true;
+}
+
+/* The first delimiter that gives the first row the right width, else the one that gives it most. */
+static schema_dialect find_dialect(const finder *self, size_t width)
+{
+    base_reader rest = self->input->rest;
+    while (base_read_one_of(&rest, "\r\n")) {
+    }
+    reading best = {.dialect = dialect_of(self, self->delimiters[0])};
+    for (const char *delimiter = self->delimiters; *delimiter && rest.at < rest.end; delimiter++) {
+        reading other = read_line(self, rest.at, 0, *delimiter);
+        if (other.width == width || (*delimiter == FORMAT_HIVE_DELIMITER && other.width > 1)) {
+            return other.dialect;
+        }
+        best = other.width > best.width ? other : best;
+    }
+    return best.dialect;
+}
+
+static bool adopt_columns(const finder *self, schema_header *header, schema_layout *layout,
+                          base_error *err)
+{
+    BASE_EACH (column, &self->options->columns) {
+        base_bytes name = schema_trim(base_bytes_of(*column));
+        if (name.size == 0 || !is_name(name)) {
+            return BASE_FAIL(err, BASE_USAGE, "--columns: \"%s\" is no column name",
+                             schema_show(name).text);
+        }
+        BASE_PUSH(&header->cells, copy_name(name));
+    }
+    header->dialect = find_dialect(self, header->cells.count);
+    if (!lay_out(header, false, layout, err)) {
+        err->kind = BASE_USAGE;
+        return BASE_FAIL_AT(err, "--columns");
+    }
+    return true;
+}
+
+bool schema_header_read(schema_input *input, const schema_file_options *options,
+                        schema_cells *scratch, schema_header *header, schema_layout *layout,
+                        base_error *err)
+{
+    finder self = {input, options, scratch};
+    while (schema_input_skip(input, SCHEMA_BYTE_ORDER_MARK)) {
+    }
+    if (options->columns.count == 0) {
+        self.delimiters[0] = read_hint(input);
+    }
+    header->next_line = self.delimiters[0] ? 2 : 1;
+    if (options->delimiter && !parse_delimiter(options->delimiter, self.delimiters, err)) {
+        return false;
+    }
+    if (!self.delimiters[0]) {
+        memcpy(self.delimiters, usual_delimiters, sizeof usual_delimiters);
+    }
+    if (options->columns.count) {
+        return adopt_columns(&self, header, layout, err);
+    }
+    BASE_EACH (name, &options->known) {
+        base_map_put(&self.known, base_bytes_of(*name), 0);
+    }
+    bool ok = read_header(&self, header, layout, err);
+    base_map_free(&self.known);
+    return ok;
+}
+
+bool schema_header_repeats(const schema_header *header, const schema_cells *row)
+{
+    /* With one column, a value that equals its name is too likely. */
+    if (header->places.count < 2) {
+        return false;
+    }
+    const base_bytes mark = base_bytes_of(SCHEMA_BYTE_ORDER_MARK);
+    /* From the right, since the first cell may carry the mark of a file that was appended. */
+    for (size_t i = header->places.count; i--;) {
+        size_t place = header->places.items[i];
+        base_reader rest = base_reader_of(row->cells[place].text);
+        bool marked = place == 0 && base_bytes_equal(base_read_bytes(&rest, mark.size), mark);
+        if (!marked &&
+            !schema_spells(schema_trim(row->cells[place].text), header->cells.items[place])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void schema_header_free(schema_header *header)
+{
+    base_strings_free(&header->cells);
+    free(header->places.items);
+}

@@ -1,0 +1,32 @@
+/* A window that moves over the content of a file, which may be a pipe and may be in gzip. Confined
+ * to one thread at a time. */
+#ifndef SOURCE_FILE_INPUT_H
+#define SOURCE_FILE_INPUT_H
+
+#include "format/codec.h"
+
+typedef struct {
+    const char *path;
+    base_reader rest; /* what the window holds and the reader has not consumed */
+    bool ended;       /* nothing follows `rest` */
+    uint64_t stored_bytes;
+
+    int fd;
+    base_buffer window;
+    format_coder coder;
+    base_buffer packed;
+    base_reader packed_rest;
+    bool in_member;
+} schema_input;
+
+/* Borrows the path. Fills the window with the first MiB. Close the input also after a failure. */
+BASE_MUST_USE bool schema_input_open(schema_input *input, const char *path, base_error *err);
+void schema_input_close(schema_input *input);
+
+/* Makes `rest` at least this long, unless the content ends first. Its bytes may move. */
+BASE_MUST_USE bool schema_input_need(schema_input *input, size_t size, base_error *err);
+
+/* Consumes `prefix` if it comes next in the window. */
+bool schema_input_skip(schema_input *input, const char *prefix);
+
+#endif

@@ -1,0 +1,66 @@
+#include "source/file/sqoop.h"
+
+#include <inttypes.h>
+
+#include "base/calendar.h"
+#include "base/json.h"
+#include "schema/avro/convert.h"
+#include "schema/text.h"
+
+schema_sqoop_type schema_sqoop_describe(const json_t *field, const schema_node *node,
+                                        schema_column *column)
+{
+    const char *marked = base_json_text(field, "sqlType");
+    const char *name = base_json_text(field, "columnName");
+    if (!marked) {
+        return SCHEMA_SQOOP_OTHER;
+    }
+    /* The field's own name has been made a Java identifier. */
+    column->name = name && *name ? name : column->name;
+    long type = strtol(marked, NULL, 10);
+    if (node->kind != SCHEMA_AVRO_LONG || node->meaning != SCHEMA_MEANS_ITSELF ||
+        type < SCHEMA_SQOOP_DATE || type > SCHEMA_SQOOP_TIMESTAMP) {
+        return SCHEMA_SQOOP_OTHER;
+    }
+    column->type.id = type == SCHEMA_SQOOP_DATE   ? SCHEMA_TYPE_DATE
+                      : type == SCHEMA_SQOOP_TIME ? SCHEMA_TYPE_STRING
+                                                  : SCHEMA_TYPE_TIMESTAMP;
+    return (schema_sqoop_type)type;
+}
+
+bool schema_sqoop_convert(schema_walk *walk, schema_sqoop_type marked, schema_type wanted,
+                          schema_value *value, base_error *err)
+{
+    if (value->kind != SCHEMA_INTEGER || wanted.id < SCHEMA_TYPE_DATE) {
+        return true;
+    }
+    int64_t millis = value->integer, seconds = base_floor_div(millis, 1000);
+    int32_t nanos = (int32_t)base_floor_mod(millis, 1000) * 1000000;
+    if (seconds < SCHEMA_SECONDS_MIN - 3 * BASE_DAY_SECONDS ||
+        seconds > SCHEMA_SECONDS_MAX + BASE_DAY_SECONDS) {
+        return BASE_FAIL(err, BASE_INVALID, "%" PRId64 " ms is outside the years 1 to 9999",
+                         millis);
+    }
+    /* Sqoop read the database's wall clock in its own zone, which is taken to be ours. */
+    int64_t wall = base_zone_wall_seconds(seconds);
+    if (marked == SCHEMA_SQOOP_TIME) {
+        size_t start = walk->scratch.size;
+        schema_format_clock((uint64_t)base_floor_mod(wall, BASE_DAY_SECONDS), nanos,
+                            &walk->scratch);
+        schema_keep_text(walk, start, value);
+    } else if (marked == SCHEMA_SQOOP_TIMESTAMP) {
+        *value = (schema_value){.kind = SCHEMA_TIMESTAMP, .seconds = wall, .nanos = nanos};
+    } else {
+        /* Where summer time starts at midnight, the day starts at one o'clock. */
+        int64_t day = base_floor_div(wall, BASE_DAY_SECONDS);
+        if (nanos || (wall != day * BASE_DAY_SECONDS &&
+                      base_zone_instant_seconds(day * BASE_DAY_SECONDS) != seconds)) {
+            return BASE_FAIL(err, BASE_INVALID,
+                             "Sqoop's date %" PRId64 " is no midnight in the configured time zone, "
+                             "so Sqoop ran in another; export the table as text instead",
+                             millis);
+        }
+        *value = schema_integer(SCHEMA_DATE, day);
+    }
+    return true;
+}

@@ -1,0 +1,175 @@
+/* Reads the rows of a delimited text. */
+#include <inttypes.h>
+
+#include "source/file/field.h"
+#include "source/file/header.h"
+#include "source/file/reader.h"
+#include "source/file/value_error.h"
+
+#define ROW_BYTES_MAX (64 * BASE_MIB)
+
+typedef struct {
+    schema_header header;
+    schema_fields fields;
+    uint64_t next_line;
+    schema_cells row;
+} text_state;
+
+static bool open_text(schema_file *file, base_error *err)
+{
+    text_state *text = file->state = base_alloc(1, sizeof *text);
+    bool ok = schema_header_read(&file->input, file->options, &text->row, &text->header,
+                                 &file->layout, err);
+    text->fields = schema_fields_of(text->header.dialect, file->options);
+    text->next_line = text->header.next_line;
+    return ok;
+}
+
+static void close_text(schema_file *file)
+{
+    text_state *text = file->state;
+    schema_header_free(&text->header);
+    base_arena_free(&text->fields.memory);
+    free(text);
+}
+
+static bool refuse_split(const schema_file *file, schema_split_result result, base_error *err)
+{
+    const text_state *text = file->state;
+    if (result == SCHEMA_SPLIT_UNENDED) {
+        return BASE_FAIL(err, BASE_INVALID,
+                         "%s line %" PRIu64 ": the row is above the limit of %zu MiB", file->path,
+                         text->next_line, ROW_BYTES_MAX / BASE_MIB);
+    }
+    return BASE_FAIL(err, BASE_INVALID, "%s line %" PRIu64 ": %s%s", file->path,
+                     text->next_line + text->row.inner_lines,
+                     result == SCHEMA_SPLIT_OPEN_QUOTE && !file->input.ended
+                         ? "within the limit of 64 MiB for a row, "
+                         : "",
+                     schema_split_fault(result));
+}
+
+/* A row that runs out of the window is split again in one of twice its size. */
+static bool split_next(schema_file *file, bool *found, base_error *err)
+{
+    text_state *text = file->state;
+    schema_input *input = &file->input;
+    for (;;) {
+        size_t left = base_reader_left(&input->rest);
+        if (left == 0 && input->ended) {
+            *found = false;
+            return true;
+        }
+        schema_split_result result =
+            left ? schema_split(text->fields.dialect, input->rest, &text->row)
+                 : SCHEMA_SPLIT_UNENDED;
+        if (result == SCHEMA_SPLIT_ROW || (result == SCHEMA_SPLIT_UNENDED && input->ended)) {
+            input->rest.at = text->row.next;
+            file->line = text->next_line;
+            text->next_line += text->row.inner_lines + 1;
+            return true;
+        }
+        bool cut = result == SCHEMA_SPLIT_UNENDED || result == SCHEMA_SPLIT_OPEN_QUOTE;
+        if (!cut || input->ended || left > ROW_BYTES_MAX) {
+            return refuse_split(file, result, err);
+        }
+        if (!schema_input_need(input, BASE_MIN(2 * left, ROW_BYTES_MAX) + 1, err)) {
+            return false;
+        }
+    }
+}
+
+static bool is_blank(const schema_cells *row)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        if (!schema_cell_is_blank(&row->cells[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_escaped_delimiter(const schema_cells *row)
+{
+    for (size_t i = 0; i + 1 < row->count; i++) {
+        base_bytes text = row->cells[i].text;
+        if (!row->cells[i].quoted && text.size && text.data[text.size - 1] == '\\') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A row may leave out the nameless cells at the header's end. It may not add empty ones, because a
+ * stray delimiter in a row that ends with a NULL looks the same. */
+static bool check_width(const schema_header *header, const schema_cells *row, base_error *err)
+{
+    size_t width = row->count, least = header->places.items[header->places.count - 1] + 1;
+    if (width >= least && width <= header->cells.count) {
+        return true;
+    }
+    const char *plural = width == 1 ? "" : "s";
+    const char *advice = width > least && has_escaped_delimiter(row)
+                             ? "; if a backslash guards the delimiter, give --escaped"
+                             : "";
+    if (header->line == 0) {
+        return BASE_FAIL(err, BASE_INVALID, "it has %zu field%s, but --columns names %zu%s", width,
+                         plural, least, advice);
+    }
+    return BASE_FAIL(err, BASE_INVALID,
+                     "it has %zu field%s, but the header in line %" PRIu64 " has %zu%s", width,
+                     plural, header->line, least, advice);
+}
+
+static bool check_shape(const schema_header *header, const schema_cells *row, base_error *err)
+{
+    if (!check_width(header, row, err)) {
+        return false;
+    }
+    for (size_t i = 0; header->places.count < row->count && i < row->count; i++) {
+        base_bytes text = row->cells[i].text;
+        if (!header->cells.items[i][0] && schema_trim(text).size) {
+            return BASE_FAIL(err, BASE_INVALID,
+                             "\"%s\" stands in field %zu, which has no name in the header",
+                             schema_show(text).text, i + 1);
+        }
+    }
+    return !schema_header_repeats(header, row) ||
+           BASE_FAIL(err, BASE_INVALID, "%s",
+                     header->line ? "it repeats the header; give joined files one by one"
+                                  : "it is a header; leave out --columns");
+}
+
+static bool next_text(schema_file *file, bool *found, base_error *err)
+{
+    text_state *text = file->state;
+    do {
+        if (!split_next(file, found, err)) {
+            return false;
+        }
+    } while (*found && is_blank(&text->row));
+    if (!*found) {
+        return true;
+    }
+    if (!check_shape(&text->header, &text->row, err)) {
+        return BASE_FAIL_AT(err, "%s line %" PRIu64, file->path, file->line);
+    }
+    if (text->header.spaced) {
+        schema_cells_unspace(&text->row);
+    }
+    if (text->fields.memory.blocks) {
+        base_arena_clear(&text->fields.memory);
+    }
+    schema_value *value = file->row;
+    BASE_EACH (selected, &file->selected) {
+        const schema_cell *cell = &text->row.cells[text->header.places.items[selected->column]];
+        if (!schema_fields_read(&text->fields, cell, selected->type, value++, err)) {
+            const char *name = file->layout.items[selected->column].name;
+            return BASE_FAIL_AT(err, "%s line %" PRIu64 ", column %s", file->path, file->line,
+                                schema_show(base_bytes_of(name)).text);
+        }
+    }
+    return true;
+}
+
+const schema_reader schema_text_reader = {open_text, next_text, close_text};

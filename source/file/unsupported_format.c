@@ -1,0 +1,83 @@
+#include "source/file/unsupported_format.h"
+
+#include <fnmatch.h>
+
+#define MAGIC(text)                                                                                \
+    {                                                                                              \
+        (const uint8_t *)(text), sizeof(text) - 1                                                  \
+    }
+#define EXPORT "; export its rows as CSV or Avro"
+#define UNPACK "; unpack it first, as only gzip is read"
+#define HADOOP "; unpack it with hadoop fs -text"
+#define RECODE "; save it as CSV UTF-8, or convert it with iconv -t UTF-8 -f "
+
+static const struct {
+    base_bytes magic;
+    size_t offset;
+    const char *kind;
+} magics[] = {
+    {MAGIC("PAR1\x15"), 0, "a Parquet file" EXPORT},
+    {MAGIC("SEQ\x06"), 0, "a Hadoop SequenceFile" EXPORT},
+    {MAGIC("RCF\x01"), 0, "an RCFile" EXPORT},
+    {MAGIC("SQLite format 3\0"), 0, "an SQLite database" EXPORT},
+    {MAGIC("PK\x03\x04"), 0,
+     "a zip archive or an xlsx workbook; unpack it, or save it as CSV UTF-8"},
+    {MAGIC("\xd0\xcf\x11\xe0"), 0, "an xls workbook; save it as CSV UTF-8"},
+    {MAGIC("ustar\0"), 257, "a tar archive; unpack it first"},
+    {MAGIC("ustar  \0"), 257, "a tar archive; unpack it first"},
+    {MAGIC("1AY&SY"), 4, "compressed with bzip2" UNPACK},
+    {MAGIC("\x28\xb5\x2f\xfd"), 0, "compressed with zstd" UNPACK},
+    {MAGIC("\3757zXZ"), 0, "compressed with xz" UNPACK},
+    {MAGIC("\x04\x22\x4d\x18"), 0, "compressed with LZ4" UNPACK},
+    {MAGIC("\x89LZO"), 0, "compressed with LZO" UNPACK},
+    {MAGIC("\xff\x06\0\0sNaPpY"), 0, "compressed with Snappy" UNPACK},
+    {MAGIC("\x1f\x8b"), 0, "compressed with gzip twice; unpack it once"},
+    {MAGIC("\xff\xfe\0\0"), 0, "text in UTF-32" RECODE "UTF-32"},
+    {MAGIC("\xff\xfe"), 0, "text in UTF-16" RECODE "UTF-16"},
+    {MAGIC("\xfe\xff"), 0, "text in UTF-16" RECODE "UTF-16"},
+};
+
+/* Hadoop's own framings have no magic. */
+static const struct {
+    const char *pattern, *kind;
+} names[] = {
+    {"*.snappy", "compressed with Snappy" HADOOP},
+    {"*.deflate", "compressed with Hadoop's deflate" HADOOP},
+    {"*.lz4", "compressed with LZ4" HADOOP},
+};
+
+static bool has_at(base_bytes head, size_t offset, base_bytes magic)
+{
+    return head.size >= offset + magic.size &&
+           memcmp(head.data + offset, magic.data, magic.size) == 0;
+}
+
+/* A text may begin with these letters too, but no NUL follows them there. */
+static bool is_orc(base_bytes head)
+{
+    if (!has_at(head, 0, base_bytes_of("ORC"))) {
+        return false;
+    }
+    return memchr(head.data, 0, BASE_MIN(head.size, 32)) != NULL;
+}
+
+const char *schema_foreign_kind(const char *path, base_bytes head)
+{
+    for (size_t i = 0; i < BASE_COUNT(magics); i++) {
+        if (has_at(head, magics[i].offset, magics[i].magic)) {
+            return magics[i].kind;
+        }
+    }
+    for (size_t i = 0; head.size && i < BASE_COUNT(names); i++) {
+        if (fnmatch(names[i].pattern, path, 0) == 0) {
+            return names[i].kind;
+        }
+    }
+    if (is_orc(head)) {
+        return "an ORC file" EXPORT;
+    }
+    if (head.size >= 4 && head.data[0] && !head.data[1] && head.data[2] && !head.data[3]) {
+        return "text in UTF-16" RECODE "UTF-16LE";
+    }
+    return NULL;
+}

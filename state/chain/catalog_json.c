@@ -1,0 +1,245 @@
+/* The stored form of the roster. */
+#include "state/chain/catalog_json.h"
+#include "base/json.h"
+#include "state/chain/catalog_columns.h"
+
+static json_t *save_lane(const state_lane *lane)
+{
+    json_t *saved =
+        json_pack("{si si si so sI}", "origin", lane->origin, "layout", lane->layout, "date",
+                  lane->first_date, "stamp", state_stamp_save(&lane->first_stamp), "record_ms",
+                  (json_int_t)lane->first_record_ms);
+    const state_reads *reads = &lane->reads;
+    if (lane->imported) {
+        json_object_set_new(saved, "imported", json_true());
+    }
+    if (lane->snapshot) {
+        json_object_set_new(
+            saved, "reads",
+            json_pack("{so sI sI sb sb sb sb}", "position",
+                      state_moment_save(&(state_moment){.position = reads->position}), "last_ms",
+                      (json_int_t)reads->last_record_ms, "followed_ms",
+                      (json_int_t)reads->followed_ms, "has_first", reads->has_first, "has_last",
+                      reads->has_last, "after_stream", reads->after_stream, "regressed",
+                      reads->regressed));
+    }
+    return saved;
+}
+
+static bool load_lane(const json_t *saved, state_roster *roster)
+{
+    const json_t *reads = json_object_get(saved, "reads");
+    state_moment moment = {0};
+    bool ok = !reads || state_moment_load(json_object_get(reads, "position"), &moment);
+    state_lane *lane = BASE_PUSH(
+        &roster->lanes,
+        {.origin = (uint32_t)base_json_integer(saved, "origin"),
+         .layout = (uint32_t)base_json_integer(saved, "layout"),
+         .first_date = (base_date)base_json_integer(saved, "date"),
+         .first_record_ms = base_json_integer(saved, "record_ms"),
+         .snapshot = reads != NULL,
+         .imported = base_json_flag(saved, "imported"),
+         .reads = {moment.position, base_json_integer(reads, "last_ms"),
+                   base_json_integer(reads, "followed_ms"), base_json_flag(reads, "has_first"),
+                   base_json_flag(reads, "has_last"), base_json_flag(reads, "after_stream"),
+                   base_json_flag(reads, "regressed")}});
+    return ok && state_stamp_load(json_object_get(saved, "stamp"), &lane->first_stamp) &&
+           lane->origin < roster->origins.count && lane->layout < roster->layouts.count;
+}
+
+static bool load_key_column(const json_t *saved, state_roster *roster)
+{
+    const char *name = base_json_text(saved, "name"), *type = base_json_text(saved, "type");
+    schema_key *key = &roster->key;
+    if (!name || !type || key->names.count == SCHEMA_KEY_COLUMNS_MAX) {
+        return false;
+    }
+    BASE_PUSH(&key->names, base_strdup(name));
+    return schema_type_parse(type, &key->types[key->names.count - 1]);
+}
+
+static bool load_origin(const json_t *saved, state_roster *roster)
+{
+    const char *name = base_json_text(saved, "name"), *source = base_json_text(saved, "source"),
+               *connector = base_json_text(saved, "connector");
+    if (!name || !source || !connector) {
+        return false;
+    }
+    BASE_PUSH(&roster->origins, {base_strdup(name), base_strdup(source), base_strdup(connector),
+                                 (uint32_t)base_json_integer(saved, "topic")});
+    return true;
+}
+
+static bool load_layout(const json_t *saved, state_roster *roster)
+{
+    return schema_layout_load(saved, BASE_PUSH(&roster->layouts, {0}));
+}
+
+static bool load_truncate(const json_t *saved, state_roster *roster)
+{
+    state_truncate *truncate = BASE_PUSH(
+        &roster->truncates,
+        {(uint32_t)base_json_integer(saved, "origin"), (base_date)base_json_integer(saved, "date"),
+         .unsure_since_us = base_json_integer(saved, "unsure_since")});
+    return state_stamp_load(json_object_get(saved, "stamp"), &truncate->stamp) &&
+           truncate->origin < roster->origins.count;
+}
+
+static json_t *save_statement(const state_statement *statement)
+{
+    return json_pack("{si ss ss* si so sb}", "verb", statement->verb, "table", statement->table,
+                     "to", statement->to, "date", statement->date, "stamp",
+                     state_stamp_save(&statement->stamp), "unsure", statement->unsure);
+}
+
+static bool load_statement(const json_t *saved, state_roster *roster)
+{
+    const char *table = base_json_text(saved, "table"), *to = base_json_text(saved, "to");
+    if (!table) {
+        return false;
+    }
+    state_statement *statement =
+        BASE_PUSH(&roster->statements,
+                  {(schema_ddl_verb)base_json_integer(saved, "verb"), base_strdup(table),
+                   to ? base_strdup(to) : NULL, (base_date)base_json_integer(saved, "date"),
+                   .unsure = base_json_flag(saved, "unsure")});
+    return state_stamp_load(json_object_get(saved, "stamp"), &statement->stamp);
+}
+
+static json_t *save_failover(const state_source_failover *known)
+{
+    json_t *saved = state_failover_save(&known->failover);
+    json_object_update_new(saved,
+                           json_pack("{si si}", "origin", known->origin, "date", known->date));
+    return saved;
+}
+
+static bool load_failover(const json_t *saved, state_roster *roster)
+{
+    state_source_failover *known =
+        BASE_PUSH(&roster->failovers, {(uint32_t)base_json_integer(saved, "origin"),
+                                       (base_date)base_json_integer(saved, "date")});
+    return state_failover_load(saved, &known->failover) && known->origin < roster->origins.count;
+}
+
+static bool load_gap(const json_t *saved, state_roster *roster)
+{
+    const char *description = base_json_text(saved, "description");
+    BASE_PUSH(&roster->gaps,
+              {base_strdup(description ? description : ""),
+               (uint32_t)base_json_integer(saved, "topic"),
+               (base_date)base_json_integer(saved, "from"),
+               (base_date)base_json_integer(saved, "until"), base_json_integer(saved, "until_ms"),
+               base_json_flag(saved, "skipped"), base_json_flag(saved, "unlisted")});
+    return description != NULL;
+}
+
+static bool load_waiver(const json_t *saved, state_roster *roster)
+{
+    BASE_PUSH(&roster->waivers,
+              {{(uint32_t)base_json_integer(saved, "topic"),
+                (int32_t)base_json_integer(saved, "partition"), base_json_integer(saved, "first")},
+               base_json_integer(saved, "last"),
+               (base_date)base_json_integer(saved, "horizon"),
+               (uint64_t)base_json_integer(saved, "too_late")});
+    return true;
+}
+
+json_t *state_roster_save(const state_roster *roster)
+{
+    json_t *saved =
+        json_pack("{si si sb sI si si si si}", "horizon", roster->horizon, "ddl_since",
+                  roster->ddl_since, "loaded_partly", roster->loaded_partly, "too_late",
+                  (json_int_t)roster->too_late, "imports", roster->imports, "ownerless",
+                  roster->ownerless, "loaded", roster->loaded, "last_import", roster->last_import);
+    for (size_t i = 0; i < roster->key.names.count; i++) {
+        base_json_append(saved, "key",
+                         json_pack("{ss ss}", "name", roster->key.names.items[i], "type",
+                                   schema_type_format(roster->key.types[i]).text));
+    }
+    BASE_EACH (origin, &roster->origins) {
+        base_json_append(saved, "origins",
+                         json_pack("{ss ss ss sI}", "name", origin->name, "source", origin->source,
+                                   "connector", origin->connector, "topic",
+                                   (json_int_t)origin->topic));
+    }
+    BASE_EACH (layout, &roster->layouts) {
+        base_json_append(saved, "layouts", schema_layout_save(layout));
+    }
+    BASE_EACH (lane, &roster->lanes) {
+        base_json_append(saved, "lanes", save_lane(lane));
+    }
+    BASE_EACH (truncate, &roster->truncates) {
+        base_json_append(saved, "truncates",
+                         json_pack("{si si so sI}", "origin", truncate->origin, "date",
+                                   truncate->date, "stamp", state_stamp_save(&truncate->stamp),
+                                   "unsure_since", (json_int_t)truncate->unsure_since_us));
+    }
+    BASE_EACH (statement, &roster->statements) {
+        base_json_append(saved, "statements", save_statement(statement));
+    }
+    BASE_EACH (known, &roster->failovers) {
+        base_json_append(saved, "failovers", save_failover(known));
+    }
+    BASE_EACH (gap, &roster->gaps) {
+        json_t *item = json_pack("{ss sI si si sI sb}", "description", gap->description, "topic",
+                                 (json_int_t)gap->topic, "from", gap->from, "until", gap->until,
+                                 "until_ms", (json_int_t)gap->until_ms, "skipped", gap->skipped);
+        if (gap->unlisted) {
+            json_object_set_new(item, "unlisted", json_true());
+        }
+        base_json_append(saved, "gaps", item);
+    }
+    BASE_EACH (waiver, &roster->waivers) {
+        base_json_append(saved, "waivers",
+                         json_pack("{sI si sI sI si sI}", "topic", (json_int_t)waiver->first.topic,
+                                   "partition", waiver->first.partition, "first",
+                                   (json_int_t)waiver->first.offset, "last",
+                                   (json_int_t)waiver->last_offset, "horizon", waiver->horizon,
+                                   "too_late", (json_int_t)waiver->too_late));
+    }
+    json_object_set_new(saved, "columns", state_roster_save_columns(roster, roster->horizon));
+    return saved;
+}
+
+bool state_roster_load(const json_t *saved, state_roster *roster)
+{
+    static const struct {
+        const char *name;
+        bool (*load)(const json_t *saved, state_roster *roster);
+    } lists[] = {
+        {"key", load_key_column}, {"origins", load_origin},       {"layouts", load_layout},
+        {"lanes", load_lane},     {"truncates", load_truncate},   {"gaps", load_gap},
+        {"waivers", load_waiver}, {"statements", load_statement}, {"failovers", load_failover},
+    };
+    if (saved) {
+        roster->horizon = (base_date)base_json_integer(saved, "horizon");
+        roster->ddl_since = json_object_get(saved, "ddl_since")
+                                ? (base_date)base_json_integer(saved, "ddl_since")
+                                : BASE_DATE_NEVER;
+        roster->loaded_partly = base_json_flag(saved, "loaded_partly");
+        roster->too_late = (uint64_t)base_json_integer(saved, "too_late");
+        roster->imports = (uint32_t)base_json_integer(saved, "imports");
+        roster->ownerless = (uint32_t)base_json_integer(saved, "ownerless");
+        roster->loaded = (base_date)base_json_integer(saved, "loaded");
+        roster->last_import = (base_date)base_json_integer(saved, "last_import");
+    }
+    for (size_t i = 0; i < BASE_COUNT(lists); i++) {
+        const json_t *list = json_object_get(saved, lists[i].name);
+        for (size_t j = 0; j < json_array_size(list); j++) {
+            if (!lists[i].load(json_array_get(list, j), roster)) {
+                return false;
+            }
+        }
+    }
+    return state_roster_load_columns(json_object_get(saved, "columns"), roster) &&
+           (roster->ownerless == STATE_NO_ORIGIN || roster->ownerless < roster->origins.count);
+}
+
+void state_roster_copy(const state_roster *from, state_roster *to)
+{
+    json_t *saved = state_roster_save(from);
+    state_roster_init(to);
+    BASE_ASSERT(state_roster_load(saved, to));
+    json_decref(saved);
+}

@@ -1,0 +1,55 @@
+#include "state/chain/column_default.h"
+
+#include "schema/row.h"
+#include "schema/text.h"
+
+schema_value state_schema_default(const schema_layout_column *column)
+{
+    schema_value value;
+    return schema_row_decode(base_buffer_bytes(&column->fallback), &value, 1)
+               ? value
+               : (schema_value){SCHEMA_NULL};
+}
+
+/* What Debezium puts for a default such as now() or gen_random_uuid(). For others it puts 0, '' or
+ * {}, but those are far more often meant. */
+static bool may_stand_in(const schema_value *value)
+{
+    switch (value->kind) {
+    case SCHEMA_DATE:
+        return value->integer == 0;
+    case SCHEMA_TIMESTAMP:
+    case SCHEMA_INSTANT:
+        return value->seconds == 0 && value->nanos == 0;
+    case SCHEMA_TEXT:
+        return base_bytes_is(value->bytes, "00000000-0000-0000-0000-000000000000");
+    default:
+        return false;
+    }
+}
+
+/* A timestamp may be in the zone of a session, which no record names. */
+static bool parse_constant(const char *text, schema_type type, schema_value *value)
+{
+    return text && type.id != SCHEMA_TYPE_TIMESTAMP &&
+           schema_parse(base_bytes_of(text), type, value);
+}
+
+schema_value state_added_value(const state_addition *addition, schema_type type)
+{
+    const schema_value unknown = {SCHEMA_MISSING};
+    const state_column_ddl *ddl = addition->ddl;
+    schema_ddl_default kind = ddl ? ddl->default_kind : SCHEMA_DDL_NO_DEFAULT;
+    schema_value value = {SCHEMA_NULL};
+    if (kind == SCHEMA_DDL_COMPUTED || (!ddl && !addition->source)) {
+        return unknown;
+    }
+    if (addition->source && !addition->default_changed) {
+        value = state_schema_default(addition->source);
+    }
+    if (kind == SCHEMA_DDL_NO_DEFAULT) {
+        return may_stand_in(&value) ? unknown : value;
+    }
+    return value.kind != SCHEMA_NULL || parse_constant(ddl->constant, type, &value) ? value
+                                                                                    : unknown;
+}

@@ -1,0 +1,14 @@
+/* What the rows that were there have in a column that is added. Pure. */
+#ifndef STATE_CHAIN_COLUMN_DEFAULT_H
+#define STATE_CHAIN_COLUMN_DEFAULT_H
+
+#include "state/chain/evolution.h"
+
+/* The schema's default, or NULL. It borrows from the column. */
+schema_value state_schema_default(const schema_layout_column *column);
+
+/* SCHEMA_MISSING if neither the schema nor the DDL tells. A constant in the DDL is read as `type`.
+ * It borrows from the roster. */
+schema_value state_added_value(const state_addition *addition, schema_type type);
+
+#endif

@@ -1,0 +1,175 @@
+#include "state/chain/rename_check.h"
+
+#include "base/map.h"
+
+typedef struct {
+    uint32_t lane, origin;
+    const schema_layout *layout;
+    struct {
+        const char **items;
+        size_t count;
+    } names;
+    base_map numbers; /* of the first column with each name */
+} named_layout;
+
+static named_layout name_layout(const state_roster *roster, const state_naming *naming)
+{
+    const state_lane *lane = &roster->lanes.items[naming->lane];
+    const schema_layout *layout = &roster->layouts.items[lane->layout];
+    named_layout named = {naming->lane, naming->origin, layout, {naming->names, layout->count}};
+    for (size_t i = layout->count; i--;) {
+        base_map_put(&named.numbers, base_bytes_of(naming->names[i]), i);
+    }
+    return named;
+}
+
+static size_t number_of(const named_layout *named, const char *name)
+{
+    size_t number = SIZE_MAX;
+    base_map_get(&named->numbers, base_bytes_of(name), &number);
+    return number;
+}
+
+static bool is_taken(const named_layout *named, size_t column, const state_options *options)
+{
+    const char *name = named->names.items[column];
+    return number_of(named, name) != column || base_strings_find(&options->reserved, name) >= 0;
+}
+
+static bool check_name(const named_layout *named, size_t column, const state_options *options,
+                       base_error *err)
+{
+    const char *source = named->layout->items[column].name, *table = options->table;
+    if (is_taken(named, column, options)) {
+        return STATE_HOLD(err, STATE_HOLD_RENAME,
+                          "the name of column %s is taken by another column or a partition. Set "
+                          "`rename.%s = NAME` in [table %s], or leave the column out with "
+                          "`zipchain resolve --table %s skip`",
+                          source, source, table, table);
+    }
+    return schema_name_suits_hive(named->names.items[column]) ||
+           STATE_HOLD(
+               err, STATE_HOLD_RENAME,
+               "Hive cannot take the name of column \"%s\". Set `rename.%s = NAME` in [table "
+               "%s], or keep the name with `zipchain resolve --table %s skip`",
+               source, source, table, table);
+}
+
+/* For each column, the nearest one before it that the other layout also has, numbered as in
+ * `reference`. Columns with the same anchor stand in the same place. */
+static size_t *find_anchors(const named_layout *named, const named_layout *other,
+                            const named_layout *reference)
+{
+    size_t *anchors = base_alloc(named->names.count, sizeof *anchors), anchor = SIZE_MAX;
+    for (size_t i = 0; i < named->names.count; i++) {
+        const char *name = named->names.items[i];
+        anchors[i] = anchor;
+        anchor = number_of(other, name) != SIZE_MAX ? number_of(reference, name) : anchor;
+    }
+    return anchors;
+}
+
+/* Earlier versions had no boolean widen, and published what they therefore did not doubt. */
+static bool could_be_renamed(const state_day *day, schema_type old_type, const named_layout *new,
+                             size_t column)
+{
+    schema_type type = new->layout->items[column].type, wider;
+    bool mixed = (old_type.id == SCHEMA_TYPE_BOOLEAN) != (type.id == SCHEMA_TYPE_BOOLEAN);
+    return schema_type_widen(old_type, type, &wider) &&
+           !(mixed && new->lane < day->timeline->roster->columns.unlogged_lanes) &&
+           !state_evolution_addition(&day->evolution, new->origin, new->names.items[column]);
+}
+
+/* Finds a column of `old` that gave way to one of its type in its place, which no DDL added. */
+static bool find_replacement(const state_day *day, const named_layout *old, const named_layout *new,
+                             size_t *gone, size_t *came)
+{
+    size_t *old_anchors = find_anchors(old, new, old), *new_anchors = find_anchors(new, old, old);
+    bool found = false;
+    for (size_t o = 0; !found && o < old->names.count; o++) {
+        bool dropped = number_of(new, old->names.items[o]) == SIZE_MAX;
+        for (size_t n = 0; dropped && !found && n < new->names.count; n++) {
+            found = (n == o || new_anchors[n] == old_anchors[o]) &&
+                    number_of(old, new->names.items[n]) == SIZE_MAX &&
+                    could_be_renamed(day, old->layout->items[o].type, new, n);
+            *gone = o;
+            *came = n;
+        }
+    }
+    free(old_anchors);
+    free(new_anchors);
+    return found;
+}
+
+static bool check_replacement(const state_day *day, const named_layout *old,
+                              const named_layout *new, base_date debut, base_error *err)
+{
+    const state_options *options = day->timeline->options;
+    size_t gone, came;
+    return !find_replacement(day, old, new, &gone, &came) ||
+           STATE_HOLD(err, STATE_HOLD_RENAME,
+                      "column %s gave way to %s on %s. If it was renamed, set `rename.%s = %s` in "
+                      "[table %s]; if they are two columns, run `zipchain resolve --table %s skip`",
+                      old->names.items[gone], new->names.items[came], base_date_format(debut).text,
+                      new->layout->items[came].name, old->names.items[gone], options->table,
+                      options->table);
+}
+
+/* No decision helps here: without its key a row cannot be matched to its closing. */
+static bool check_key(const state_day *day, const named_layout *named, base_date debut,
+                      base_error *err)
+{
+    const state_options *options = day->timeline->options;
+    bool ok = true;
+    for (size_t i = 0; i < day->evolution.key.count; i++) {
+        const char *name = day->evolution.key.items[i];
+        size_t number = number_of(named, name);
+        if (ok && number == SIZE_MAX) {
+            ok = STATE_HOLD(err, STATE_HOLD_RENAME,
+                            "the key's column %s is gone from %s on. Set `rename.NEW_NAME = %s` in "
+                            "[table %s]",
+                            name, base_date_format(debut).text, name, options->table);
+        } else if (ok && is_taken(named, number, options)) {
+            ok = STATE_HOLD(err, STATE_HOLD_RENAME,
+                            "the name of the key's column %s is taken. Set `rename.%s = NAME` in "
+                            "[table %s]",
+                            name, day->timeline->roster->key.names.items[i], options->table);
+        }
+    }
+    return ok;
+}
+
+/* An import has the columns of the topic, for which any decision was made. */
+static bool is_decided(const state_day *day, base_date debut, bool imported)
+{
+    BASE_EACH (decision, day->decisions) {
+        if (decision->code == STATE_HOLD_RENAME && (imported || decision->date == debut)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool state_check_names(const state_day *day, const state_naming *naming,
+                       const state_naming *previous, bool *taken, base_error *err)
+{
+    const state_options *options = day->timeline->options;
+    const state_roster *roster = day->timeline->roster;
+    base_date debut = naming->date;
+    bool decided = is_decided(day, debut, roster->lanes.items[naming->lane].imported);
+    named_layout named = name_layout(roster, naming);
+    named_layout old = previous ? name_layout(roster, previous) : (named_layout){0};
+    bool ok = check_key(day, &named, debut, err) &&
+              (decided || check_replacement(day, &old, &named, debut, err));
+    for (size_t i = 0; ok && i < named.names.count; i++) {
+        /* A doubt that the previous layout also had was decided then. */
+        size_t before = number_of(&old, named.names.items[i]);
+        bool inherited = before != SIZE_MAX && (number_of(&named, named.names.items[i]) == i ||
+                                                old.numbers.count < old.names.count);
+        ok = decided || inherited || check_name(&named, i, options, err);
+        taken[i] = is_taken(&named, i, options);
+    }
+    base_map_free(&named.numbers);
+    base_map_free(&old.numbers);
+    return ok;
+}

@@ -1,0 +1,155 @@
+/* What a table's topics have shown, apart from the rows: where changes come from, in which layouts,
+ * and which snapshots, truncates and gaps there were. Nothing in it depends on the order in which
+ * partitions were read, except the numbers that name things. */
+#ifndef STATE_CHAIN_SOURCE_CATALOG_H
+#define STATE_CHAIN_SOURCE_CATALOG_H
+
+#include "base/date.h"
+#include "state/chain/column_log.h"
+#include "state/chain/failover.h"
+
+typedef struct {
+    char *name;      /* source.name, database, schema and table, with dots */
+    char *source;    /* whose progress its dates wait for */
+    char *connector; /* the name of its [source] section */
+    uint32_t topic;
+} state_origin;
+
+/* Reads of one origin that share a log position and a date. */
+typedef struct {
+    schema_position position;
+    int64_t last_record_ms;
+    int64_t followed_ms; /* when its source next streamed a change, or zero */
+    bool has_first;      /* its start was seen */
+    bool has_last;       /* its end was seen, or it is too old to be replaced */
+    bool after_stream;   /* one of its partitions had streamed changes before it */
+    bool regressed;      /* and at a higher position, as after a failover */
+} state_reads;
+
+/* Changes that share an origin and a layout, and are streamed, imported or a part of one snapshot.
+ * A stored row names its lane, so a snapshot can be dropped or dated anew without touching its
+ * rows.
+ */
+typedef struct {
+    uint32_t origin, layout;
+    base_date first_date; /* BASE_DATE_NEVER until it has a change that counts */
+    state_stamp first_stamp;
+    int64_t first_record_ms;
+    bool snapshot, imported;
+    state_reads reads;
+} state_lane;
+
+/* A full import is a truncate by the ownerless origin. */
+typedef struct {
+    uint32_t origin;
+    base_date date;
+    state_stamp stamp;
+    /* For a full import that did not say when its rows were read, the start of its date; else zero.
+     */
+    int64_t unsure_since_us;
+} state_truncate;
+
+/* DDL that removes or moves a table's rows. Its names are spelled as those of origins. */
+typedef struct {
+    schema_ddl_verb verb;
+    char *table, *to; /* `to` may be NULL */
+    base_date date;
+    state_stamp stamp;
+    bool unsure; /* it may be of another database's table, or its own date cannot be restated */
+} state_statement;
+
+typedef struct {
+    uint32_t origin; /* any one of its source */
+    base_date date;
+    state_failover failover;
+} state_source_failover;
+
+/* Records that Kafka dropped before they were read. */
+typedef struct {
+    char *description;
+    uint32_t topic;
+    base_date from;   /* the first date in doubt */
+    base_date until;  /* the last date that the records may have had */
+    int64_t until_ms; /* a snapshot that starts after this record timestamp is whole */
+    bool skipped;
+    bool unlisted; /* Kafka does not list the topic, which may yet come back whole */
+} state_gap;
+
+/* Records that were left out, and are left out again whenever they are read anew: those in a range
+ * of offsets that are unreadable, or else those that are dated before `horizon`. */
+typedef struct {
+    state_place first;
+    int64_t last_offset;
+    base_date horizon; /* BASE_DATE_ALWAYS for unreadable records */
+    uint64_t too_late; /* the roster's count after the last of them */
+} state_waiver;
+
+#define STATE_NO_ORIGIN UINT32_MAX
+
+/* Empty when made by state_roster_init. */
+typedef struct {
+    schema_key key;
+    BASE_ARRAY(state_origin) origins;
+    BASE_ARRAY(schema_layout) layouts;
+    BASE_ARRAY(state_lane) lanes;
+    BASE_ARRAY(state_truncate) truncates;
+    BASE_ARRAY(state_statement) statements;
+    BASE_ARRAY(state_source_failover) failovers;
+    BASE_ARRAY(state_gap) gaps;
+    BASE_ARRAY(state_waiver) waivers;
+    state_column_log columns;
+    base_date horizon; /* changes for earlier dates are too late */
+    uint64_t too_late; /* how many there have been */
+    /* Earlier dates were published by a version that read no DDL. BASE_DATE_NEVER until the table
+     * is first opened after that. */
+    base_date ddl_since;
+
+    uint32_t imports;      /* how many there have been */
+    uint32_t ownerless;    /* the origin of imported rows that have none, or STATE_NO_ORIGIN */
+    base_date loaded;      /* the last date of a first load, or BASE_DATE_ALWAYS */
+    bool loaded_partly;    /* that load did not claim to be the whole table */
+    base_date last_import; /* the latest date with rows that the topics lack, likewise */
+} state_roster;
+
+void state_roster_init(state_roster *roster);
+void state_roster_free(state_roster *roster);
+
+/* Each returns the number of the equal one, which it adds as a copy if there is none. */
+uint32_t state_roster_origin(state_roster *roster, const state_origin *origin);
+/* STATE_NO_ORIGIN if there is none of that name, or the name is NULL. */
+uint32_t state_roster_find_origin(const state_roster *roster, const char *name);
+uint32_t state_roster_ownerless(state_roster *roster);
+uint32_t state_roster_layout(state_roster *roster, const schema_layout *layout);
+/* `position` is NULL for streamed changes; else it and `date` tell the part of a snapshot. */
+uint32_t state_roster_lane(state_roster *roster, uint32_t origin, uint32_t layout,
+                           const schema_position *position, base_date date);
+
+/* `origin` is STATE_NO_ORIGIN unless the rows name theirs. */
+uint32_t state_roster_import_lane(state_roster *roster, uint32_t origin, uint32_t layout);
+
+static inline void state_lane_note(state_lane *lane, base_date date, const state_stamp *stamp,
+                                   int64_t record_ms)
+{
+    if (date < lane->first_date ||
+        (date == lane->first_date &&
+         base_bytes_compare(state_stamp_bytes(stamp), state_stamp_bytes(&lane->first_stamp)) < 0)) {
+        lane->first_date = date;
+        lane->first_stamp = *stamp;
+    }
+    lane->first_record_ms = BASE_MIN(lane->first_record_ms, record_ms);
+}
+
+/* Adds a copy, unless the statement is known: then it returns false. */
+bool state_roster_statement(state_roster *roster, const state_statement *statement);
+/* False unless it was known. */
+bool state_roster_withdraw(state_roster *roster, const state_statement *statement);
+
+/* Whether any change has come from a topic. */
+bool state_has_streamed(const state_roster *roster);
+
+/* Adds a record to the partition's waiver for that horizon. */
+void state_roster_waive(state_roster *roster, state_place place, base_date horizon);
+/* `date` is that of the record's change, or BASE_DATE_NEVER if it is unreadable. */
+bool state_is_waived(const state_roster *roster, state_place place, base_date date);
+
+#endif

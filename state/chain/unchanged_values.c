@@ -1,0 +1,244 @@
+#include "state/chain/unchanged_values.h"
+
+#include "schema/row.h"
+#include "state/chain/import_origin.h"
+#include "state/chain/migrate.h"
+
+/* Bounds the search if the links between keys form a cycle. */
+enum {
+    MOVES_MAX = 100000
+};
+
+typedef struct {
+    state_fold *fold;
+    const state_mapping *mapping;
+    uint32_t origin;
+    schema_value *values; /* in the order of the change's own layout */
+    size_t missing;
+    /* Where to look next: in the changes of `moved_from`, before this stamp. */
+    base_bytes moved_from, before;
+} filling;
+
+static bool take_from(filling *self, state_row row, base_bytes stamp, base_date start,
+                      base_error *err)
+{
+    state_fold *fold = self->fold;
+    row = state_row_migrate(fold->catalog, fold->day, self->origin, stamp, row, &fold->memory);
+    if (!state_catalog_spread(fold->catalog, row, start, fold->scratch, fold->old_values)) {
+        return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
+    }
+    for (size_t i = 0; i < self->mapping->layout->count; i++) {
+        uint32_t column = self->mapping->columns[i];
+        if (self->values[i].kind == SCHEMA_MISSING &&
+            fold->old_values[column].kind != SCHEMA_MISSING) {
+            self->values[i] = fold->old_values[column];
+            if (self->values[i].kind >= SCHEMA_TEXT) {
+                self->values[i].bytes = base_arena_copy(&fold->memory, self->values[i].bytes);
+            }
+            self->missing--;
+        }
+    }
+    return true;
+}
+
+static void follow(filling *self, const state_change *change)
+{
+    self->moved_from = base_arena_copy(&self->fold->memory, change->old_key);
+    self->before = base_arena_copy(&self->fold->memory, change->stamp);
+}
+
+/* The stream may go on from before a snapshot. What that read under the key that a row was yet to
+ * leave may then be another row, so an earlier change is the better source. */
+static bool is_read_after_move(const filling *self, const state_change *change)
+{
+    const state_lane *lane = &self->fold->day->timeline->roster->lanes.items[change->lane];
+    return lane->snapshot && self->before.size &&
+           state_stamp_moment(self->before).clock_us / 1000 <= lane->reads.last_record_ms;
+}
+
+/* Time orders a copy against a read, which can put it ahead of changes that it follows in the log.
+ */
+static bool is_later_copy(const filling *self, const state_change *change, base_bytes stamp)
+{
+    return state_stamp_delivery(change->stamp).flags & STATE_STAMP_OUT_OF_ORDER &&
+           state_day_compare(self->fold->day, self->origin, change->stamp, stamp) > 0;
+}
+
+static bool has_earlier_row(const filling *self, const state_key_day *key, size_t count,
+                            const state_slot *slot)
+{
+    const state_change *before = count ? &key->changes.items[count - 1] : NULL;
+    return before && before->origin == self->origin ? !(before->flags & STATE_CHANGE_DELETE)
+                                                    : slot && slot->live;
+}
+
+/* Goes back through the first `count` changes and then the head, to where the row began. `stamp`
+ * is that of the change that comes after them. */
+static bool search(filling *self, const state_key_day *key, size_t count, base_bytes stamp,
+                   base_error *err)
+{
+    const state_day *day = self->fold->day;
+    const state_slot *slot =
+        state_head_inheritance(day->timeline->roster, &key->head, self->origin);
+    const state_change *imported = state_ownerless_before(day, &key->changes, stamp);
+    if (imported && slot && base_bytes_compare(imported->stamp, slot->stamp) <= 0) {
+        imported = NULL;
+    }
+    base_bytes floor = imported ? imported->stamp : slot ? slot->stamp : (base_bytes){0};
+    self->moved_from.size = 0;
+    while (count-- && self->missing) {
+        const state_change *change = &key->changes.items[count];
+        if (change->origin != self->origin ||
+            state_day_compare(day, self->origin, change->stamp, floor) <= 0 ||
+            is_later_copy(self, change, stamp) ||
+            (is_read_after_move(self, change) && has_earlier_row(self, key, count, slot))) {
+            continue;
+        }
+        if (change->flags & STATE_CHANGE_DELETE ||
+            state_day_cuts(day, self->origin, change->stamp)) {
+            return true;
+        }
+        if (!take_from(self, (state_row){change->lane, change->row}, change->stamp, day->date,
+                       err)) {
+            return false;
+        }
+        if (change->old_key.size) {
+            follow(self, change);
+            return true;
+        }
+    }
+    if (!self->missing || !floor.size || state_day_cuts(day, self->origin, floor)) {
+        return true;
+    }
+    if (imported) {
+        return take_from(self, (state_row){imported->lane, imported->row}, floor, day->date, err);
+    }
+    return !slot->live ||
+           take_from(self, slot->latest, floor, slot->open ? slot->version.start : day->date, err);
+}
+
+static bool is_moving_away(const filling *self, const state_change *change)
+{
+    return change->origin == self->origin && change->flags & STATE_CHANGE_MOVES;
+}
+
+/* How many of the old key's changes came before the row left it. The two halves share a position,
+ * and of a transaction that reuses one, the delete is sent just before the insert. */
+static size_t count_before_move(const filling *self, const state_changes *changes)
+{
+    state_stamp_fields moved = state_stamp_read(self->before);
+    bool positioned = schema_position_compare(&moved.moment.position, &(schema_position){0}) > 0;
+    size_t by_stamp = 0, by_position = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        const state_change *change = &changes->items[i];
+        state_stamp_fields own = state_stamp_read(change->stamp);
+        if (positioned && is_moving_away(self, change) &&
+            schema_position_compare(&own.moment.position, &moved.moment.position) == 0 &&
+            (!by_position || !(own.flags & STATE_STAMP_ROWS_RESTART) ||
+             own.sent_us <= moved.sent_us)) {
+            by_position = i + 1;
+        }
+        if (change->origin == self->origin &&
+            state_day_compare(self->fold->day, self->origin, change->stamp, self->before) < 0) {
+            by_stamp = i + 1;
+        }
+    }
+    /* Step over the delete, and over its copies if it was delivered again. */
+    size_t count = by_position ? by_position : by_stamp;
+    while (count && is_moving_away(self, &changes->items[count - 1])) {
+        count--;
+    }
+    return count;
+}
+
+/* The changes before this one in the log may be on later dates. If their values are no longer at
+ * hand, or are in columns that this date lacks, nothing is taken. */
+static bool search_across_dates(filling *self, const state_key_day *key, const state_change *change,
+                                base_error *err)
+{
+    state_fold *fold = self->fold;
+    state_changes *later, *merged = &fold->merged;
+    if (!fold->calls.look_ahead(fold->calls.look_up_context, &later, err)) {
+        return false;
+    }
+    merged->count = 0;
+    BASE_EACH (each, later) {
+        if (each->origin != self->origin || !state_change_reaches(fold->day, each, change)) {
+            continue;
+        }
+        if (state_day_compare(fold->day, self->origin, each->stamp, change->stamp) > 0 ||
+            state_lane_debut(fold->day->timeline, each->lane) > fold->day->date) {
+            return true;
+        }
+        BASE_PUSH(merged, *each);
+    }
+    BASE_EACH (each, &key->changes) {
+        if (each < change || each->origin != self->origin) {
+            BASE_PUSH(merged, *each);
+        }
+    }
+    state_changes_order(fold->day, merged);
+    return search(self, &(state_key_day){key->head, *merged}, merged->count, change->stamp, err);
+}
+
+/* A copy comes after later dates' changes without being later in the log, so its original tells. */
+static bool is_backdated(const state_key_day *key, const state_change *change)
+{
+    while (change->flags & STATE_CHANGE_BACKDATED && change > key->changes.items &&
+           state_is_same_change(change - 1, change)) {
+        change--;
+    }
+    return change->flags & STATE_CHANGE_BACKDATED && !(change->flags & STATE_CHANGE_FILLED);
+}
+
+static bool search_all(filling *self, const state_key_day *key, const state_change *change,
+                       base_error *err)
+{
+    const state_fold_calls *calls = &self->fold->calls;
+    if (change->old_key.size) {
+        follow(self, change);
+    } else if (is_backdated(key, change) ? !search_across_dates(self, key, change, err)
+                                         : !search(self, key, (size_t)(change - key->changes.items),
+                                                   change->stamp, err)) {
+        return false;
+    }
+    for (size_t moves = 0; self->missing && self->moved_from.size && moves < MOVES_MAX; moves++) {
+        if (!calls->look_up(calls->look_up_context, self->moved_from, &key, err) ||
+            !search(self, key, count_before_move(self, &key->changes), self->before, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool state_fill(state_fold *fold, const state_key_day *key, const state_change *change,
+                base_bytes *row, base_error *err)
+{
+    uint64_t naming = state_catalog_naming(fold->catalog, change->lane, change->stamp);
+    filling self = {fold, state_catalog_remapping(fold->catalog, change->lane, naming),
+                    change->origin, fold->new_values};
+    size_t count = self.mapping->layout->count;
+    if (!schema_row_decode(change->row, self.values, count)) {
+        return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (self.values[i].kind == SCHEMA_MISSING && self.mapping->columns[i] == STATE_NO_COLUMN) {
+            self.values[i].kind = SCHEMA_NULL;
+        }
+        self.missing += self.values[i].kind == SCHEMA_MISSING;
+    }
+    if (!search_all(&self, key, change, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (self.values[i].kind == SCHEMA_MISSING) {
+            self.values[i].kind = SCHEMA_NULL;
+        }
+    }
+    fold->unavailable += self.missing;
+    fold->digest += self.missing;
+    fold->row.size = 0;
+    schema_row_encode(self.values, count, &fold->row);
+    *row = base_arena_copy(&fold->memory, base_buffer_bytes(&fold->row));
+    return true;
+}

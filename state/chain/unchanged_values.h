@@ -1,0 +1,12 @@
+/* Gives placeholders the values that they stand for. A part of the fold. */
+#ifndef STATE_CHAIN_UNCHANGED_VALUES_H
+#define STATE_CHAIN_UNCHANGED_VALUES_H
+
+#include "state/chain/fold_context.h"
+#include "state/chain/sequence.h"
+
+/* `change` is one of the key's. *row lasts until the fold takes its next key. */
+BASE_MUST_USE bool state_fill(state_fold *fold, const state_key_day *key,
+                              const state_change *change, base_bytes *row, base_error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/* What each kind of store implements, for storage/ alone. A function takes the driver's own
+ * state and whole paths, may be called by any thread, and does what storage.h or file.h says of its
+ * namesake. */
+#ifndef STORAGE_DRIVER_H
+#define STORAGE_DRIVER_H
+
+#include <jansson.h>
+
+#include "storage/http_pool.h"
+#include "storage/options.h"
+
+/* A remote `open` asks for this much, which makes one request of most files. */
+#define SINK_FIRST_READ_BYTES (128 * BASE_KIB)
+
+typedef struct {
+    char *path;
+    uint64_t bytes;
+    bool absent; /* that is why it did not open */
+
+    int fd;             /* on the local disk */
+    uint64_t version;   /* elsewhere: tells it from other files that have had its path */
+    base_buffer window; /* elsewhere: the bytes from `window_offset`, which spare small requests */
+    uint64_t window_offset;
+    bool wide; /* it has one of the few large windows */
+} sink_store_file;
+
+/* A later claim has a higher text. It is empty for none. */
+typedef struct {
+    char text[32];
+} sink_claim;
+
+/* What a write to a table's folder goes by; storage/claim.h has the steps. Elsewhere it is
+ * NULL. */
+typedef struct {
+    char *folder; /* the table's */
+    sink_claim claim;
+    char *desk;    /* a folder that the next claim revokes */
+    bool shared;   /* by a cluster */
+    bool arriving; /* the write is of the claim itself, so there is nothing to check */
+} sink_fence;
+
+/* Succeeds if the path is absent. */
+typedef bool sink_remover(void *self, const char *path, base_error *err);
+typedef bool sink_putter(void *self, const char *staged, const char *path, const sink_fence *fence,
+                         base_error *err);
+
+typedef struct {
+    bool moves_folders;
+    /* The caller owns *self, also after a failure. The link outlives it. */
+    bool (*start)(const char *url, const sink_store_options *options, sink_link *link, void **self,
+                  base_error *err);
+    void (*release)(void *self);
+
+    /* Sends one request through sink_link_probe. */
+    bool (*probe)(void *self, const char *url, base_error *err);
+    bool (*list)(void *self, const char *folder, base_strings *names, base_error *err);
+    bool (*editions)(void *self, const char *folder, json_t *editions, base_error *err);
+    /* Sets `bytes` or `absent`, and may put the file's beginning in its window. */
+    bool (*open)(void *self, sink_store_file *file, base_error *err);
+    /* The range is inside the file, and not empty. */
+    bool (*read)(void *self, const sink_store_file *file, uint64_t offset, size_t size,
+                 base_buffer *out, base_error *err);
+    sink_putter *put_file, *put_folder;
+    sink_remover *remove;
+    /* Makes sure that nothing on a desk can be put in place any more, and removes it. */
+    sink_remover *revoke_desk;
+    /* Only a store that does not move folders has this. */
+    bool (*abort_uploads)(void *self, const char *folder, const sink_fence *fence, base_error *err);
+} sink_store_driver;
+
+extern const sink_store_driver sink_local_driver, sink_s3_driver, sink_hdfs_driver;
+
+#endif

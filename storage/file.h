@@ -1,0 +1,24 @@
+/* Reads a file of any store; storage/storage.h says how that fails. One thread at a time may use
+ * an open file. It never gives bytes of two different files, though its path may be given to
+ * another. */
+#ifndef STORAGE_FILE_H
+#define STORAGE_FILE_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "storage/driver.h"
+
+/* These two leave it to the caller to name the path. Close the file also after a failure. */
+BASE_MUST_USE bool sink_store_open(sink_store_file *file, const char *path, base_error *err);
+/* Appends exactly `size` bytes. A range outside the file fails before anything is allocated. */
+BASE_MUST_USE bool sink_store_read(sink_store_file *file, uint64_t offset, uint64_t size,
+                                   base_buffer *out, base_error *err);
+/* Accepts a zeroed file, and leaves one. */
+void sink_store_close(sink_store_file *file);
+
+BASE_MUST_USE bool sink_store_has(const char *path, bool *found, base_error *err);
+/* The caller owns *out, which is NULL if the file is absent, or on failure. */
+BASE_MUST_USE bool sink_store_read_json(const char *path, json_t **out, base_error *err);
+
+#endif

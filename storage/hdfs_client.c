@@ -1,0 +1,181 @@
+#include "storage/hdfs_client.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "storage/url.h"
+
+#define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:[]"
+
+static bool add_namenode(sink_hdfs *hdfs, const char *address, bool secure, base_error *err)
+{
+    const char *colon = strrchr(address, ':'), *usual_port = secure ? ":9871" : ":9870";
+    BASE_PUSH(&hdfs->namenodes,
+              base_format("%s://%s%s/webhdfs/v1", secure ? "https" : "http", address,
+                          colon && !strchr(colon, ']') ? "" : usual_port));
+    return !address[strspn(address, HOST_LETTERS)] ||
+           BASE_FAIL(err, BASE_USAGE,
+                     "a NameNode is HOST or HOST:PORT; several go in hdfs.namenodes, with commas");
+}
+
+/* As Hadoop's own client does. Without a name, the NameNode would take us for its web visitor. */
+static const char *choose_user(const sink_hdfs_options *options)
+{
+    const char *user = sink_setting_or(options->user, "HADOOP_USER_NAME");
+    const struct passwd *account = user ? NULL : getpwuid(geteuid());
+    return account ? account->pw_name : user;
+}
+
+bool sink_hdfs_init(sink_hdfs *hdfs, const char *url, const sink_hdfs_options *options,
+                    sink_link *link, base_error *err)
+{
+    const char *user = options->kerberos ? NULL : choose_user(options);
+    bool secure = url[0] == 's';
+    char *authority = sink_url_authority(url);
+    *hdfs = (sink_hdfs){link, .user = user ? base_strdup(user) : NULL};
+    link->credentials = (base_http_credentials){.ca = options->ca, .kerberos = options->kerberos};
+    bool ok = options->namenodes.count || add_namenode(hdfs, authority, secure, err);
+    BASE_EACH (address, &options->namenodes) {
+        ok = ok && add_namenode(hdfs, *address, secure, err);
+    }
+    free(authority);
+    return ok;
+}
+
+void sink_hdfs_free(sink_hdfs *hdfs)
+{
+    base_strings_free(&hdfs->namenodes);
+    free(hdfs->user);
+}
+
+typedef struct {
+    sink_hdfs *hdfs;
+    sink_hdfs_call *call;
+} exchange;
+
+static json_t *take_member(base_buffer *reply, const char *name)
+{
+    json_t *whole = json_loadb(base_buffer_text(reply), reply->size, 0, NULL);
+    json_t *member = json_incref(json_object_get(whole, name));
+    json_decref(whole);
+    return member;
+}
+
+/* A standby's refusal may come wrapped in another exception. */
+static bool is_passing(const char *text)
+{
+    static const char *const names[] = {"StandbyException", "RetriableException",
+                                        "SafeModeException", "ObserverRetryOnActiveException"};
+    for (size_t i = 0; text && i < BASE_COUNT(names); i++) {
+        if (strstr(text, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *explain_status(const sink_try *try)
+{
+    if (try->status != 401) {
+        return try->status < 400 ? "this is no whole reply of WebHDFS's" : NULL;
+    }
+    return try->link->credentials.kerberos
+               ? "Kerberos failed; run kinit, or name a keytab in KRB5_CLIENT_KTNAME"
+               : "it may need `auth = kerberos` in [hdfs]";
+}
+
+/* For a reply that is not the expected one. Succeeds if it says that the path is absent. */
+static bool judge_failure(sink_hdfs_call *call, sink_try *try, base_error *err)
+{
+    json_t *remote = take_member(&call->reply, "RemoteException");
+    const char *name = base_json_text(remote, "exception");
+    const char *words = remote ? base_json_text(remote, "message") : explain_status(try);
+    call->absent = name && strcmp(name, "FileNotFoundException") == 0;
+    if (!call->absent) {
+        /* The URL of a DataNode has a token, which its words may quote. */
+        sink_try_fail(try, name, words && !strcasestr(words, "delegation") ? words : NULL, err);
+        try->may_pass |= is_passing(name) || is_passing(words) || (!remote && try->status < 300);
+    }
+    json_decref(remote);
+    return call->absent;
+}
+
+/* On the next try the NameNode may choose another DataNode. */
+static bool ask_datanode(sink_hdfs_call *call, sink_try *try, const char *url, base_error *err)
+{
+    base_http_request request = {call->method, url, .body = call->body, .anonymous = true};
+    if (!sink_try_follow(try, request, err)) {
+        return false;
+    }
+    call->measured = base_http_header(try->http, "Content-Length");
+    bool ok = try->status == (call->body ? 201 : 200) || judge_failure(call, try, err);
+    try->may_pass = true;
+    return ok;
+}
+
+static bool accept_reply(sink_hdfs_call *call, const sink_try *try)
+{
+    if (call->moves_data || try->status != 200) {
+        return false;
+    }
+    if (call->member) {
+        return (call->result = take_member(&call->reply, call->member));
+    }
+    call->result = take_member(&call->reply, "boolean");
+    return call->result || call->reply.size == 0;
+}
+
+static bool ask_namenode(const exchange *self, const char *root, sink_try *try, base_error *err)
+{
+    sink_hdfs_call *call = self->call;
+    base_buffer url = {0};
+    base_buffer_printf(&url, "%s", root);
+    sink_url_append_path(&url, sink_url_path(call->path));
+    base_buffer_printf(&url, "?op=%s%s%s", call->operation, call->query.size ? "&" : "",
+                       base_buffer_text(&call->query));
+    sink_query_append(&url, "user.name", self->hdfs->user);
+    bool ok = sink_try_send(try, (base_http_request){call->method, base_buffer_text(&url)}, err) &&
+              (call->moves_data && try->status == 307
+                   ? ask_datanode(call, try, base_buffer_text(&url), err)
+                   : accept_reply(call, try) || judge_failure(call, try, err));
+    base_buffer_free(&url);
+    return ok;
+}
+
+/* Asks each NameNode in turn. If none serves, the error has what each said. */
+static bool attempt(void *context, sink_try *try, base_error *err)
+{
+    exchange *self = context;
+    sink_hdfs *hdfs = self->hdfs;
+    size_t first = atomic_load(&hdfs->active), count = hdfs->namenodes.count;
+    base_error earlier;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (first + i) % count;
+        if (ask_namenode(self, hdfs->namenodes.items[index], try, err)) {
+            atomic_store(&hdfs->active, index);
+            return true;
+        }
+        if (!try->may_pass) {
+            break;
+        }
+        if (i > 0) {
+            base_error_prefix(err, "%.450s; the next NameNode", earlier.message);
+        }
+        earlier = *err;
+    }
+    return false;
+}
+
+bool sink_hdfs_send(sink_hdfs *hdfs, sink_hdfs_call *call, base_error *err)
+{
+    return (call->probes ? sink_link_probe : sink_link_persist)(
+        hdfs->link, attempt, &(exchange){hdfs, call}, &call->reply, err);
+}
+
+void sink_hdfs_call_free(sink_hdfs_call *call)
+{
+    base_buffer_free(&call->query);
+    base_buffer_free(&call->reply);
+    json_decref(call->result);
+}

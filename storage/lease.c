@@ -1,0 +1,313 @@
+#include "storage/lease.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/date.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "storage/driver.h"
+#include "storage/file.h"
+#include "storage/process.h"
+#include "storage/storage.h"
+
+#define LEASES ".zipchain-leases"
+
+enum {
+    RENEW_SECONDS = 10,
+    TIMEOUT_MS = 30000,
+    POLL_US = 500000,
+    /* S3 lets no client's clock be further off than a quarter of an hour. */
+    CLOCK_SKEW_MAX_MS = 30 * 60 * 1000,
+};
+
+static struct {
+    pthread_mutex_t acquiring; /* of all but `released` */
+    char *path;                /* never changes while the heartbeat runs */
+    json_t *document;          /* likewise */
+    bool held;
+    int fd; /* has the lock on a disk */
+
+    pthread_t heartbeat;
+    bool beating;
+    pthread_mutex_t lock; /* of `released` */
+    pthread_cond_t stop;
+    bool released;
+} own = {PTHREAD_MUTEX_INITIALIZER, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
+         .stop = PTHREAD_COND_INITIALIZER};
+
+static sink_liveness test_lock(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        return errno == ENOENT ? SINK_DEAD : SINK_ALIVE;
+    }
+    bool unlocked = flock(fd, LOCK_SH | LOCK_NB) == 0;
+    close(fd);
+    return unlocked ? SINK_DEAD : SINK_ALIVE;
+}
+
+static sink_liveness find_liveness(const char *path, const json_t *lease)
+{
+    if (!sink_is_url(path)) {
+        return test_lock(path);
+    }
+    sink_liveness liveness = sink_process_liveness(json_object_get(lease, "process"));
+    /* In a copy of the output, a lease names a process that writes elsewhere. */
+    const char *origin = base_json_text(lease, "path");
+    if (liveness == SINK_ALIVE && (!origin || strcmp(origin, path) != 0)) {
+        liveness = SINK_LIVENESS_UNKNOWN;
+    }
+    bool stale = base_json_integer(lease, "renewed_ms") < base_wall_ms() - CLOCK_SKEW_MAX_MS;
+    return liveness == SINK_LIVENESS_UNKNOWN && stale ? SINK_DEAD : liveness;
+}
+
+static bool is_compatible(const json_t *lease, const sink_writer *writer)
+{
+    return base_json_integer(lease, "state_id") == writer->state_id ||
+           (writer->in_cluster && base_json_flag(lease, "in_cluster"));
+}
+
+/* The caller owns the result. */
+static char *name_holder(const json_t *lease)
+{
+    const json_t *process = json_object_get(lease, "process");
+    const char *host = base_json_text(process, "host"), *state = base_json_text(lease, "state");
+    return host && state ? base_format("process %" PRId64 " on %.100s, with state.dir = %.300s",
+                                       base_json_integer(process, "pid"), host, state)
+                         : base_strdup("another process");
+}
+
+static bool refuse(const json_t *lease, const sink_writer *writer, base_error *err)
+{
+    char *holder = name_holder(lease);
+    const char *advice = base_json_flag(lease, "in_cluster")
+                             ? "It belongs to a cluster: set cluster.name, or stop the cluster"
+                         : writer->in_cluster
+                             ? "It runs without cluster.name: stop it first"
+                             : "Run commands there, with that state.dir; or stop it first; or "
+                               "choose another output.dir";
+    base_error_set(err, BASE_INVALID, "output.dir %.300s is in use by %s. %s",
+                   writer->output_folder, holder, advice);
+    err->code = SINK_IN_USE;
+    free(holder);
+    return false;
+}
+
+/* One that is absent or damaged is NULL. */
+static bool read_lease(const char *path, json_t **lease, base_error *err)
+{
+    return sink_store_read_json(path, lease, err) || err->kind == BASE_FAILED;
+}
+
+/* Removes it if it is dead, and enters it in `doubtful` if only time can tell. */
+static bool examine(const char *path, const sink_writer *writer, json_t *doubtful, base_error *err)
+{
+    json_t *lease;
+    if (!read_lease(path, &lease, err)) {
+        return false;
+    }
+    sink_liveness liveness = find_liveness(path, lease);
+    bool ok = true;
+    if (liveness == SINK_DEAD) {
+        ok = sink_store_remove(path, err);
+    } else if (!is_compatible(lease, writer)) {
+        ok = liveness == SINK_ALIVE ? refuse(lease, writer, err)
+                                    : json_object_set_nocheck(doubtful, path, lease) == 0;
+    }
+    json_decref(lease);
+    return ok;
+}
+
+/* Goes by the time that passes here, so the two clocks need not agree. */
+static bool await_expiry(const char *path, const json_t *lease, int64_t read_ms,
+                         const sink_writer *writer, base_error *err)
+{
+    int64_t timeout_ms = BASE_MIN(base_json_integer(lease, "timeout_ms"), CLOCK_SKEW_MAX_MS);
+    char *holder = name_holder(lease);
+    base_log(BASE_LOG_WARNING,
+             "output.dir was in use by %s; waiting up to %" PRId64 " s to see whether it still is",
+             holder, timeout_ms / 1000);
+    free(holder);
+    for (;; usleep(POLL_US)) {
+        bool expired = base_steady_ms() - read_ms >= timeout_ms;
+        json_t *now;
+        if (!read_lease(path, &now, err)) {
+            return false;
+        }
+        bool gone = !now, renewed = now && !json_equal(now, lease);
+        json_decref(now);
+        if (renewed) {
+            return refuse(lease, writer, err);
+        }
+        if (gone || expired) {
+            return sink_store_remove(path, err);
+        }
+    }
+}
+
+bool sink_lease_check_others(const sink_writer *writer, base_error *err)
+{
+    char *folder = base_format("%s/" LEASES, writer->output_folder);
+    base_strings names = {0};
+    json_t *doubtful = json_object(), *lease;
+    bool ok = sink_store_list(folder, &names, err);
+    BASE_EACH (name, &names) {
+        char *path = base_format("%s/%s", folder, *name);
+        ok = ok && (**name == '.' || examine(path, writer, doubtful, err));
+        free(path);
+    }
+    int64_t read_ms = base_steady_ms();
+    const char *path;
+    json_object_foreach (doubtful, path, lease) {
+        ok = ok && await_expiry(path, lease, read_ms, writer, err);
+    }
+    json_decref(doubtful);
+    base_strings_free(&names);
+    free(folder);
+    return ok;
+}
+
+static bool write_document(int fd, const char *path, base_error *err)
+{
+    json_t *document = json_deep_copy(own.document);
+    json_object_set_new(document, "renewed_ms", json_integer(base_wall_ms()));
+    char *text = json_dumps(document, JSON_COMPACT);
+    BASE_ASSERT(text);
+    bool ok = base_write_all(fd, base_bytes_of(text), path, err);
+    free(text);
+    json_decref(document);
+    return ok;
+}
+
+/* It is locked before it has its name, so nobody takes it for dead. */
+static bool store_locally(const char *output, base_error *err)
+{
+    char *folder = base_format("%s/" LEASES, output);
+    char *draft = base_format("%s/.%s", folder, strrchr(own.path, '/') + 1);
+    if (own.fd >= 0) {
+        close(own.fd);
+        own.fd = -1;
+    }
+    bool ok = base_make_folder(folder, 0777, err) && base_lock(draft, &own.fd, err) &&
+              write_document(own.fd, draft, err) &&
+              (rename(draft, own.path) == 0 || BASE_FAIL_ERRNO(err, "cannot make %s", own.path));
+    if (!ok) {
+        unlink(draft);
+    }
+    free(draft);
+    free(folder);
+    return ok;
+}
+
+/* It is staged in memory, so a full disk cannot end the lease. */
+static bool store_remotely(base_error *err)
+{
+    sink_store store = sink_store_of(own.path);
+    int fd = memfd_create("lease", MFD_CLOEXEC);
+    if (fd < 0) {
+        return BASE_FAIL_ERRNO(err, "cannot stage %s", own.path);
+    }
+    char *staged = base_format("/proc/self/fd/%d", fd);
+    bool ok = write_document(fd, staged, err) &&
+              store.driver->put_file(store.self, staged, own.path, NULL, err);
+    free(staged);
+    close(fd);
+    return ok || BASE_FAIL_AT(err, "cannot write %s", own.path);
+}
+
+/* False once the lease is released. */
+static bool await_renewal(void)
+{
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_sec += RENEW_SECONDS;
+    pthread_mutex_lock(&own.lock);
+    while (!own.released &&
+           pthread_cond_clockwait(&own.stop, &own.lock, CLOCK_MONOTONIC, &due) == 0) {
+    }
+    bool released = own.released;
+    pthread_mutex_unlock(&own.lock);
+    return !released;
+}
+
+/* A lease that another writer has removed stays away until it is acquired again. */
+static void *keep_renewing(void *unused)
+{
+    while (await_renewal()) {
+        base_error outage; /* whoever writes next meets it too */
+        bool found = false;
+        (void)!(sink_store_has(own.path, &found, &outage) && found && store_remotely(&outage));
+    }
+    return unused;
+}
+
+static bool start_heartbeat(base_error *err)
+{
+    own.beating =
+        own.beating || (errno = pthread_create(&own.heartbeat, NULL, keep_renewing, NULL)) == 0;
+    return own.beating || BASE_FAIL_ERRNO(err, "cannot start a thread");
+}
+
+/* Of two that come together, at least one finds the other in its second look. */
+static bool acquire(const sink_writer *writer, base_error *err)
+{
+    const char *output = writer->output_folder;
+    if (!sink_lease_check_others(writer, err)) {
+        return false;
+    }
+    if (!own.path) {
+        own.path = base_format("%s/" LEASES "/%08" PRIx32 "-%08" PRIx32, output, writer->state_id,
+                               arc4random());
+        own.document =
+            json_pack("{so so so sI sb si}", "path", base_json_of_text(own.path), "process",
+                      sink_process_describe(), "state", base_json_of_text(writer->state_folder),
+                      "state_id", (json_int_t)writer->state_id, "in_cluster", writer->in_cluster,
+                      "timeout_ms", TIMEOUT_MS);
+    }
+    bool ok = (sink_is_url(output) ? store_remotely(err) && start_heartbeat(err)
+                                   : store_locally(output, err)) &&
+              sink_lease_check_others(writer, err);
+    own.held = ok;
+    return ok;
+}
+
+bool sink_lease_acquire(const sink_writer *writer, base_error *err)
+{
+    pthread_mutex_lock(&own.acquiring);
+    bool found = false;
+    bool ok =
+        (!own.held || sink_store_has(own.path, &found, err)) && (found || acquire(writer, err));
+    pthread_mutex_unlock(&own.acquiring);
+    return ok;
+}
+
+void sink_lease_release(void)
+{
+    if (own.beating) {
+        pthread_mutex_lock(&own.lock);
+        own.released = true;
+        pthread_cond_signal(&own.stop);
+        pthread_mutex_unlock(&own.lock);
+        pthread_join(own.heartbeat, NULL);
+    }
+    if (own.path) {
+        base_error harmless; /* the next writer finds it dead */
+        (void)!sink_store_remove(own.path, &harmless);
+    }
+    if (own.fd >= 0) {
+        close(own.fd);
+    }
+    free(own.path);
+    json_decref(own.document);
+    own.path = NULL;
+    own.document = NULL;
+    own.fd = -1;
+    own.held = own.beating = own.released = false;
+}

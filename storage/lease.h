@@ -1,0 +1,40 @@
+/* Keeps a second writer from starting on an output folder while the first is alive. Each process
+ * that writes has a file in OUTPUT/.zipchain-leases. Those of one state may run side by side, and
+ * so may the instances of a cluster.
+ *
+ * On a disk a lease lasts while its file is locked. In a remote store it lasts while its process
+ * runs, if that is on this machine, and else while a thread keeps renewing it. A wrong guess there
+ * does no harm, because it is the claim (storage/claim.h) that stops a former writer.
+ *
+ * A process has one lease. Any thread may call. */
+#ifndef STORAGE_LEASE_H
+#define STORAGE_LEASE_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *output_folder, *state_folder; /* borrowed */
+    uint32_t state_id;
+    bool in_cluster;
+} sink_writer;
+
+/* The code of a BASE_INVALID failure: another writer is alive. */
+enum {
+    SINK_IN_USE = 100
+};
+
+static inline bool sink_is_in_use(const base_error *err)
+{
+    return err->kind == BASE_INVALID && err->code == SINK_IN_USE;
+}
+
+/* Takes the lease, unless this process still has it. */
+BASE_MUST_USE bool sink_lease_acquire(const sink_writer *writer, base_error *err);
+/* Fails if another writer is alive. It may take half a minute to find that one is not. */
+BASE_MUST_USE bool sink_lease_check_others(const sink_writer *writer, base_error *err);
+/* Call it while no other thread uses the store. Does nothing without a lease. */
+void sink_lease_release(void);
+
+#endif

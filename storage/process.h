@@ -1,0 +1,17 @@
+/* Describes this process so that another on the same machine can tell whether it still runs. */
+#ifndef STORAGE_PROCESS_H
+#define STORAGE_PROCESS_H
+
+#include <jansson.h>
+
+typedef enum {
+    SINK_LIVENESS_UNKNOWN, /* as for another machine's or container's */
+    SINK_ALIVE,
+    SINK_DEAD,
+} sink_liveness;
+
+/* An object with `host`, `pid` and what tells it from others with that ID. The caller owns it. */
+json_t *sink_process_describe(void);
+sink_liveness sink_process_liveness(const json_t *description);
+
+#endif

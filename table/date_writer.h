@@ -1,0 +1,33 @@
+/* Stages the dates that a fold hands out, and says how each compares with what is published. It
+ * belongs to the publisher's thread. */
+#ifndef TABLE_DATE_WRITER_H
+#define TABLE_DATE_WRITER_H
+
+#include <stdatomic.h>
+
+#include "sink/stage.h"
+#include "state/edit.h"
+#include "table/job.h"
+
+typedef struct {
+    /* Set these, which it borrows, and zero the rest. */
+    const state_ledger *ledger;
+    const sink_options *output;
+    const consumer_job_request *request;
+    const atomic_bool *cancelled;
+
+    state_pending staged;
+    json_t *columns; /* the names in the staged dates */
+    size_t revised;  /* how many of them have other rows than before */
+
+    const state_day *day;
+    json_t *published; /* the manifest that is in the date's place, or NULL */
+    sink_stage stage;
+    uint64_t rows;
+} consumer_edition;
+
+/* The output borrows the edition. */
+state_output consumer_edition_init(consumer_edition *edition);
+void consumer_edition_free(consumer_edition *edition);
+
+#endif

@@ -1,0 +1,195 @@
+#include "table/ddl_log.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "schema/text.h"
+
+enum {
+    /* A topic that has no schema change among so many records only shares the source's name. */
+    SAMPLE_RECORDS = 100
+};
+
+consumer_ddl_log *consumer_ddl_log_of(consumer_ddl_logs *logs, const char *source)
+{
+    BASE_EACH (log, logs) {
+        if (strcmp((*log)->source, source) == 0) {
+            return *log;
+        }
+    }
+    consumer_ddl_log *log = base_alloc(1, sizeof *log);
+    log->source = base_strdup(source);
+    return *BASE_PUSH(logs, log);
+}
+
+static void free_statement(consumer_statement *statement)
+{
+    schema_ddl_action_free(&statement->action);
+    free(statement->table.exact);
+    free(statement->table.folded);
+    free(statement->to.exact);
+    free(statement->to.folded);
+}
+
+void consumer_ddl_logs_free(consumer_ddl_logs *logs)
+{
+    BASE_EACH (each, logs) {
+        consumer_ddl_log *log = *each;
+        BASE_EACH (statement, &log->statements) {
+            free_statement(statement);
+        }
+        free(log->statements.items);
+        schema_decoder_free(log->decoder);
+        base_strings_free(&log->key.names);
+        free(log->source);
+        free(log);
+    }
+    free(logs->items);
+}
+
+static bool has_any(base_bytes text, int (*is_of_class)(int))
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (is_of_class(text.data[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void append_part(base_buffer *name, base_bytes part)
+{
+    schema_value text = schema_string(part);
+    base_buffer_append(name, ".", part.size > 0);
+    schema_format(&text, name);
+}
+
+/* Where a database has schemas, it is those that qualify a name. A server that ignores case shows
+ * that in how the record's own `table` is spelled. */
+static consumer_ddl_name spell(const char *source, const schema_origin *origin,
+                               const schema_ddl_name *name)
+{
+    base_buffer exact = {0};
+    base_buffer_printf(&exact, "%s", source);
+    append_part(&exact, origin->schema.size ? origin->database : (base_bytes){0});
+    size_t start = exact.size;
+    append_part(&exact, name->database        ? base_bytes_of(name->database)
+                        : origin->schema.size ? origin->schema
+                                              : origin->database);
+    append_part(&exact, base_bytes_of(name->table ? name->table : ""));
+    char *folded = base_strdup(base_buffer_text(&exact));
+    bool lower = has_any(origin->table, islower), upper = has_any(origin->table, isupper);
+    for (char *at = folded + start; lower != upper && *at; at++) {
+        *at = (char)(lower ? tolower((unsigned char)*at) : toupper((unsigned char)*at));
+    }
+    return (consumer_ddl_name){base_buffer_text(&exact), folded};
+}
+
+/* Offsets order nothing here, since the topic's may start again between two readings. A statement
+ * comes before the rows that share its position. */
+static state_stamp stamp_of(const consumer_ddl_log *log, const schema_event *event, int64_t offset,
+                            size_t number)
+{
+    state_stamp_fields fields = {{event->source_ms * 1000, event->position},
+                                 {state_topic_hash(log->source), 0, offset},
+                                 STATE_STAMP_OUT_OF_ORDER | event->positioned * STATE_STAMP_IN_LOG |
+                                     event->log.rows_restart * STATE_STAMP_ROWS_RESTART,
+                                 event->log.transaction,
+                                 .server_id = event->log.server_id};
+    fields.moment.position.parts[SCHEMA_POSITION_PARTS - 1] += number;
+    state_stamp stamp;
+    state_stamp_make(&fields, &stamp);
+    return stamp;
+}
+
+/* A blocking snapshot may send its DROP and CREATE as if they had been streamed. They share the
+ * stream's position then, which real ones never do. */
+static void withdraw_drop(consumer_ddl_log *log, const schema_event *event)
+{
+    char *table = base_format("%.*s", (int)event->origin.table.size, event->origin.table.data);
+    consumer_ddl_name name = spell(log->source, &event->origin, &(schema_ddl_name){NULL, table});
+    for (size_t i = log->statements.count; i--;) {
+        consumer_statement *statement = &log->statements.items[i];
+        if (state_stamp_delivery(state_stamp_bytes(&statement->stamp)).transaction !=
+            event->log.transaction) {
+            break;
+        }
+        if (statement->action.verb == SCHEMA_DDL_DROP &&
+            strcmp(statement->table.exact, name.exact) == 0) {
+            statement->withdrawn = true;
+            log->revision++;
+        }
+    }
+    free(name.exact);
+    free(name.folded);
+    free(table);
+}
+
+static void add_statements(consumer_ddl_log *log, const schema_event *event, int64_t offset)
+{
+    schema_ddl_actions actions = {0};
+    schema_ddl_read(event->ddl, &actions);
+    log->revision += actions.count;
+    if (actions.count == 0 && event->positioned && event->origin.table.size) {
+        withdraw_drop(log, event);
+    }
+    for (size_t i = 0; i < actions.count; i++) {
+        const schema_ddl_action *action = &actions.items[i];
+        /* After a rename into another database, the record names only that one. */
+        bool moves = action->verb == SCHEMA_DDL_RENAME && !action->table.database &&
+                     action->to.database && !event->origin.schema.size;
+        BASE_PUSH(&log->statements,
+                  {*action, spell(log->source, &event->origin, &action->table),
+                   action->to.table ? spell(log->source, &event->origin, &action->to)
+                                    : (consumer_ddl_name){0},
+                   moves && base_bytes_is(event->origin.database, action->to.database), false,
+                   event->source_ms,
+                   stamp_of(log, event, offset, schema_ddl_is_column_verb(action->verb) ? 0 : i)});
+    }
+    free(actions.items);
+}
+
+void consumer_ddl_give_up(consumer_ddl_log *log, const char *cause)
+{
+    base_log(
+        BASE_LOG_WARNING,
+        "the schema-change topic %s %s, so dropped and renamed tables of that source go unnoticed "
+        "until their events contradict the chain",
+        log->source, cause);
+    log->is_given_up = true;
+    log->read_ms = INT64_MAX;
+}
+
+bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
+                       const consumer_record *record, base_error *err)
+{
+    static const schema_options options = {.placeholder = SCHEMA_PLACEHOLDER};
+    schema_events events = {0};
+    log->decoder = log->decoder ? log->decoder : schema_decoder_new(registry, &options, &log->key);
+    if (record->content.value.data &&
+        !schema_decode(log->decoder, &record->content, &events, err)) {
+        if (err->kind != BASE_INVALID) {
+            return false;
+        }
+        if (!log->has_warned) {
+            base_log(BASE_LOG_WARNING,
+                     "the schema-change topic %s has a record at offset %" PRId64
+                     " that is left out, like any other such: %s",
+                     log->source, record->offset, err->message);
+        }
+        log->has_warned = true;
+    }
+    BASE_EACH (event, &events) {
+        log->schema_changes += event->op == SCHEMA_DDL;
+        /* A snapshot's own statements only describe the tables. */
+        if (event->op == SCHEMA_DDL && event->phase == SCHEMA_STREAMED) {
+            add_statements(log, event, record->offset);
+        }
+    }
+    log->next_offset = record->offset + 1;
+    if (++log->records == SAMPLE_RECORDS && log->schema_changes == 0) {
+        consumer_ddl_give_up(log, "has no schema changes that can be read");
+    }
+    return true;
+}

@@ -1,0 +1,57 @@
+/* The DDL on each source's schema-change topic, as far as it removes rows or changes columns. Many
+ * tables share a source, so a process reads that topic once, from its beginning, and keeps the
+ * statements in memory. Confined to the registry's thread. */
+#ifndef TABLE_DDL_LOG_H
+#define TABLE_DDL_LOG_H
+
+#include "consumer/client.h"
+#include "schema/ddl/statement.h"
+#include "source/cdc/decoder.h"
+#include "state/chain/stamp.h"
+
+/* A table in a statement, spelled as the name of an origin. */
+typedef struct {
+    char *exact;
+    char *folded; /* in the case that the server may have given it */
+} consumer_ddl_name;
+
+typedef struct {
+    schema_ddl_action action;
+    consumer_ddl_name table, to; /* NULL where the action has none */
+    bool any_database;           /* the record does not tell which one has `table` */
+    bool withdrawn;              /* a DROP that has turned out to be a snapshot's own */
+    int64_t time_ms;
+    state_stamp stamp;
+} consumer_statement;
+
+typedef struct {
+    char *source; /* and so the topic's name */
+    BASE_ARRAY(consumer_statement) statements;
+    size_t revision; /* rises whenever those change */
+    int64_t next_offset;
+    /* When the end offset was requested that it has been read to. Zero until then, and INT64_MAX
+     * while there is no topic to read. */
+    int64_t read_ms;
+    bool is_given_up; /* the topic may not be read, or has something else */
+
+    schema_decoder *decoder;
+    schema_key key;
+    size_t records, schema_changes;
+    bool has_warned;
+} consumer_ddl_log;
+
+/* Empty when zeroed. */
+typedef BASE_ARRAY(consumer_ddl_log *) consumer_ddl_logs;
+
+/* The source's log, which is added if need be. It does not move. */
+consumer_ddl_log *consumer_ddl_log_of(consumer_ddl_logs *logs, const char *source);
+void consumer_ddl_logs_free(consumer_ddl_logs *logs);
+
+/* Takes the topic's next record. After a failure, which is an outage, hand it in again. */
+BASE_MUST_USE bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
+                                     const consumer_record *record, base_error *err);
+
+/* Says in the log why the topic is no longer read. */
+void consumer_ddl_give_up(consumer_ddl_log *log, const char *cause);
+
+#endif

@@ -1,0 +1,143 @@
+#include "table/hook.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "sink/folder.h"
+
+static void note_failure(consumer_hook *hook, const char *table, char *error)
+{
+    if (!hook->error || strcmp(hook->error, error) != 0) {
+        base_log(BASE_LOG_WARNING, "%s: %s; it will be tried again", table, error);
+    }
+    hook->failing_since_ms = hook->error ? hook->failing_since_ms : base_steady_ms();
+    free(hook->error);
+    hook->error = error;
+    hook->process = 0;
+    base_backoff_fail(&hook->retry);
+}
+
+static void describe(const sink_options *output, base_date date, uint32_t revision,
+                     base_strings *environment)
+{
+    char *path = sink_date_path(output->folder, date), *absolute = realpath(path, NULL);
+    BASE_PUSH(environment, base_format("ZIPCHAIN_TABLE=%s", output->table));
+    BASE_PUSH(environment, base_format("ZIPCHAIN_DATE=%s", base_date_format(date).text));
+    BASE_PUSH(environment, base_format("ZIPCHAIN_REVISION=%u", revision));
+    BASE_PUSH(environment, base_format("ZIPCHAIN_PATH=%s", absolute ? absolute : path));
+    size_t own = environment->count;
+    for (char **inherited = environ; *inherited; inherited++) {
+        bool replaced = false;
+        for (size_t i = 0; i < own; i++) {
+            replaced |=
+                strncmp(*inherited, environment->items[i], strcspn(*inherited, "=") + 1) == 0;
+        }
+        if (!replaced) {
+            BASE_PUSH(environment, base_strdup(*inherited));
+        }
+    }
+    BASE_PUSH(environment, NULL);
+    free(absolute);
+    free(path);
+}
+
+/* In a process group of its own, so that its children can be ended with it. */
+static int spawn(pid_t *process, const base_strings *command, const base_strings *environment)
+{
+    char **arguments = base_alloc(command->count + 1, sizeof *arguments);
+    memcpy(arguments, command->items, command->count * sizeof *arguments);
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_t actions;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    int problem =
+        posix_spawnp(process, arguments[0], &actions, &attributes, arguments, environment->items);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    free(arguments);
+    return problem;
+}
+
+static void start(consumer_hook *hook, const consumer_options *options, const sink_options *output,
+                  base_date date, uint32_t revision)
+{
+    base_strings environment = {0};
+    describe(output, date, revision, &environment);
+    hook->deadline_ms = base_steady_ms() + options->hook_timeout_ms;
+    int problem = spawn(&hook->process, &options->hook, &environment);
+    if (problem) {
+        note_failure(hook, output->table,
+                     base_format("on_publish cannot start %s: %s", options->hook.items[0],
+                                 strerror(problem)));
+    }
+    base_strings_free(&environment);
+}
+
+static void end_process(consumer_hook *hook)
+{
+    kill(-hook->process, SIGKILL);
+    waitpid(hook->process, NULL, 0);
+}
+
+static void collect(consumer_hook *hook, const consumer_options *options, const char *table)
+{
+    int status = 0;
+    if (waitpid(hook->process, &status, WNOHANG) != hook->process) {
+        if (base_steady_ms() > hook->deadline_ms) {
+            end_process(hook);
+            note_failure(hook, table,
+                         base_format("on_publish passed its time limit of %g s",
+                                     (double)options->hook_timeout_ms / 1000));
+        }
+    } else if (status != 0) {
+        note_failure(hook, table,
+                     WIFEXITED(status)
+                         ? base_format("on_publish exited with status %d", WEXITSTATUS(status))
+                         : base_format("on_publish was ended by signal %d", WTERMSIG(status)));
+    } else {
+        free(hook->error);
+        *hook = (consumer_hook){.succeeded = true};
+    }
+}
+
+bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_start)
+{
+    const consumer_options *options = table->site->options;
+    if (hook->process) {
+        collect(hook, options, table->output.table);
+    }
+    if (table->busy || table->barrier.code) {
+        return false;
+    }
+    state_pending *pending = &table->ledger.pending;
+    bool finished = hook->succeeded;
+    if (finished) {
+        state_pending_remove(pending, 0);
+        hook->succeeded = false;
+    }
+    const state_publication *next = pending->count ? pending->items : NULL;
+    if (may_start && options->hook.count && !hook->process && base_backoff_is_due(&hook->retry) &&
+        !table->last_job.missing.code && next && next->in_place) {
+        start(hook, options, &table->output, next->date, next->revision);
+    }
+    return finished;
+}
+
+void consumer_hook_free(consumer_hook *hook)
+{
+    if (hook->process) {
+        end_process(hook);
+    }
+    free(hook->error);
+    *hook = (consumer_hook){0};
+}

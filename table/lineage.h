@@ -1,0 +1,27 @@
+/* Where the change came from that counted for a key on a published date. It needs no state. Any
+ * thread may call it. */
+#ifndef TABLE_LINEAGE_H
+#define TABLE_LINEAGE_H
+
+#include <jansson.h>
+
+#include "base/date.h"
+
+typedef struct {
+    enum {
+        CONSUMER_UNTOUCHED,
+        CONSUMER_STREAMED,
+        CONSUMER_IMPORTED,
+        CONSUMER_SWEPT, /* closed by a truncate, a snapshot or a full import */
+    } kind;
+    /* If it was streamed. The topic is borrowed from the manifest, and NULL if that lacks it. */
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+} consumer_cause;
+
+/* `folder` is the table's. `manifest` names the topics: the last date's has them all. */
+BASE_MUST_USE bool consumer_trace(const char *folder, const json_t *manifest, base_date date,
+                                  base_bytes key, consumer_cause *cause, base_error *err);
+
+#endif

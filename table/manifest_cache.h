@@ -1,0 +1,28 @@
+/* The few figures that `status` takes from each of a table's manifests. Parsing years of manifests
+ * is slow, so the figures are kept in STATE/tables/NAME/digests, and a manifest is read again only
+ * if its file has changed. That cache may be lost at any time. Any thread or process may call. */
+#ifndef TABLE_MANIFEST_CACHE_H
+#define TABLE_MANIFEST_CACHE_H
+
+#include "base/date.h"
+#include "config/options.h"
+
+/* Has no padding, so it can be stored as bytes. */
+typedef struct {
+    uint64_t file; /* the number of its edition in the store */
+    base_date date;
+    uint32_t revision;
+    int64_t published_seconds;
+    int64_t opened, closed, bytes;
+    int64_t longest_rows, longest_bytes; /* of its data file with the most rows */
+} consumer_digest;
+
+typedef BASE_ARRAY(consumer_digest) consumer_digests;
+
+/* Fills an empty list with each published date's, in order. Free its items also after a failure. */
+BASE_MUST_USE bool consumer_digests_load(const consumer_options *options, const char *table,
+                                         consumer_digests *digests, base_error *err);
+/* Only brings the cache up to date. */
+void consumer_digests_refresh(const consumer_options *options, const char *table);
+
+#endif

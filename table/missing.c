@@ -1,0 +1,138 @@
+#include "table/missing.h"
+
+#include <unistd.h>
+
+#include "base/json.h"
+#include "sink/folder.h"
+#include "sink/scan/date_files.h"
+#include "table/runtime.h"
+
+#define UNSTAGED_NOTE "unstaged"
+
+enum {
+    /* On HDFS a date that is restated is absent between two renames. */
+    SECOND_LOOK_US = 300000
+};
+
+static bool hold_from(const char *folder, const char *table, base_date date, bool unstaged,
+                      base_error *err)
+{
+    base_date_text day = base_date_format(date);
+    return STATE_HOLD(err, STATE_HOLD_MISSING_OUTPUT,
+                      "%.500s/dt=%s %s `zipchain replay --table %s --date %s`; add --from-state if "
+                      "Kafka no longer has its changes",
+                      folder, day.text,
+                      unstaged
+                          ? "lost its staged files before they were in place. Write it and the "
+                            "later dates again with"
+                          : "was published, and is missing. Check output.dir, or copy the "
+                            "missing dates back, or write them again with",
+                      table, day.text);
+}
+
+static bool is_pending(const state_ledger *ledger, base_date date)
+{
+    BASE_EACH (next, &ledger->pending) {
+        if (next->date == date && !next->in_place && !next->only_trail) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool consumer_missing_find(const state_ledger *ledger, const sink_options *output, state_hold *hold,
+                           base_error *err)
+{
+    json_t *editions = NULL;
+    bool ok = ledger->first > ledger->last || sink_store_editions(output->folder, &editions, err);
+    base_date unstaged = base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER);
+    base_date date = ledger->first;
+    while (date <= ledger->last && date != unstaged &&
+           (sink_edition_number(editions, date) || is_pending(ledger, date))) {
+        date++;
+    }
+    json_decref(editions);
+    if (ok) {
+        base_error cause;
+        bool whole = date > ledger->last ||
+                     hold_from(output->folder, output->table, date, date == unstaged, &cause);
+        *hold = whole ? (state_hold){0} : state_hold_of(&cause, date);
+    }
+    return ok;
+}
+
+/* No shape is zero, so the next restatement folds such a date whole. */
+static void drop_mark(state_ledger *ledger, size_t index, base_date date)
+{
+    state_date *known = state_ledger_date(ledger, date);
+    if (known) {
+        known->shape = 0;
+    }
+    date = BASE_MIN(date, base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER));
+    json_object_set_new(ledger->notes, UNSTAGED_NOTE, base_json_of_date(date));
+    state_pending_remove(&ledger->pending, index);
+}
+
+bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder, base_error *err)
+{
+    bool whole = true;
+    for (size_t i = 0; i < ledger->pending.count;) {
+        state_publication next = ledger->pending.items[i];
+        if (whole && !next.in_place && !next.only_trail &&
+            !sink_can_publish(folder, next.date, next.revision, &whole, err)) {
+            return false;
+        }
+        if (whole) {
+            i++;
+        } else {
+            drop_mark(ledger, i, next.date);
+        }
+    }
+    return true;
+}
+
+void consumer_missing_note_staged(state_ledger *ledger, const state_pending *staged)
+{
+    base_date unstaged = base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER);
+    BASE_EACH (each, staged) {
+        if (each->date == unstaged) {
+            json_object_del(ledger->notes, UNSTAGED_NOTE);
+        }
+    }
+}
+
+/* Gives BASE_DATE_NEVER if none is missing. The output's own facts outrank the report. */
+static bool find_absent(const char *folder, const json_t *report, base_date until, base_date *date,
+                        base_error *err)
+{
+    sink_dates dates = {0};
+    base_date first, last = base_json_date(report, "published", BASE_DATE_ALWAYS);
+    bool ok = sink_list_manifests(folder, &dates, err) &&
+              sink_first_date(folder, BASE_DATE_NEVER, &first, err);
+    if (ok) {
+        *date = first == BASE_DATE_NEVER ? base_json_date(report, "first", first) : first;
+        *date = dates.count ? BASE_MIN(*date, dates.items[0]) : *date;
+        BASE_EACH (found, &dates) {
+            *date += *found == *date;
+            last = BASE_MAX(last, *found);
+        }
+        *date = *date <= BASE_MIN(last, until) ? *date : BASE_DATE_NEVER;
+    }
+    free(dates.items);
+    return ok;
+}
+
+bool consumer_missing_check(const consumer_options *options, const json_t *report, base_date until,
+                            base_date *from, base_error *err)
+{
+    const char *table = base_json_text(report, "table");
+    char *folder = consumer_output_path(options, table);
+    bool ok = find_absent(folder, report, until, from, err);
+    if (ok && *from != BASE_DATE_NEVER) {
+        usleep(SECOND_LOOK_US);
+        ok = find_absent(folder, report, until, from, err) &&
+             (*from == BASE_DATE_NEVER || hold_from(folder, table, *from, false, err));
+    }
+    free(folder);
+    return ok;
+}

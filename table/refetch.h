@@ -1,0 +1,27 @@
+/* Reads unreadable records from Kafka again, for a table that does not keep their contents.
+ * Confined to the thread that has the table. */
+#ifndef TABLE_REFETCH_H
+#define TABLE_REFETCH_H
+
+#include "table/reject_entry.h"
+
+typedef struct {
+    /* `fetched` is the entry's record as Kafka gave it, or NULL. After BASE_UNAVAILABLE the same
+     * entry may come again. */
+    bool (*visit)(void *context, const consumer_entry *entry, const consumer_record *fetched,
+                  base_error *err);
+    void *context;
+    /* Which records to ask Kafka for. If there are none, it is left alone. */
+    enum {
+        CONSUMER_FETCH_NONE,
+        CONSUMER_FETCH_MISSING,
+        CONSUMER_FETCH_KEPT,
+    } fetches;
+} consumer_entry_visitor;
+
+/* Visits every entry of a merge from consumer_entries_read. Those of a partition come in order, but
+ * partitions may alternate. */
+BASE_MUST_USE bool consumer_refetch_rejects(const consumer_intake *intake, state_merge *entries,
+                                            const consumer_entry_visitor *visitor, base_error *err);
+
+#endif

@@ -1,0 +1,75 @@
+#include "table/report.h"
+
+#include "base/file.h"
+#include "base/json.h"
+
+json_t *consumer_report_blank(const char *table)
+{
+    return json_pack("{ss sn sn sn sb sn sn sn si si si sn sn}", "table", table, "first",
+                     "published", "announced", "empty", false, "waiting_for", "waiting_reason",
+                     "hold", "rejects", 0, "skipped_late", 0, "restatements", 0, "hook_error",
+                     "error");
+}
+
+typedef struct {
+    base_date published; /* a new date counts once it is in place, which an outage can put off */
+    base_date announced; /* on_publish has nothing left to do up to here */
+} last_dates;
+
+static last_dates find_last_dates(const state_ledger *ledger)
+{
+    base_date published = ledger->last, announced = ledger->last;
+    BASE_EACH (next, &ledger->pending) {
+        announced = BASE_MIN(announced, next->date - 1);
+        if (next->revision == 1 && !next->in_place) {
+            published = BASE_MIN(published, next->date - 1);
+        }
+    }
+    return (last_dates){published < ledger->first ? BASE_DATE_ALWAYS : published,
+                        announced < ledger->first ? BASE_DATE_ALWAYS : announced};
+}
+
+json_t *consumer_report_hold(const state_hold *hold)
+{
+    return hold->code ? json_pack("{ss so so}", "code", state_hold_names[hold->code], "from",
+                                  base_json_of_date(hold->date), "message",
+                                  base_json_of_text(hold->message))
+                      : json_null();
+}
+
+json_t *consumer_report_of(const consumer_table *table, const state_hold *hold)
+{
+    const state_ledger *ledger = &table->ledger;
+    last_dates last = find_last_dates(ledger);
+    json_t *report = consumer_report_blank(table->output.table);
+    json_object_update_new(report, json_pack("{so so so sI sI sI}", "first",
+                                             base_json_of_date(ledger->first), "published",
+                                             base_json_of_date(last.published), "announced",
+                                             base_json_of_date(last.announced), "rejects",
+                                             (json_int_t)table->intake.rejects.count,
+                                             "skipped_late", (json_int_t)ledger->skipped_late,
+                                             "restatements", (json_int_t)ledger->restatements));
+    json_object_set_new(report, "hold", consumer_report_hold(hold));
+    return report;
+}
+
+json_t *consumer_report_load(const consumer_options *options, const char *table)
+{
+    char *path = consumer_table_path(options, table, "status.json");
+    json_t *report = consumer_report_blank(table), *stored = NULL;
+    base_error ignored;
+    if (base_read_json(path, &stored, &ignored)) {
+        json_object_update_new(report, stored);
+    }
+    free(path);
+    return report;
+}
+
+bool consumer_report_store(const consumer_options *options, const char *table, const json_t *report,
+                           base_error *err)
+{
+    char *path = consumer_table_path(options, table, "status.json");
+    bool ok = base_replace_json(path, report, err);
+    free(path);
+    return ok;
+}

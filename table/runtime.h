@@ -1,0 +1,57 @@
+/* What the tables of one process share, and where their files are. A site is confined to one
+ * thread; any thread may call the functions that take only the options.
+ *
+ *     STATE/lock, STATE/control.sock, STATE/outage.json
+ *     STATE/schemas/              the registry's cache
+ *     STATE/tables/NAME/db/       the table's RocksDB
+ *     STATE/tables/NAME/status.json
+ *     STATE/tables/NAME/.staged-* dates on their way to a remote or shared store
+ *     STATE/tables/NAME/claim     the one that it writes under
+ *     STATE/tables/NAME/checkpoint.json    in a cluster */
+#ifndef TABLE_RUNTIME_H
+#define TABLE_RUNTIME_H
+
+#include "config/options.h"
+#include "state/rocksdb/db.h"
+#include "table/ddl_log.h"
+#include "table/watermark.h"
+
+typedef struct {
+    const consumer_options *options;
+    consumer_clock clock;
+    schema_registry *registry;
+    state_engine *engine;
+    consumer_ddl_logs ddl;
+    bool bears_outages; /* its tables go on taking changes while the output store is out */
+    bool read_only;     /* its repairs leave the output alone */
+} consumer_site;
+
+/* Borrows the options. With `refresh`, schemas are fetched again. */
+void consumer_site_init(consumer_site *site, const consumer_options *options, bool refresh);
+void consumer_site_free(consumer_site *site);
+
+/* Makes the state's folders, and keeps other users out of those with rows. Refuses root if the
+ * state is another user's, who could not write to the files that root left there. */
+BASE_MUST_USE bool consumer_prepare_state(const consumer_options *options, base_error *err);
+
+/* Prepares the state, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. */
+BASE_MUST_USE bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err);
+/* Tells the prepared state from any other, also from a copy of it. */
+BASE_MUST_USE bool consumer_identify_state(const consumer_options *options, uint32_t *id,
+                                           base_error *err);
+/* What claims and bulletins call this instance. The caller owns it. */
+char *consumer_instance_name(const consumer_options *options);
+
+/* A table's folder in the output, and an entry of its folder in the state. The caller owns each. */
+char *consumer_output_path(const consumer_options *options, const char *table);
+char *consumer_table_path(const consumer_options *options, const char *table, const char *entry);
+/* Whether the state has a database for the table. */
+bool consumer_has_state(const consumer_options *options, const char *table);
+/* Removes a table's database, and puts the one in `entry` in its place unless that is NULL. */
+BASE_MUST_USE bool consumer_replace_state(const consumer_options *options, const char *table,
+                                          const char *entry, base_error *err);
+/* Appends the names of the tables that the state has. */
+BASE_MUST_USE bool consumer_list_tables(const consumer_options *options, base_strings *names,
+                                        base_error *err);
+
+#endif

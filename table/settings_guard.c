@@ -1,0 +1,240 @@
+#include "table/settings_guard.h"
+
+#include "base/json.h"
+#include "sink/folder.h"
+#include "table/checkpoint.h"
+#include "table/facts.h"
+#include "table/runtime.h"
+
+/* These shape changes as they are read. The others matter only once a date is published. */
+static const char *const read_settings[] = {"timezone", "day_start", "time", "op", "position"};
+
+typedef struct {
+    const state_ledger *ledger;
+    const consumer_table_options *table;
+    const json_t *old;
+    state_hold_code hold;
+} review;
+
+/* The column of a setting such as type.COLUMN, or NULL if it is of another kind. */
+static const char *column_of(const char *setting, const char *kind)
+{
+    size_t length = strlen(kind);
+    return strncmp(setting, kind, length) == 0 && setting[length] == '.' ? setting + length + 1
+                                                                         : NULL;
+}
+
+static size_t count_layouts_with(const review *self, const char *column)
+{
+    base_strings one = {(char *[]){(char *)column}, 1};
+    size_t count = 0;
+    BASE_EACH (layout, &self->ledger->roster.layouts) {
+        bool found = false;
+        BASE_EACH (stored, layout) {
+            found |= schema_name_listed(&one, &self->table->schema.renames, stored->name);
+        }
+        count += found;
+    }
+    return count;
+}
+
+/* No row has read as the default of a column that was never missing. */
+static bool was_never_missing(const review *self, const char *column)
+{
+    const state_roster *roster = &self->ledger->roster;
+    BASE_EACH (ddl, &roster->columns.ddl) {
+        if (ddl->verb == SCHEMA_DDL_DROP_COLUMN && strcmp(ddl->column, column) == 0) {
+            return false;
+        }
+    }
+    return count_layouts_with(self, column) == roster->layouts.count;
+}
+
+static bool is_published(const review *self, const char *column)
+{
+    char *setting = base_format("rename.%s", column);
+    const char *renamed = base_json_text(self->old, setting);
+    char *name = schema_name_lower(renamed ? renamed : column);
+    bool found = json_object_get(json_object_get(self->ledger->notes, "columns"), name);
+    free(name);
+    free(setting);
+    return found;
+}
+
+/* Db2's and Informix's records are unreadable until `time` is set. These values date them as
+ * release 0.1.0 did. */
+static bool accepts_read_time(const review *self, const char *setting)
+{
+    const char *time = self->table->schema.time;
+    return strcmp(setting, "time") == 0 && time &&
+           (strcmp(time, "source.ts_ms") == 0 || strcmp(time, "__source_ts_ms") == 0) &&
+           base_json_integer(json_object_get(self->ledger->notes, "rejects"), "count") > 0;
+}
+
+static bool may_change(const review *self, const char *setting)
+{
+    const char *excluded = column_of(setting, "exclude"), *dot = strchr(setting, '.');
+    bool is_new = !json_object_get(self->old, setting);
+    if (self->ledger->roster.lanes.count == 0) {
+        return true;
+    }
+    if (excluded) {
+        return is_new && count_layouts_with(self, excluded) == 0;
+    }
+    if (column_of(setting, "default") && was_never_missing(self, dot + 1)) {
+        return true;
+    }
+    if (is_new && accepts_read_time(self, setting)) {
+        return true;
+    }
+    for (size_t i = 0; i < BASE_COUNT(read_settings); i++) {
+        if (strcmp(setting, read_settings[i]) == 0) {
+            return false;
+        }
+    }
+    if (!is_new && strcmp(setting, "origin_column") == 0) {
+        return !is_published(self, base_json_text(self->old, setting));
+    }
+    /* A setting that ends a hold restates the dates that can still be restated. */
+    return self->ledger->last == BASE_DATE_ALWAYS || (dot && !is_published(self, dot + 1)) ||
+           (self->hold == STATE_HOLD_TYPE &&
+            (column_of(setting, "type") || (is_new && column_of(setting, "default")))) ||
+           (self->hold == STATE_HOLD_OVERLAP && is_new && strcmp(setting, "origin_column") == 0);
+}
+
+/* The history has each name in a list as a setting of its own. The caller owns the result. */
+static char *describe_change(const char *setting, const char *old, const char *new)
+{
+    int kind_length = (int)strcspn(setting, ".");
+    if (column_of(setting, "exclude") || column_of(setting, "ignore")) {
+        return base_format("column %s was %s `%.*s`", setting + kind_length + 1,
+                           new ? "added to" : "taken out of", kind_length, setting);
+    }
+    if (old && new) {
+        return base_format("%s changed from %s to %s", setting, old, new);
+    }
+    return base_format("`%s = %s` was %s", setting, new ? new : old, new ? "added" : "removed");
+}
+
+static bool refuse(const review *self, const char *setting, const char *old, const char *new,
+                   base_error *err)
+{
+    const char *table = self->table->state.table;
+    char *change = describe_change(setting, old, new);
+    bool ok = self->ledger->last == BASE_DATE_ALWAYS
+                  ? STATE_HOLD(err, STATE_HOLD_SETTINGS,
+                               "%s after changes were read. Change it back, or read the topics "
+                               "anew with `zipchain resolve --table %s retry`",
+                               change, table)
+                  : STATE_HOLD(err, STATE_HOLD_SETTINGS,
+                               "%s, which would change published history. Change it back, or give "
+                               "[table %s] a new name to build a new chain",
+                               change, table);
+    free(change);
+    return ok;
+}
+
+static bool check_settings(const review *self, json_t *names, base_error *err)
+{
+    const char *setting;
+    const json_t *unused;
+    json_object_foreach (names, setting, unused) {
+        const char *old = base_json_text(self->old, setting);
+        const char *new = base_json_text(self->table->history, setting);
+        if ((!old || !new || strcmp(old, new) != 0) && !may_change(self, setting)) {
+            return refuse(self, setting, old, new, err);
+        }
+    }
+    return true;
+}
+
+/* Naming the columns that the key already has changes nothing. */
+static bool check_key(const review *self, base_error *err)
+{
+    const schema_options *schema = &self->table->schema;
+    const base_strings *stored = &self->ledger->roster.key.names;
+    bool same = schema->key.count == stored->count;
+    BASE_EACH (name, stored) {
+        bool found = false;
+        BASE_EACH (wanted, &schema->key) {
+            char *left = schema_output_name(&schema->renames, *name);
+            char *right = schema_output_name(&schema->renames, *wanted);
+            found |= strcmp(left, right) == 0;
+            free(left);
+            free(right);
+        }
+        same &= found;
+    }
+    if (same || schema->key.count == 0 || stored->count == 0) {
+        return true;
+    }
+    char *old = base_strings_join(stored, ", "), *new = base_strings_join(&schema->key, ", ");
+    bool ok = refuse(self, "key", old, new, err);
+    free(old);
+    free(new);
+    return ok;
+}
+
+bool consumer_history_accept(state_ledger *ledger, const consumer_table_options *table,
+                             base_error *err)
+{
+    json_t *old = json_object_get(ledger->notes, "settings");
+    review self = {ledger, table, old, ledger->hold.code};
+    if (!check_settings(&self, old, err) || !check_settings(&self, table->history, err) ||
+        !check_key(&self, err)) {
+        return false;
+    }
+    if (!table->state.origin_column) {
+        ledger->tagged_since = BASE_DATE_NEVER;
+    } else if (ledger->tagged_since == BASE_DATE_NEVER) {
+        base_date reach = state_ledger_reach(ledger);
+        bool all = reach == BASE_DATE_NEVER || reach == ledger->first;
+        ledger->tagged_since = all ? BASE_DATE_ALWAYS : reach;
+    }
+    json_object_set_new(ledger->notes, "settings", json_deep_copy(table->history));
+    return true;
+}
+
+static bool unknown_output(const sink_options *output, const char *what, base_error *err)
+{
+    return STATE_HOLD(err, STATE_HOLD_UNKNOWN_OUTPUT,
+                      "%s has %s, which this state did not publish. If the state was lost, run "
+                      "`zipchain restore --table %s`. Else point state.dir at the state that did, "
+                      "or move that folder away to build the chain anew",
+                      output->folder, what, output->table);
+}
+
+bool consumer_history_check_output(const state_ledger *ledger, const sink_options *output,
+                                   base_error *err)
+{
+    sink_dates dates = {0};
+    json_t *facts = NULL;
+    bool ok = sink_list_dates(output->folder, &dates, err) &&
+              (sink_store_is_shared(output->folder) ||
+               consumer_checkpoint_check_absent(output->folder, err));
+    BASE_EACH (date, &dates) {
+        ok = ok && ((*date >= ledger->first && *date <= ledger->last) ||
+                    unknown_output(output, base_date_format(*date).text, err));
+    }
+    ok = ok && (consumer_facts_read(output->folder, &facts, err) || err->kind == BASE_FAILED) &&
+         (base_json_integer(facts, "serial") <= base_json_integer(ledger->notes, "serial") ||
+          unknown_output(output, "later decisions or repairs", err));
+    json_decref(facts);
+    free(dates.items);
+    return ok;
+}
+
+bool consumer_history_check_stateless(const consumer_options *options, const char *table,
+                                      base_error *err)
+{
+    sink_options output = {table, consumer_output_path(options, table)};
+    state_ledger empty;
+    state_ledger_init(&empty);
+    /* A service may open the table and publish it between the two looks. */
+    bool ok = options->cluster || consumer_has_state(options, table) ||
+              consumer_history_check_output(&empty, &output, err) ||
+              consumer_has_state(options, table);
+    state_ledger_close(&empty);
+    free(output.folder);
+    return ok;
+}

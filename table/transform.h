@@ -1,0 +1,17 @@
+/* The stage between decoding and the batch, which sees all of a record's events before any is
+ * stored. Whatever keeps values out of the state belongs here. Confined to the intake's thread. */
+#ifndef TABLE_TRANSFORM_H
+#define TABLE_TRANSFORM_H
+
+#include "table/ingest_context.h"
+
+/* The `code` of the BASE_INVALID for a record that may have an excluded column under a new name. */
+enum {
+    CONSUMER_SUSPECT_COLUMN = 1
+};
+
+/* Leaves in `events` those that the table takes, or refuses the whole record. */
+BASE_MUST_USE bool consumer_transform(consumer_intake *intake, base_bytes topic,
+                                      schema_events *events, base_error *err);
+
+#endif

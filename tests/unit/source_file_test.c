@@ -1,0 +1,468 @@
+/* Users' files, as they are saved and as they are damaged. */
+#include "source/file/file.h"
+
+#include <math.h>
+#include <snappy-c.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/calendar.h"
+#include "base/file.h"
+#include "schema/text.h"
+#include "tests/unit/support.h"
+
+#define SYNC "0123456789abcdef"
+#define BYTES(text) ((base_bytes){(const uint8_t *)(text), sizeof(text) - 1})
+
+/* A text, and its rows as "a|b;" with ~ for NULL, or after a ! the words of its refusal. */
+typedef struct {
+    const char *text, *expected;
+    schema_file_options options;
+} example;
+
+static char *names[] = {"id", "name"};
+#define NAMES                                                                                      \
+    {                                                                                              \
+        names, BASE_COUNT(names)                                                                   \
+    }
+
+static bool read_rows(schema_file *file, const char *const *types, base_buffer *out)
+{
+    const schema_layout *layout = schema_file_layout(file);
+    for (size_t i = 0; i < layout->count; i++) {
+        schema_type type = layout->items[i].type;
+        assert_true(!types || !*types || schema_type_parse(*types++, &type));
+        schema_file_select(file, i, type);
+    }
+    const schema_value *row;
+    while (schema_file_next(file, &row, &test_error)) {
+        if (!row) {
+            return true;
+        }
+        for (size_t i = 0; i < layout->count; i++) {
+            base_buffer_append(out, "~", row[i].kind == SCHEMA_NULL);
+            schema_format(&row[i], out);
+            base_buffer_put(out, i + 1 < layout->count ? '|' : ';');
+        }
+    }
+    return false;
+}
+
+/* The first columns are read as `types`, and the others as the file has them. */
+static bool read_content(base_bytes content, schema_file_options options, const char *const *types,
+                         base_buffer *out)
+{
+    FILE *stream = fopen("rows", "w");
+    assert_non_null(stream);
+    assert_true(!content.size || fwrite(content.data, content.size, 1, stream) == 1);
+    assert_int_equal(fclose(stream), 0);
+    options.known = (base_strings)NAMES;
+    schema_file *file;
+    bool ok = schema_file_open("rows", &options, &file, &test_error) && read_rows(file, types, out);
+    schema_file_close(file);
+    return ok;
+}
+
+static void check(base_bytes content, schema_file_options options, const char *const *types,
+                  const char *expected)
+{
+    base_buffer out = {0};
+    bool ok = read_content(content, options, types, &out);
+    if (expected[0] == '!') {
+        assert_refused(ok, expected + 1);
+    } else {
+        assert_ok(ok);
+        assert_string_equal(base_buffer_text(&out), expected);
+    }
+    base_buffer_free(&out);
+}
+
+static const char *const numbered[] = {"bigint", NULL};
+
+static void check_plainly(base_bytes content, const char *expected)
+{
+    check(content, (schema_file_options){0}, numbered, expected);
+}
+
+static void check_examples(const example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        check(base_bytes_of(examples[i].text), examples[i].options, numbered, examples[i].expected);
+    }
+}
+
+static void every_way_to_save_a_table_gives_the_same_rows(void **state)
+{
+    static const char *const texts[] = {
+        "id,name\n1,a b\n2,链\n",
+        "\xef\xbb\xbfID,Name\r\n1,a b\r\n2,链",
+        "id\tname\r1\ta b\r2\t链\r",
+        "\"id\";\"name\"\n\"1\";\"a b\"\n2;\"链\"",
+        "sep=|\nid|name\n1|a b\n2|链\n",
+        "t.id\001t.name\n1\001a b\n2\001链\n",
+        "\"Orders, by name\" of March\n\nTitle;;\n id ; name ;\n;;\n1;a b;\n \n2;链\n;;\n",
+        ",id,name\n,1,a b\n,2,链\n",
+        "id, name\n1, a b\n2, \"链\"\n",
+    };
+    const schema_file_options options = {0};
+    (void)state;
+    for (size_t i = 0; i < BASE_COUNT(texts); i++) {
+        schema_file *file;
+        check_plainly(base_bytes_of(texts[i]), "1|a b;2|链;");
+        assert_ok(
+            schema_file_open("rows", &(schema_file_options){.known = NAMES}, &file, &test_error));
+        assert_int_equal(strcasecmp(schema_file_layout(file)->items[0].name, "id"), 0);
+        assert_int_equal(strcasecmp(schema_file_layout(file)->items[1].name, "name"), 0);
+        assert_false(schema_file_is_typed(file));
+        schema_file_close(file);
+    }
+    check(BYTES("Title\na;b\nx, y;z\n"), options, NULL, "x, y|z;");
+}
+
+static void a_faulty_text_is_refused_with_its_place(void **state)
+{
+    static const example examples[] = {
+        {"", ""},
+        {"id,name", ""},
+        {"id,name\n1,\"a,\"\"b\"\"\r\nc\"\n2, 5\" disk\n", "1|a,\"b\"\r\nc;2| 5\" disk;"},
+        {"id,name\n1,\"a\r\nb\"\n\nseven,c", "!rows line 5, column id: \"seven\" is not a bigint"},
+        {"id,name\n\x1b[0m,c", "!\"\\x1b[0m\" is not"},
+        {"id,name\n1,\xc1\xb4", "!line 2, column name: \"\\xc1\\xb4\" is not UTF-8; save"},
+        {"id,\xc1\xb4\n", "!line 1: the column name \"\\xc1\\xb4\" is not UTF-8"},
+        {"id,name,ID\n", "!line 1: columns 1 and 3 are both named"},
+        {"1,x,x\n", "!for lack of --columns"},
+        {"id,name\n1\n", "!line 2: it has 1 field, but the header in line 1 has 2"},
+        {"id,name\n1,a,\n", "!line 2: it has 3 fields"},
+        {"id,name,\n1,a,b\n", "!line 2: \"b\" stands in field 3, which has no name"},
+        {"id,\"name\n1,a\n", "!line 1: a quote opens here and is not closed"},
+        {"id,name\n1,\"a\n2,b\n", "!line 2: a quote opens here and is not closed"},
+        {"id,name\n1,\"a\n2,\"b\"\n", "!line 2: a quote opens here"},
+        {"id,name\n1,\"a\" b\n", "1|\"a\" b;", {.verbatim = true}},
+        {"1,a\nid,name\n2,b\n", "!line 1: it looks like a row"},
+        {"id,name\n1,a\n\xef\xbb\xbfid,name\n", "!line 3: it repeats the header"},
+        {"id:name\n1:a\n", "1|a;", {.delimiter = "\\072"}},
+        {"id||name\n", "!--delimiter takes one", {.delimiter = "||"}},
+        {"PAR1\x15", "!rows is a Parquet file"},
+        {"PK\x03\x04", "!xlsx"},
+        {"BZh91AY&SY", "!bzip2"},
+        {"\x28\xb5\x2f\xfd", "!zstd"},
+        {"\xff\xfe", "!UTF-16"},
+    };
+    (void)state;
+    check_examples(examples, BASE_COUNT(examples));
+    check_plainly(BYTES("ORC\x11\0\0"), "!an ORC file");
+}
+
+static void null_and_escapes_follow_the_writer(void **state)
+{
+    static const example examples[] = {
+        {"id,name\n1,\n2,\"\"\n3,\\N\n4,\"\\N\"\n5,NULL\n,a", "1|~;2|;3|~;4|\\N;5|NULL;~|a;"},
+        {"id,name\nNULL,a\n\"\",\"NULL\"\n", "~|a;~|NULL;"},
+        {"id,name\nNULL,a\n1,NULL\n", "!line 3, column name: \"NULL\" may stand for NULL"},
+        {"id,name\nNULL,NULL\n,\\N\n1,\n", "~|~;~|\\N;1|;", {.null = "NULL"}},
+        {"1\001\n2\001\\N\n3\001\"a,b\"\n", "1|;2|~;3|\"a,b\";", {NAMES}},
+        {"1\001a\\\001\\n\\r\\\\\n2\001\\\\N\n", "1|a\001\n\r\\;2|\\N;", {NAMES, .escaped = true}},
+        {"1\001C:\\temp\n2\001C:\\new\n", "1|C:\\temp;2|C:\\new;", {NAMES}},
+        {"1\001C:\\new\n2\001C:\\temp\n", "!leave out --escaped", {NAMES, .escaped = true}},
+        {"1\001a\n2\001a\\\001b\n", "!give --escaped", {NAMES}},
+        {"1\001C:\\new\n2\001\\N\n", "1|C:\\new;2|~;", {NAMES}},
+        {"1\tDoe, J\nnull\ta\n", "1|Doe, J;~|a;", {NAMES}},
+        {"1,null\n", "!give --null null for NULL", {NAMES}},
+        {"1,null\n", "1|~;", {NAMES, .null = "null"}},
+        {"1,null\n", "1|null;", {NAMES, .null = "\\N"}},
+        {"1,a,b\n", "!line 1: it has 3 fields, but --columns names 2", {NAMES}},
+        {"ID,NAME\n", "!it is a header", {NAMES}},
+    };
+    (void)state;
+    check_examples(examples, BASE_COUNT(examples));
+    check(BYTES("1\001YWI=\n2\001NULL\n3\00161 62\n4\001\n"), (schema_file_options){NAMES},
+          (const char *const[]){"int", "binary", NULL}, "1|ab;2|5B\\xcb;3|ab;4|;");
+}
+
+static void values_are_read_as_exports_spell_them(void **state)
+{
+    static const char *const cases[][3] = {
+        {"boolean", "YES", "true;"},
+        {"boolean", " f", "false;"},
+        {"int", "\xc2\xa0-12 ", "-12;"},
+        {"int", "1.2E3", "1200;"},
+        {"int", "1.25E1", "!is not an int"},
+        {"int", "1,234", "!a comma may group"},
+        {"int", "1.5", "!it has a fraction"},
+        {"tinyint", "128", "!out of range"},
+        {"bigint", "1.23456789012E11", "123456789012;"},
+        {"bigint", "1.23457E+17", "!a spreadsheet may have rounded it"},
+        {"decimal(20,0)", "1E+17", "!a spreadsheet may have rounded it"},
+        {"decimal(9,8)", "0E-8", "0.00000000;"},
+        {"decimal(9,8)", "-1.5e-7", "-0.00000015;"},
+        {"decimal(3,1)", "100", "!too many digits"},
+        {"date", "2026/3/1 0:00:00", "2026-03-01;"},
+        {"date", "03/04/2026", "!the order of day, month and year"},
+        {"date", "2026-03-01 10:00", "!no time but midnight"},
+        {"date", "0000-00-00", "~;"},
+        {"date", "infinity", "9999-12-31;"},
+        {"timestamp", "2026-03-01 10:00:00.0", "2026-03-01 10:00:00;"},
+        {"timestamp", "2026-03-01 10:00:00+08", "2026-03-01 02:00:00Z;"},
+        {"timestamp", "2026-03-01 10:00:00 UTC", "2026-03-01 10:00:00Z;"},
+        {"timestamp", "1772359200", "!a number may count"},
+        {"binary", "\\x61Ff", "a\\xff;"},
+        {"binary", "\\x6", "!in hex"},
+        {"binary", "a\\x00", "!in hex"},
+    };
+    (void)state;
+    for (size_t i = 0; i < BASE_COUNT(cases); i++) {
+        char *text = base_format("id\n\"%s\"\n", cases[i][1]);
+        check(base_bytes_of(text), (schema_file_options){0},
+              (const char *const[]){cases[i][0], NULL}, cases[i][2]);
+        free(text);
+    }
+}
+
+static void short_reals_are_rounded_as_the_c_library_does(void **state)
+{
+    uint64_t seed = 1;
+    (void)state;
+    for (int i = 0; i < 20000; i++) {
+        int whole = (int)(test_below(&seed, 100000000) >> test_below(&seed, 30));
+        int fraction = (int)(test_below(&seed, 1000000000) >> test_below(&seed, 32));
+        char *text = base_format("%s%d.%0*d", i % 2 ? "-" : "", whole, i % 13, fraction);
+        schema_value value;
+        assert_true(schema_parse(base_bytes_of(text), (schema_type){SCHEMA_TYPE_DOUBLE}, &value));
+        assert_true(value.real == strtod(text, NULL) && !signbit(value.real) == !(i % 2));
+        assert_true(schema_parse(base_bytes_of(text), (schema_type){SCHEMA_TYPE_FLOAT}, &value));
+        assert_true(value.real == strtof(text, NULL));
+        free(text);
+    }
+}
+
+/* `window_bits` chooses between gzip and bare deflate. */
+static void append_deflated(base_bytes plain, int window_bits, base_buffer *out)
+{
+    z_stream stream = {.next_in = (Bytef *)plain.data, .avail_in = (uInt)plain.size};
+    assert_int_equal(deflateInit2(&stream, 1, Z_DEFLATED, window_bits, 8, 0), Z_OK);
+    stream.avail_out = (uInt)deflateBound(&stream, plain.size);
+    stream.next_out = base_buffer_reserve(out, stream.avail_out);
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    out->size += stream.total_out;
+    deflateEnd(&stream);
+}
+
+static void rows_cross_windows_and_gzip_members(void **state)
+{
+    base_buffer text = {0}, expected = {0}, packed = {0};
+    uint64_t seed = 1;
+    int rows = 0;
+    (void)state;
+    base_buffer_printf(&text, "id,name\r\n");
+    for (; text.size < 4 * BASE_MIB; rows++) {
+        int width = rows == 100000 ? 300000 : (int)test_below(&seed, 9);
+        base_buffer_printf(&text, "%d,\"\"\"\r\n%*s\"\r\n", rows, width, "");
+        base_buffer_printf(&expected, "%d|\"\r\n%*s;", rows, width, "");
+    }
+    check_plainly(base_buffer_bytes(&text), base_buffer_text(&expected));
+    append_deflated((base_bytes){text.data, 1001}, 31, &packed);
+    size_t second = packed.size;
+    append_deflated((base_bytes){text.data + 1001, text.size - 1001}, 31, &packed);
+    check_plainly(base_buffer_bytes(&packed), base_buffer_text(&expected));
+    check_plainly((base_bytes){packed.data, packed.size - 1}, "!gzip data is cut short");
+    packed.data[second]++;
+    check_plainly(base_buffer_bytes(&packed), "!gzip data is damaged");
+
+    base_buffer_printf(&text, "x,y");
+    expected.size = 0;
+    base_buffer_printf(&expected, "!line %d, column id", 2 * rows + 2);
+    check_plainly(base_buffer_bytes(&text), base_buffer_text(&expected));
+    base_buffer_free(&text);
+    base_buffer_free(&expected);
+    base_buffer_free(&packed);
+}
+
+static void put_long(base_buffer *out, int64_t number)
+{
+    base_buffer_varint(out, base_zigzag(number));
+}
+
+static void put_bytes(base_buffer *out, base_bytes bytes)
+{
+    put_long(out, (int64_t)bytes.size);
+    base_buffer_append(out, bytes.data, bytes.size);
+}
+
+static void pack(const char *codec, base_bytes plain, base_buffer *out)
+{
+    size_t room = 2 * plain.size + 128;
+    char *to = (char *)base_buffer_reserve(out, room);
+    if (strcmp(codec, "deflate") == 0) {
+        append_deflated(plain, -15, out);
+    } else if (strcmp(codec, "snappy") == 0) {
+        uint32_t checksum = __builtin_bswap32((uint32_t)crc32_z(0, plain.data, plain.size));
+        assert_int_equal(snappy_compress((const char *)plain.data, plain.size, to, &room), 0);
+        out->size = room;
+        base_buffer_append(out, &checksum, sizeof checksum);
+    } else if (strcmp(codec, "zstandard") == 0) {
+        out->size = ZSTD_compress(to, room, plain.data, plain.size, 1);
+    } else {
+        base_buffer_set(out, plain);
+    }
+}
+
+/* Two equal blocks, each said to have `rows`. Apostrophes in the fields stand for quotes. */
+static base_bytes make_container(const char *fields, const char *codec, int rows, base_bytes block,
+                                 base_buffer *out)
+{
+    char *schema = base_format("{'type':'record','name':'r','fields':[%s]}", fields);
+    for (char *at = schema; (at = strchr(at, '\'')) != NULL;) {
+        *at = '"';
+    }
+    const char *const metadata[] = {"avro.schema", schema, "avro.codec", codec};
+    base_buffer packed = {0};
+    base_buffer_set(out, BYTES("Obj\x01\x04"));
+    for (size_t i = 0; i < BASE_COUNT(metadata); i++) {
+        put_bytes(out, base_bytes_of(metadata[i]));
+    }
+    base_buffer_append(out, "\0" SYNC, 17);
+    pack(codec, block, &packed);
+    for (int i = 0; i < 2; i++) {
+        put_long(out, rows);
+        put_bytes(out, base_buffer_bytes(&packed));
+        base_buffer_append(out, SYNC, 16);
+    }
+    base_buffer_free(&packed);
+    free(schema);
+    return base_buffer_bytes(out);
+}
+
+static const char *const codecs[] = {"null", "deflate", "snappy", "zstandard"};
+static const char rich_fields[] =
+    "{'name':'id','type':'int'},"
+    "{'name':'price','type':['null',{'type':'bytes','logicalType':'decimal','precision':5,"
+    "'scale':2}]},"
+    "{'name':'at','type':{'type':'long','logicalType':'timestamp-millis'}},"
+    "{'name':'tags','type':{'type':'array','items':'string'}}";
+#define RICH_BLOCK BYTES("\x02\x02\x02\x7b\x02\x02\x02z\0\x04\0\0\0")
+#define RICH_ROWS "1|1.23|1970-01-01 00:00:00.001Z|[\"z\"];2|~|1970-01-01 00:00:00Z|[];"
+
+static void containers_are_read_and_checked(void **state)
+{
+    base_buffer file = {0};
+    (void)state;
+    for (size_t i = 0; i < BASE_COUNT(codecs); i++) {
+        check_plainly(make_container(rich_fields, codecs[i], 2, RICH_BLOCK, &file),
+                      RICH_ROWS RICH_ROWS);
+        check_plainly((base_bytes){file.data, file.size - 1}, "!block 2: the file is cut short");
+        file.data[file.size - 1]++;
+        check_plainly(base_buffer_bytes(&file), "!block 2: its sync marker is wrong");
+    }
+    check_plainly((base_bytes){file.data, 40}, "!header is damaged or cut short");
+    check_plainly(make_container(rich_fields, "xz", 2, RICH_BLOCK, &file), "!codec \"xz\"");
+    check_plainly(make_container(rich_fields, "null", 1, RICH_BLOCK, &file), "!left over");
+    check_plainly(make_container(rich_fields, "null", 3, RICH_BLOCK, &file), "!row 3, column id");
+    check_plainly(make_container(rich_fields, "null", -1, RICH_BLOCK, &file), "!count of rows");
+    check(make_container(rich_fields, "snappy", 2, RICH_BLOCK, &file), (schema_file_options){0},
+          (const char *const[]){"string", "int", NULL}, "!row 1, column price: \"1.23\" is not");
+    file.data[file.size - 17]++;
+    check_plainly(base_buffer_bytes(&file), "!block 2: its checksum is wrong");
+    base_buffer_free(&file);
+}
+
+static void sqoop_times_are_the_wall_clock(void **state)
+{
+    static const char fields[] = "{'name':'price','type':'string','sqlType':'3'},"
+                                 "{'name':'day','type':'long','sqlType':'91'},"
+                                 "{'name':'clock','type':'long','sqlType':'92'},"
+                                 "{'name':'at','type':'long','sqlType':'93'}";
+    static const char *const types[] = {"decimal(3,1)", NULL};
+    const int64_t midnight_ms = 1772294400000;
+    base_buffer block = {0}, file = {0};
+    (void)state;
+    put_bytes(&block, BYTES("1E+1"));
+    put_long(&block, midnight_ms);
+    put_long(&block, -3600000);
+    put_long(&block, midnight_ms + 1500);
+    base_bytes content = make_container(fields, "null", 1, base_buffer_bytes(&block), &file);
+    assert_ok(base_zone_select("Asia/Shanghai", &test_error));
+    check(content, (schema_file_options){0}, types,
+          "10.0|2026-03-01|07:00:00|2026-03-01 00:00:01.5;"
+          "10.0|2026-03-01|07:00:00|2026-03-01 00:00:01.5;");
+    assert_ok(base_zone_select("UTC", &test_error));
+    check(content, (schema_file_options){0}, types, "!column day: Sqoop's date");
+    base_buffer_free(&block);
+    base_buffer_free(&file);
+}
+
+static void damage_is_read_or_refused_as_invalid(void **state)
+{
+    static const char *const types[] = {"decimal(9,2)", "binary", "timestamp", NULL};
+    static const char special[] = "\"\\\r\n,;\001 0E.\xff";
+    base_buffer file = {0}, out = {0};
+    uint64_t seed = 1;
+    (void)state;
+    for (size_t i = 0; i < 3000; i++) {
+        if (i % 2) {
+            make_container(rich_fields, codecs[i / 2 % 4], 2, RICH_BLOCK, &file);
+        } else if (i % 4) {
+            base_buffer_set(&file, BYTES("T\nid, name, at\r\n1e2, \"\"\"\n\", 2026/3/1 1:00\n"));
+        } else {
+            base_buffer_set(&file, BYTES("id\001b\001c\001d\n1\001YQ==\001\\N\001\\\001\\n\n"));
+        }
+        for (uint64_t changes = 1 + test_below(&seed, 3); changes--;) {
+            size_t back = test_below(&seed, i % 3 ? BASE_MIN(file.size, 40) : file.size);
+            file.data[file.size - 1 - back] =
+                (uint8_t)(i % 2 ? test_random(&seed)
+                                : (uint8_t)special[test_below(&seed, sizeof special)]);
+        }
+        file.size -= i % 5 ? 0 : test_below(&seed, file.size);
+        if (!read_content(base_buffer_bytes(&file), (schema_file_options){0}, i % 2 ? NULL : types,
+                          &out)) {
+            assert_int_equal(test_error.kind, BASE_INVALID);
+            assert_memory_equal(test_error.message, "rows", 4);
+        }
+    }
+    base_buffer_free(&file);
+    base_buffer_free(&out);
+}
+
+static void a_folder_stands_for_its_visible_files(void **state)
+{
+    static const char *const paths[] = {"t/z", "t/d=1/a", "t/_SUCCESS", "t/.z.crc", "t/_tmp/b"};
+    base_strings files = {0};
+    (void)state;
+    assert_ok(base_make_folder("t/d=1", 0700, &test_error));
+    assert_ok(base_make_folder("t/_tmp", 0700, &test_error));
+    for (size_t i = 0; i < BASE_COUNT(paths); i++) {
+        assert_ok(base_write_file(paths[i], BYTES(""), &test_error));
+    }
+    assert_ok(schema_file_list("t/", &files, &test_error));
+    assert_ok(schema_file_list("t/_SUCCESS", &files, &test_error));
+    assert_refused(schema_file_list("absent", &files, &test_error), "absent");
+    char *joined = base_strings_join(&files, " ");
+    assert_string_equal(joined, "t/d=1/a t/z t/_SUCCESS");
+    free(joined);
+    base_strings_free(&files);
+}
+
+static int enter_folder(void **state)
+{
+    return test_folder_setup(state) || chdir(*state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_to_save_a_table_gives_the_same_rows),
+        cmocka_unit_test(a_faulty_text_is_refused_with_its_place),
+        cmocka_unit_test(null_and_escapes_follow_the_writer),
+        cmocka_unit_test(values_are_read_as_exports_spell_them),
+        cmocka_unit_test(short_reals_are_rounded_as_the_c_library_does),
+        cmocka_unit_test(rows_cross_windows_and_gzip_members),
+        cmocka_unit_test(containers_are_read_and_checked),
+        cmocka_unit_test(sqoop_times_are_the_wall_clock),
+        cmocka_unit_test(damage_is_read_or_refused_as_invalid),
+        cmocka_unit_test(a_folder_stands_for_its_visible_files),
+    };
+    test_prefer_memory();
+    return cmocka_run_group_tests(tests, enter_folder, test_folder_teardown);
+}

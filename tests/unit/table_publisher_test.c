@@ -1,0 +1,50 @@
+#include "table/publisher.h"
+
+#include "tests/unit/support.h"
+
+enum {
+    DAY = 20000
+};
+
+/* Runs a job on a table whose last job met a hold on DAY, and returns the hold that is left. */
+static state_hold_code review(char *folder, bool is_cancelled)
+{
+    char *db = base_format("%s/db", folder);
+    state_engine *engine = state_engine_new(BASE_MIB);
+    state_ledger ledger;
+    assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
+    ledger.hold = (state_hold){STATE_HOLD_RESNAPSHOT, DAY};
+    atomic_bool cancelled = is_cancelled;
+    const state_options chain = {"orders", .first_date = BASE_DATE_ALWAYS};
+    const sink_options output = {"orders", folder};
+    consumer_publisher *publisher =
+        consumer_publisher_new(&(consumer_publisher_options){&ledger, &chain, &output, &cancelled});
+    consumer_job_result result = consumer_publisher_run(
+        publisher,
+        &(consumer_job_request){.publishes = true, .until = DAY, .only = BASE_DATE_NEVER});
+    test_error = result.err;
+    assert_ok(result.ok);
+    consumer_publisher_free(publisher);
+
+    state_ledger_close(&ledger);
+    assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
+    state_hold hold = ledger.hold;
+    state_ledger_close(&ledger);
+    state_engine_free(engine);
+    free(db);
+    return hold.code;
+}
+
+static void a_hold_ends_only_with_a_job_that_was_not_stopped(void **state)
+{
+    assert_int_equal(review(*state, true), STATE_HOLD_RESNAPSHOT);
+    assert_int_equal(review(*state, false), STATE_HOLD_NONE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_FOLDER(a_hold_ends_only_with_a_job_that_was_not_stopped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
