@@ -2,16 +2,16 @@
 
 #include <unistd.h>
 
-/* An owner has several aides, and all of them wait for it. If they took turns with it on equal
- * terms, it would fall behind and then run alone, with the other cores idle. */
+/* An owner has several async tasks, and all of them wait for it. If they took turns with it on
+ * equal terms, it would fall behind and then run alone, with the other cores idle. */
 enum {
     NICENESS = 10
 };
 
-static void step_back(const base_aide *aide)
+static void step_back(const base_async_task *async)
 {
     static _Thread_local bool done;
-    if (!done && !aide->keeps_priority && !pthread_equal(pthread_self(), aide->owner)) {
+    if (!done && !async->keeps_priority && !pthread_equal(pthread_self(), async->owner)) {
         done = true;
         (void)!nice(NICENESS); /* on Linux, of this thread alone */
     }
@@ -19,46 +19,47 @@ static void step_back(const base_aide *aide)
 
 static void run(void *context)
 {
-    base_aide *aide = context;
-    step_back(aide);
-    aide->failed = !aide->work(aide->context, &aide->failure);
+    base_async_task *async = context;
+    step_back(async);
+    async->failed = !async->work(async->context, &async->failure);
 }
 
-void base_aide_start(base_aide *aide, base_work *work, void *context)
+void base_async_start(base_async_task *async, base_work *work, void *context)
 {
-    aide->thread = aide->thread ? aide->thread : base_pool_new(1, aide->wake, aide->wake_context);
-    aide->task = (base_task){run, aide};
-    aide->owner = pthread_self();
-    aide->work = work;
-    aide->context = context;
-    aide->busy = true;
-    base_pool_submit(aide->thread, &aide->task);
+    async->thread =
+        async->thread ? async->thread : base_pool_new(1, async->wake, async->wake_context);
+    async->task = (base_task){run, async};
+    async->owner = pthread_self();
+    async->work = work;
+    async->context = context;
+    async->busy = true;
+    base_pool_submit(async->thread, &async->task);
 }
 
-static bool collect(base_aide *aide, bool wait)
+static bool collect(base_async_task *async, bool wait)
 {
-    bool ended = aide->busy && base_pool_collect(aide->thread, wait);
-    aide->busy &= !ended;
+    bool ended = async->busy && base_pool_collect(async->thread, wait);
+    async->busy &= !ended;
     return ended;
 }
 
-bool base_aide_poll(base_aide *aide)
+bool base_async_poll(base_async_task *async)
 {
-    return collect(aide, false);
+    return collect(async, false);
 }
 
-bool base_aide_wait(base_aide *aide, base_error *err)
+bool base_async_wait(base_async_task *async, base_error *err)
 {
-    collect(aide, true);
-    if (aide->failed) {
-        *err = aide->failure;
+    collect(async, true);
+    if (async->failed) {
+        *err = async->failure;
     }
-    return !aide->failed;
+    return !async->failed;
 }
 
-void base_aide_free(base_aide *aide)
+void base_async_free(base_async_task *async)
 {
-    collect(aide, true);
-    base_pool_free(aide->thread);
-    *aide = (base_aide){0};
+    collect(async, true);
+    base_pool_free(async->thread);
+    *async = (base_async_task){0};
 }

@@ -24,15 +24,15 @@ typedef struct {
     void *context;
     bool failed;
     base_error failure;
-} base_aide;
+} base_async_task;
 
 /* It must not be busy. Leave what the work uses alone while it is. */
-void base_aide_start(base_aide *aide, base_work *work, void *context);
+void base_async_start(base_async_task *async, base_work *work, void *context);
 /* Whether the work has ended since it was last asked. Does not wait. */
-bool base_aide_poll(base_aide *aide);
+bool base_async_poll(base_async_task *async);
 /* Fails, from then on, if any work has failed. */
-BASE_MUST_USE bool base_aide_wait(base_aide *aide, base_error *err);
+BASE_MUST_USE bool base_async_wait(base_async_task *async, base_error *err);
 /* Waits too, and leaves it zeroed. */
-void base_aide_free(base_aide *aide);
+void base_async_free(base_async_task *async);
 
 #endif

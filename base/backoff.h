@@ -13,12 +13,12 @@ typedef struct {
 static inline void base_backoff_fail(base_backoff *backoff)
 {
     backoff->pause_ms = backoff->pause_ms ? BASE_MIN(2 * backoff->pause_ms, 60000) : 1000;
-    backoff->due_ms = base_steady_ms() + backoff->pause_ms;
+    backoff->due_ms = base_monotonic_ms() + backoff->pause_ms;
 }
 
 static inline bool base_backoff_is_due(const base_backoff *backoff)
 {
-    return base_steady_ms() >= backoff->due_ms;
+    return base_monotonic_ms() >= backoff->due_ms;
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/chunker.h"
 
-#define HANDOVER_BYTES BASE_MIB
+#define BATCH_BYTES BASE_MIB
 
 static bool pass_on(void *context, base_error *err)
 {
@@ -27,7 +27,7 @@ static void end_chunk(base_chunker *chunker)
 
 static bool hand_over(base_chunker *chunker, base_error *err)
 {
-    if (!base_aide_wait(&chunker->aide, err)) {
+    if (!base_async_wait(&chunker->async, err)) {
         return false;
     }
     base_chunks emptied = chunker->leaving;
@@ -47,13 +47,13 @@ bool base_chunker_put(base_chunker *chunker, base_bytes key, base_bytes value, b
         return true;
     }
     end_chunk(chunker);
-    if (entries->size < HANDOVER_BYTES) {
+    if (entries->size < BATCH_BYTES) {
         return true;
     }
     if (!hand_over(chunker, err)) {
         return false;
     }
-    base_aide_start(&chunker->aide, pass_on, chunker);
+    base_async_start(&chunker->async, pass_on, chunker);
     return true;
 }
 
@@ -73,7 +73,7 @@ static void free_chunks(base_chunks *chunks)
 
 void base_chunker_free(base_chunker *chunker)
 {
-    base_aide_free(&chunker->aide);
+    base_async_free(&chunker->async);
     free_chunks(&chunker->filling);
     free_chunks(&chunker->leaving);
     *chunker = (base_chunker){0};

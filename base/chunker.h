@@ -25,7 +25,7 @@ typedef struct {
 
     size_t last_key_at, chunk_at;
     base_chunks filling, leaving;
-    base_aide aide;
+    base_async_task async;
 } base_chunker;
 
 BASE_MUST_USE bool base_chunker_put(base_chunker *chunker, base_bytes key, base_bytes value,

@@ -103,7 +103,7 @@ int64_t base_wall_ms(void)
     return clock_ms(CLOCK_REALTIME);
 }
 
-int64_t base_steady_ms(void)
+int64_t base_monotonic_ms(void)
 {
     return clock_ms(CLOCK_MONOTONIC);
 }

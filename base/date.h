@@ -46,6 +46,6 @@ char base_read_one_of(base_reader *text, const char *choices);
 
 int64_t base_wall_ms(void);
 /* For intervals: it never jumps. */
-int64_t base_steady_ms(void);
+int64_t base_monotonic_ms(void);
 
 #endif

@@ -169,13 +169,13 @@ bool base_write_file(const char *path, base_bytes bytes, base_error *err)
 
 bool base_replace_file(const char *path, base_bytes bytes, base_error *err)
 {
-    char *draft = base_format("%s.%d.new", path, (int)getpid());
-    bool ok = base_write_file(draft, bytes, err) &&
-              (rename(draft, path) == 0 || BASE_FAIL_ERRNO(err, "cannot replace %s", path));
+    char *temporary = base_format("%s.%d.new", path, (int)getpid());
+    bool ok = base_write_file(temporary, bytes, err) &&
+              (rename(temporary, path) == 0 || BASE_FAIL_ERRNO(err, "cannot replace %s", path));
     if (!ok) {
-        unlink(draft);
+        unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     return ok;
 }
 

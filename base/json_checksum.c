@@ -17,15 +17,15 @@ static json_t *checksum_of(const json_t *object)
     return checksum;
 }
 
-void base_seal(json_t *object)
+void base_json_add_checksum(json_t *object)
 {
     json_object_set_new(object, member, checksum_of(object));
 }
 
-bool base_is_sealed(const json_t *object)
+bool base_json_checksum_matches(const json_t *object)
 {
     json_t *expected = checksum_of(object);
-    bool sealed = json_equal(expected, json_object_get(object, member));
+    bool stored = json_equal(expected, json_object_get(object, member));
     json_decref(expected);
-    return sealed;
+    return stored;
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Sets the member `xxh3` from the others. */
-void base_seal(json_t *object);
-bool base_is_sealed(const json_t *object);
+void base_json_add_checksum(json_t *object);
+bool base_json_checksum_matches(const json_t *object);
 
 #endif

@@ -46,7 +46,7 @@ void base_log_as_json(bool json)
 static bool spend(quota quotas[QUOTAS], const char *text, unsigned allowed)
 {
     uint64_t hash = base_hash(base_bytes_of(text), 0);
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     quota *own = &quotas[hash % QUOTAS];
     if (own->hash != hash || now_ms >= own->until_ms) {
         *own = (quota){hash, now_ms + WINDOW_MS};

@@ -15,13 +15,13 @@ static const char clear_line[] = "\r\033[K";
 
 base_progress base_progress_begin(const char *task, const char *unit, uint64_t total)
 {
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     return (base_progress){task, unit, total, now_ms, now_ms + FIRST_MS, isatty(STDERR_FILENO)};
 }
 
 void base_progress_show(base_progress *progress, uint64_t done)
 {
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     if (now_ms < progress->due_ms || done == 0) {
         return;
     }

@@ -28,7 +28,7 @@ bool cli_date(const cli_call *call, const char *name, base_date *date, base_erro
             BASE_FAIL(err, BASE_USAGE, "--%s %s is not a date such as 2026-03-01", name, text));
 }
 
-bool cli_check_ended(const consumer_options *options, base_date date, base_error *err)
+bool cli_check_ended(const config_options *options, base_date date, base_error *err)
 {
     base_calendar calendar = {options->day_start_seconds};
     return date < base_calendar_date(&calendar, base_wall_ms()) ||

@@ -22,14 +22,14 @@ typedef struct {
     const char *values[CLI_OPTIONS_MAX]; /* as the command lists its options; "" for a flag */
     char **words;                        /* the arguments that are no options */
     size_t word_count;
-    const consumer_options *options; /* NULL if the command needs no settings */
+    const config_options *options; /* NULL if the command needs no settings */
 } cli_call;
 
 struct cli_command {
     const char *name, *words, *summary, *details;
     cli_option options[CLI_OPTIONS_MAX];
     size_t words_min, words_max;
-    unsigned needs; /* CLI_NEEDS_* */
+    unsigned needs; /* CONFIG_NEEDS_* */
     /* The kind of a failure gives the exit status. */
     bool (*run)(const cli_call *call, base_error *err);
 };
@@ -47,8 +47,7 @@ BASE_MUST_USE bool cli_date(const cli_call *call, const char *name, base_date *d
                             base_error *err);
 
 /* Fails with BASE_USAGE for today and any later date. */
-BASE_MUST_USE bool cli_check_ended(const consumer_options *options, base_date date,
-                                   base_error *err);
+BASE_MUST_USE bool cli_check_ended(const config_options *options, base_date date, base_error *err);
 
 /* Whether standard output took it is checked once, when the command has ended. */
 void cli_print_json(const json_t *json);

@@ -19,7 +19,7 @@ static const char socket_name[] = "control.sock";
 
 /* A socket's path has room for 107 bytes, so the folder is reached through a descriptor. Returns
  * the socket, or -1 with errno set. */
-static int open_socket(const consumer_options *options, bool listening)
+static int open_socket(const config_options *options, bool listening)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int folder = open(options->state_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -55,7 +55,7 @@ static bool check_proc(base_error *err)
                      socket_name);
 }
 
-bool cli_control_open(cli_control *control, const consumer_options *options, base_error *err)
+bool cli_control_open(cli_control *control, const config_options *options, base_error *err)
 {
     *control = (cli_control){-1};
     return check_proc(err) &&
@@ -63,51 +63,51 @@ bool cli_control_open(cli_control *control, const consumer_options *options, bas
             BASE_FAIL_ERRNO(err, "cannot listen on %s/%s", options->state_folder, socket_name));
 }
 
-/* False once the borrower has been served, has left, or has sent more than a name can be. */
-static bool attend(cli_borrower *borrower, consumer_service *service)
+/* False once the client has been served, has left, or has sent more than a name can be. */
+static bool serve_client(cli_client *client, service_loop *service)
 {
-    ssize_t got = read(borrower->fd, borrower->table + borrower->received,
-                       sizeof borrower->table - borrower->received);
+    ssize_t got =
+        read(client->fd, client->table + client->received, sizeof client->table - client->received);
     bool stays = got > 0 || (got < 0 && errno == EAGAIN);
-    borrower->received += got > 0 ? (size_t)got : 0;
-    char *end = memchr(borrower->table, '\n', borrower->received);
+    client->received += got > 0 ? (size_t)got : 0;
+    char *end = memchr(client->table, '\n', client->received);
     if (end) {
         *end = '\0';
-        consumer_service_lend(service, borrower->table);
+        service_release(service, client->table);
     }
     if (end || !stays) {
-        close(borrower->fd);
+        close(client->fd);
     }
     return stays && !end;
 }
 
-void cli_control_serve(cli_control *control, consumer_service *service)
+void cli_control_serve(cli_control *control, service_loop *service)
 {
     for (int fd;
          (fd = accept4(control->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
-        BASE_PUSH(&control->borrowers, {fd});
+        BASE_PUSH(&control->clients, {fd});
     }
-    BASE_KEEP(borrower, &control->borrowers, attend(borrower, service));
+    BASE_KEEP(client, &control->clients, serve_client(client, service));
 }
 
 void cli_control_close(cli_control *control)
 {
-    BASE_EACH (borrower, &control->borrowers) {
-        close(borrower->fd);
+    BASE_EACH (client, &control->clients) {
+        close(client->fd);
     }
-    free(control->borrowers.items);
+    free(control->clients.items);
     if (control->listener >= 0) {
         close(control->listener);
     }
 }
 
-bool cli_service_is_running(const consumer_options *options)
+bool cli_service_is_running(const config_options *options)
 {
     int fd = open_socket(options, false);
     return fd >= 0 && close(fd) == 0;
 }
 
-static bool ask_service(const consumer_options *options, const char *table, base_error *err)
+static bool ask_service(const config_options *options, const char *table, base_error *err)
 {
     enum {
         QUIET_WAIT_MS = 2000
@@ -129,15 +129,15 @@ static bool ask_service(const consumer_options *options, const char *table, base
     return true;
 }
 
-bool cli_borrow(const consumer_options *options, const char *table, int *fd, base_error *err)
+bool cli_lock_table(const config_options *options, const char *table, int *fd, base_error *err)
 {
     *fd = -1;
-    if (!check_proc(err) || !consumer_prepare_state(options, err) ||
-        !consumer_loan_take(options, table, fd, err)) {
+    if (!check_proc(err) || !table_prepare_state(options, err) ||
+        !table_lock(options, table, fd, err)) {
         return false;
     }
     if (!ask_service(options, table, err) ||
-        (options->cluster && !consumer_check_owner(options, table, err))) {
+        (options->cluster && !service_check_owner(options, table, err))) {
         close(*fd);
         *fd = -1;
     }

@@ -1,7 +1,7 @@
 /* The socket in the state folder over which a command asks the running service for a table. The
- * command takes the table's loan (table/lock.h), and then sends its name as a line. The service
- * hangs up once it has closed the table, and opens it again when the loan ends. A service that
- * stops hangs up too, and one that starts later sees the loan. Confined to one thread. */
+ * command takes the table's lock (table/lock.h), and then sends its name as a line. The service
+ * hangs up once it has closed the table, and opens it again when the lock is gone. A service that
+ * stops hangs up too, and one that starts later sees the lock. Confined to one thread. */
 #ifndef CLI_CONTROL_H
 #define CLI_CONTROL_H
 
@@ -11,27 +11,27 @@ typedef struct {
     int fd;
     char table[256];
     size_t received;
-} cli_borrower;
+} cli_client;
 
 typedef struct {
     int listener;
-    BASE_ARRAY(cli_borrower) borrowers;
+    BASE_ARRAY(cli_client) clients;
 } cli_control;
 
 /* The caller holds the state's lock. Close the control also after a failure, and only when no
  * table is open. */
-BASE_MUST_USE bool cli_control_open(cli_control *control, const consumer_options *options,
+BASE_MUST_USE bool cli_control_open(cli_control *control, const config_options *options,
                                     base_error *err);
-/* Waits for no borrower. */
-void cli_control_serve(cli_control *control, consumer_service *service);
+/* Waits for no client. */
+void cli_control_serve(cli_control *control, service_loop *service);
 void cli_control_close(cli_control *control);
 
-bool cli_service_is_running(const consumer_options *options);
+bool cli_service_is_running(const config_options *options);
 
 /* Makes the table this process's until *fd is closed, whatever services start or stop meanwhile.
- * Waits, saying so, for whoever has it, so borrow several tables in the order of their names. In a
+ * Waits, saying so, for whoever has it, so lock several tables in the order of their names. In a
  * cluster it fails, naming the owner, if that is another instance. */
-BASE_MUST_USE bool cli_borrow(const consumer_options *options, const char *table, int *fd,
-                              base_error *err);
+BASE_MUST_USE bool cli_lock_table(const config_options *options, const char *table, int *fd,
+                                  base_error *err);
 
 #endif

@@ -6,12 +6,12 @@
 #include "cli/repair.h"
 #include "cli/tables.h"
 
-static bool erase(void *context, consumer_repair *repair, consumer_site *site, const char *table,
+static bool erase(void *context, admin_repair *repair, table_runtime *runtime, const char *table,
                   base_error *err)
 {
     const cli_call *call = context;
     uint64_t keyless;
-    if (!consumer_erase(repair, site, table, call->words, call->word_count, &keyless, err)) {
+    if (!admin_erase(repair, runtime, table, call->words, call->word_count, &keyless, err)) {
         return false;
     }
     cli_print_effects(repair);
@@ -47,6 +47,6 @@ const cli_command cli_erase = {
     .options = {{"table", "NAME", "the table"}},
     .words_min = 1,
     .words_max = SIZE_MAX,
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

@@ -15,7 +15,7 @@ const cli_command *const cli_commands[] = {
 
 static const cli_option settings_options[] = {
     {"c", "FILE",
-     "the settings (default: " CLI_DEFAULT_FILE "; else, without -X, " CLI_SYSTEM_FILE ")"},
+     "the settings (default: " CONFIG_DEFAULT_FILE "; else, without -X, " CONFIG_SYSTEM_FILE ")"},
     {"X", "section.key=value", "one setting, over the file's"},
     {0},
 };

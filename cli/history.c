@@ -3,15 +3,15 @@
 #include "admin/inspect/key_history_print.h"
 #include "cli/tables.h"
 
-static void print_story(const cli_call *call, const consumer_story *story)
+static void print_history(const cli_call *call, const admin_key_history *history)
 {
     if (cli_value(call, "json")) {
-        json_t *steps = consumer_tell_json(story);
+        json_t *steps = admin_key_history_json(history);
         cli_print_json(steps);
         json_decref(steps);
     } else {
         base_buffer text = {0};
-        consumer_tell_table(story, &text);
+        admin_key_history_table(history, &text);
         fputs(base_buffer_text(&text), stdout);
         base_buffer_free(&text);
     }
@@ -20,19 +20,19 @@ static void print_story(const cli_call *call, const consumer_story *story)
 static bool run(const cli_call *call, base_error *err)
 {
     char *table = NULL;
-    consumer_story story = {0};
-    bool ok =
-        cli_one_table(call, &table, err) &&
-        cli_check_dates(call->options, table, BASE_DATE_NEVER, err) &&
-        consumer_story_read(&story, call->options, table, call->words, call->word_count, err) &&
-        (story.steps.count ||
-         BASE_FAIL(err, BASE_FAILED, "%s has no row with that key on any date from %s to %s", table,
-                   base_date_format(story.first).text,
-                   base_date_format(story.shape.edition.date).text));
+    admin_key_history history = {0};
+    bool ok = cli_one_table(call, &table, err) &&
+              cli_check_dates(call->options, table, BASE_DATE_NEVER, err) &&
+              admin_key_history_read(&history, call->options, table, call->words, call->word_count,
+                                     err) &&
+              (history.steps.count ||
+               BASE_FAIL(err, BASE_FAILED, "%s has no row with that key on any date from %s to %s",
+                         table, base_date_format(history.first).text,
+                         base_date_format(history.schema.date_files.date).text));
     if (ok) {
-        print_story(call, &story);
+        print_history(call, &history);
     }
-    consumer_story_free(&story);
+    admin_key_history_free(&history);
     free(table);
     return ok;
 }
@@ -48,6 +48,6 @@ const cli_command cli_history = {
     .options = {{"table", "NAME", "the table"}, {"json", NULL, "print JSON, with values in full"}},
     .words_min = 1,
     .words_max = SCHEMA_KEY_COLUMNS_MAX,
-    .needs = CLI_NEEDS_FOLDERS,
+    .needs = CONFIG_NEEDS_FOLDERS,
     .run = run,
 };

@@ -9,8 +9,8 @@
 #include "config/parse.h"
 #include "schema/text.h"
 
-static void print_outcome(const consumer_repair *repair, const consumer_import_options *options,
-                          const consumer_import_outcome *outcome)
+static void print_outcome(const admin_repair *repair, const admin_import_options *options,
+                          const admin_import_outcome *outcome)
 {
     const char *table = repair->name;
     cli_print_effects(repair);
@@ -27,11 +27,11 @@ static void print_outcome(const consumer_repair *repair, const consumer_import_o
            options->dry_run ? "; nothing was changed" : "");
 }
 
-static bool import(void *options, consumer_repair *repair, consumer_site *site, const char *table,
+static bool import(void *options, admin_repair *repair, table_runtime *runtime, const char *table,
                    base_error *err)
 {
-    consumer_import_outcome outcome = {0};
-    bool ok = consumer_import(repair, site, table, options, &outcome, err);
+    admin_import_outcome outcome = {0};
+    bool ok = admin_import(repair, runtime, table, options, &outcome, err);
     fputs(base_buffer_text(&outcome.notes), stdout);
     if (ok) {
         print_outcome(repair, options, &outcome);
@@ -40,14 +40,14 @@ static bool import(void *options, consumer_repair *repair, consumer_site *site, 
     return ok;
 }
 
-static bool read_interval(const cli_call *call, consumer_import_options *options, base_error *err)
+static bool read_interval(const cli_call *call, admin_import_options *options, base_error *err)
 {
     static const bool closed[] = {false, true};
     const char *name = cli_value(call, "interval");
     if (!name) {
         return true;
     }
-    int index = cli_parse_choice(name, sink_interval_names);
+    int index = config_parse_choice(name, sink_interval_names);
     options->closed_interval = &closed[index > 0];
     return (options->chain || BASE_FAIL(err, BASE_USAGE, "--interval is only for --chain")) &&
            (index >= 0 ||
@@ -75,7 +75,7 @@ static bool parse_time(const char *text, const cli_call *call, base_date date, i
     return *ms > 0;
 }
 
-static bool read_as_of(const cli_call *call, consumer_import_options *options, base_error *err)
+static bool read_as_of(const cli_call *call, admin_import_options *options, base_error *err)
 {
     const char *text = cli_value(call, "as-of");
     options->knows_time = text != NULL;
@@ -104,7 +104,7 @@ static void read_columns(const char *list, base_strings *columns)
 
 static bool run(const cli_call *call, base_error *err)
 {
-    consumer_import_options options = {
+    admin_import_options options = {
         .paths = {call->words, call->word_count},
         .file = {.delimiter = cli_value(call, "delimiter"),
                  .null = cli_value(call, "null"),
@@ -152,6 +152,6 @@ const cli_command cli_import = {
          {"escaped", NULL, "the text has backslash escapes, as with Hive's ESCAPED BY"}},
     .words_min = 1,
     .words_max = SIZE_MAX,
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

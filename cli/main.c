@@ -54,14 +54,14 @@ static bool parse_arguments(int count, char **arguments, invocation *out, base_e
 
 /* librdkafka and RocksDB abort when they are refused a thread. The commands that need a source are
  * those that use them. */
-static bool check_thread_limit(const cli_command *command, const consumer_options *options,
+static bool check_thread_limit(const cli_command *command, const config_options *options,
                                base_error *err)
 {
     enum {
         SUPPORT_THREADS = 24
     };
     size_t needed = SUPPORT_THREADS + options->threads;
-    return !(command->needs & CLI_NEEDS_SOURCE) || base_can_start_threads(needed) ||
+    return !(command->needs & CONFIG_NEEDS_SOURCE) || base_can_start_threads(needed) ||
            BASE_FAIL(err, BASE_FAILED,
                      "cannot start %zu threads; raise the limit on processes (ulimit -u, TasksMax "
                      "or pids.max) or on memory",
@@ -71,17 +71,17 @@ static bool check_thread_limit(const cli_command *command, const consumer_option
 static bool run_command(const cli_command *command, int count, char **arguments, base_error *err)
 {
     invocation given = {{command}};
-    cli_settings settings = {0};
+    config_settings settings = {0};
     bool ok = parse_arguments(count, arguments, &given, err);
     if (ok && given.help) {
         cli_print_help(command);
     } else if (ok) {
         given.call.options = command->needs ? &settings.options : NULL;
         ok = (!command->needs ||
-              cli_settings_load(&settings, given.file, &given.overrides, command->needs, err)) &&
+              config_settings_load(&settings, given.file, &given.overrides, command->needs, err)) &&
              check_thread_limit(command, &settings.options, err) && command->run(&given.call, err);
     }
-    cli_settings_free(&settings);
+    config_settings_free(&settings);
     base_strings_free(&given.overrides);
     return ok;
 }
@@ -97,13 +97,13 @@ static void print_version(void)
 }
 
 /* NULL after a failure. `nearest` has what else the name might have been meant to be. */
-static const cli_command *find_command(cli_nearest *nearest, base_error *err)
+static const cli_command *find_command(config_nearest *nearest, base_error *err)
 {
     for (const cli_command *const *command = cli_commands; *command; command++) {
         if (strcmp(nearest->typed, (*command)->name) == 0) {
             return *command;
         }
-        cli_nearest_offer(nearest, (*command)->name);
+        config_nearest_offer(nearest, (*command)->name);
     }
     base_error_set(err, BASE_USAGE, "%s is not a command; did you mean %s?", nearest->typed,
                    nearest->best);
@@ -116,8 +116,8 @@ static bool print_help_on(const char *topic, base_error *err)
         cli_print_settings_help();
         return true;
     }
-    cli_nearest nearest = {topic};
-    cli_nearest_offer(&nearest, "settings");
+    config_nearest nearest = {topic};
+    config_nearest_offer(&nearest, "settings");
     const cli_command *command = find_command(&nearest, err);
     if (command) {
         cli_print_help(command);
@@ -153,7 +153,7 @@ static bool dispatch(int count, char **arguments, base_error *err)
     if (name[0] == '-') {
         return BASE_FAIL(err, BASE_USAGE, "the command comes first; see `zipchain --help`");
     }
-    const cli_command *command = find_command(&(cli_nearest){name}, err);
+    const cli_command *command = find_command(&(config_nearest){name}, err);
     return command && run_command(command, count, arguments, err);
 }
 

@@ -9,46 +9,46 @@
 #include "table/claim.h"
 
 /* A former writer is stopped before the repair reads anything. */
-static bool claim(const consumer_options *options, const char *table, base_error *err)
+static bool claim(const config_options *options, const char *table, base_error *err)
 {
-    char *folder = consumer_output_path(options, table);
-    bool ok = consumer_claim_ensure(options, folder, false, &(consumer_claim_outcome){0}, err);
+    char *folder = table_output_path(options, table);
+    bool ok = table_claim_ensure(options, folder, false, &(table_claim_outcome){0}, err);
     free(folder);
     return ok;
 }
 
-static bool repair_table(const consumer_options *options, const char *table, cli_access access,
+static bool repair_table(const config_options *options, const char *table, cli_access access,
                          cli_repair_step *step, void *context, base_error *err)
 {
-    int loan;
-    if (!cli_borrow(options, table, &loan, err)) {
+    int table_lock;
+    if (!cli_lock_table(options, table, &table_lock, err)) {
         return false;
     }
     /* The effects say what was published. */
     base_log_from(BASE_LOG_WARNING);
-    consumer_site site;
-    consumer_repair repair = {0};
-    consumer_site_init(&site, options, false);
-    site.read_only = access == CLI_READ_ONLY;
-    bool ok = (site.read_only || claim(options, table, err)) &&
-              (step(context, &repair, &site, table, err) || BASE_FAIL_AT(err, "%s", table));
+    table_runtime runtime;
+    admin_repair repair = {0};
+    table_runtime_init(&runtime, options, false);
+    runtime.read_only = access == CLI_READ_ONLY;
+    bool ok = (runtime.read_only || claim(options, table, err)) &&
+              (step(context, &repair, &runtime, table, err) || BASE_FAIL_AT(err, "%s", table));
     if (ok && repair.hold.code) {
         ok = BASE_FAIL(err, BASE_HELD, "%s is held (%s): %.900s", table,
                        state_hold_names[repair.hold.code], repair.hold.message);
     }
-    consumer_repair_end(&repair);
-    consumer_site_free(&site);
-    close(loan);
+    admin_repair_end(&repair);
+    table_runtime_free(&runtime);
+    close(table_lock);
     return ok;
 }
 
-bool cli_repair(const consumer_options *options, const char *table, cli_repair_step *step,
+bool cli_repair(const config_options *options, const char *table, cli_repair_step *step,
                 void *context, base_error *err)
 {
     return repair_table(options, table, CLI_READ_WRITE, step, context, err);
 }
 
-bool cli_repair_each(const consumer_options *options, const base_strings *tables, cli_access access,
+bool cli_repair_each(const config_options *options, const base_strings *tables, cli_access access,
                      cli_repair_step *step, void *context, base_error *err)
 {
     base_failure gravest = BASE_NOT_YET;
@@ -61,7 +61,7 @@ bool cli_repair_each(const consumer_options *options, const base_strings *tables
         if (repair_table(options, *table, access, step, context, err)) {
             continue;
         }
-        if (tables->count == 1 || sink_is_in_use(err)) {
+        if (tables->count == 1 || storage_is_in_use(err)) {
             return false;
         }
         fflush(stdout);
@@ -73,12 +73,12 @@ bool cli_repair_each(const consumer_options *options, const base_strings *tables
            BASE_FAIL(err, gravest, "%zu of %zu tables fell short", failed, tables->count);
 }
 
-static void print_effect(const char *table, const consumer_effect *effect)
+static void print_effect(const char *table, const admin_effect *effect)
 {
     printf("%s %s: ", table, base_date_format(effect->date).text);
-    if (effect->kind == CONSUMER_ADDED) {
+    if (effect->kind == ADMIN_ADDED) {
         printf("new");
-    } else if (effect->kind == CONSUMER_MENDED) {
+    } else if (effect->kind == ADMIN_MENDED) {
         printf("revision %u mends it", effect->revision);
     } else {
         printf("revision %u changes %" PRIu64 " row(s)", effect->revision, effect->changed);
@@ -86,16 +86,16 @@ static void print_effect(const char *table, const consumer_effect *effect)
     printf("; %" PRIu64 " closed, %" PRIu64 " opened\n", effect->closed, effect->opened);
 }
 
-void cli_print_effects(const consumer_repair *repair)
+void cli_print_effects(const admin_repair *repair)
 {
     enum {
         NEW_DATES_LISTED_MAX = 40
     };
-    const consumer_effect *effects = repair->effects.items;
+    const admin_effect *effects = repair->effects.items;
     for (size_t at = 0; at < repair->effects.count;) {
         uint64_t closed = 0, opened = 0;
         size_t end = at;
-        for (; end < repair->effects.count && effects[end].kind == CONSUMER_ADDED; end++) {
+        for (; end < repair->effects.count && effects[end].kind == ADMIN_ADDED; end++) {
             closed += effects[end].closed;
             opened += effects[end].opened;
         }

@@ -9,15 +9,15 @@
 #include "storage/storage.h"
 
 typedef struct {
-    consumer_replay_options options;
+    admin_replay_options options;
     bool several;
 } request;
 
-static bool replay(void *context, consumer_repair *repair, consumer_site *site, const char *table,
+static bool replay(void *context, admin_repair *repair, table_runtime *runtime, const char *table,
                    base_error *err)
 {
     const request *self = context;
-    if (!consumer_replay(repair, site, table, &self->options, err)) {
+    if (!admin_replay(repair, runtime, table, &self->options, err)) {
         if (err->kind != BASE_NOT_YET || !self->several) {
             return false;
         }
@@ -31,12 +31,12 @@ static bool replay(void *context, consumer_repair *repair, consumer_site *site, 
     return true;
 }
 
-static bool check_aside(const consumer_options *options, const request *self, base_error *err)
+static bool check_aside(const config_options *options, const request *self, base_error *err)
 {
     if (!cli_check_ended(options, self->options.date, err)) {
         return false;
     }
-    if (sink_is_url(self->options.aside)) {
+    if (storage_is_url(self->options.aside)) {
         return BASE_FAIL(err, BASE_USAGE, "--out must be a folder on this machine, not a URL");
     }
     if (!base_make_folder(self->options.aside, 0777, err)) {
@@ -52,10 +52,10 @@ static bool check_aside(const consumer_options *options, const request *self, ba
 }
 
 /* Where there is no state, none is left behind. */
-static bool replay_aside(const consumer_options *given, const base_strings *tables, request *self,
+static bool replay_aside(const config_options *given, const base_strings *tables, request *self,
                          base_error *err)
 {
-    consumer_options options = *given;
+    config_options options = *given;
     char *scratch = base_format("%s/.replay", self->options.aside);
     base_error leftover;
     if (!base_exists(options.state_folder)) {
@@ -69,17 +69,16 @@ static bool replay_aside(const consumer_options *given, const base_strings *tabl
     return ok;
 }
 
-static bool note_table(void *tables, const consumer_extent *extent, consumer_stretch *stretch,
-                       base_error *err)
+static bool note_table(void *tables, const consumer_partition_info *partition_info,
+                       consumer_offset_range *range, base_error *err)
 {
-    (void)stretch;
+    (void)range;
     (void)err;
-    BASE_PUSH((base_strings *)tables, base_strdup(extent->table));
+    BASE_PUSH((base_strings *)tables, base_strdup(partition_info->table));
     return true;
 }
 
-static bool list_routed_tables(const consumer_options *options, base_strings *tables,
-                               base_error *err)
+static bool list_routed_tables(const config_options *options, base_strings *tables, base_error *err)
 {
     return consumer_scan(options, NULL, &(consumer_scanner){note_table, NULL, tables}, err);
 }
@@ -111,6 +110,6 @@ const cli_command cli_replay = {
                 {"table", "NAME", "a table or a pattern (default: all)"},
                 {"from-state", NULL, "use the changes in the state instead of Kafka"},
                 {"out", "DIR", "write only DIR/TABLE/dt=DATE, and change nothing else"}},
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

@@ -9,19 +9,19 @@
 
 typedef struct {
     size_t ended, still_held, unanswered;
-} tally;
+} counts;
 
-static bool resolve_table(consumer_site *site, const char *table, state_choice choice, tally *count,
-                          base_error *err)
+static bool resolve_table(table_runtime *runtime, const char *table, state_choice choice,
+                          counts *count, base_error *err)
 {
-    int loan;
-    if (!cli_borrow(site->options, table, &loan, err)) {
+    int table_lock;
+    if (!cli_lock_table(runtime->options, table, &table_lock, err)) {
         return false;
     }
     state_hold before, after;
-    bool ok = consumer_lease_acquire(site->options, err) &&
-              consumer_resolve(site, table, choice, &before, &after, err);
-    close(loan);
+    bool ok = table_lease_acquire(runtime->options, err) &&
+              table_resolve(runtime, table, choice, &before, &after, err);
+    close(table_lock);
     if (!ok && err->kind == BASE_USAGE) {
         printf("%s: %s\n", table, err->message);
         count->unanswered++;
@@ -52,16 +52,16 @@ static bool run(const cli_call *call, base_error *err)
     const char *pattern;
     state_choice choice;
     base_strings tables = {0};
-    tally count = {0};
-    consumer_site site;
-    consumer_site_init(&site, call->options, true);
+    counts count = {0};
+    table_runtime runtime;
+    table_runtime_init(&runtime, call->options, true);
     bool ok = cli_require(call, "table", &pattern, err) &&
               parse_choice(call->words[0], &choice, err) && cli_known_tables(call, &tables, err);
     BASE_EACH (table, &tables) {
         ok = ok && ((tables.count > 1 && !cli_may_be_held(call->options, *table)) ||
-                    resolve_table(&site, *table, choice, &count, err));
+                    resolve_table(&runtime, *table, choice, &count, err));
     }
-    consumer_site_free(&site);
+    table_runtime_free(&runtime);
     base_strings_free(&tables);
     if (ok && count.ended + count.still_held + count.unanswered == 0) {
         printf("%s: no hold to end\n", pattern);
@@ -87,6 +87,6 @@ const cli_command cli_resolve = {
     .options = {{"table", "NAME", "a table, or a pattern such as 'shop_*' or '^shop_'"}},
     .words_min = 1,
     .words_max = 1,
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

@@ -5,15 +5,15 @@
 #include "cli/repair.h"
 #include "cli/tables.h"
 
-static bool restore(void *context, consumer_repair *repair, consumer_site *site, const char *table,
+static bool restore(void *context, admin_repair *repair, table_runtime *runtime, const char *table,
                     base_error *err)
 {
     (void)context;
-    if (!consumer_restore(repair, site, table, err)) {
+    if (!admin_restore(repair, runtime, table, err)) {
         return false;
     }
-    base_date last = repair->table.ledger.last;
-    if (!repair->performed) {
+    base_date last = repair->table.state.last;
+    if (!repair->committed) {
         printf("%s: nothing to restore\n", table);
     } else if (last == BASE_DATE_ALWAYS) {
         printf("%s: nothing is published, so its topics will be read from their beginnings\n",
@@ -40,6 +40,6 @@ const cli_command cli_restore = {
         "Leaves a sound state alone, and needs no Kafka. The next `zipchain run`, or the running\n"
         "service, goes on from the offsets of the last published date.\n",
     .options = {{"table", "NAME", "a table or a pattern (default: all)"}},
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

@@ -19,7 +19,7 @@ typedef struct {
     cli_control control;
     cli_metrics *metrics; /* or NULL */
     int64_t show_due_ms;
-} surroundings;
+} run_context;
 
 static volatile sig_atomic_t stop_requested;
 
@@ -29,24 +29,24 @@ static void request_stop(int signal_number)
     stop_requested = true;
 }
 
-static bool go_on(void *context, consumer_service *service)
+static bool keep_running(void *context, service_loop *service)
 {
-    surroundings *around = context;
+    run_context *around = context;
     cli_control_serve(&around->control, service);
-    if (around->metrics && base_steady_ms() >= around->show_due_ms) {
-        around->show_due_ms = base_steady_ms() + SHOW_EVERY_MS;
-        cli_metrics_show(around->metrics, consumer_service_overview(service));
+    if (around->metrics && base_monotonic_ms() >= around->show_due_ms) {
+        around->show_due_ms = base_monotonic_ms() + SHOW_EVERY_MS;
+        cli_metrics_show(around->metrics, service_overview(service));
     }
     return !stop_requested;
 }
 
 /* The endless service starts though the store is out, and asks again before it publishes. */
-static bool lease_output(const consumer_options *options, bool endless, base_error *err)
+static bool lease_output(const config_options *options, bool endless, base_error *err)
 {
     if (endless) {
-        sink_store_hurry();
+        storage_fail_fast();
     }
-    return consumer_lease_acquire(options, err) || (endless && err->kind == BASE_UNAVAILABLE);
+    return table_lease_acquire(options, err) || (endless && err->kind == BASE_UNAVAILABLE);
 }
 
 static void catch_signals(void)
@@ -59,18 +59,18 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-bool cli_serve(const consumer_options *options, base_date until, bool assume_complete,
+bool cli_serve(const config_options *options, base_date until, bool assume_complete,
                base_error *err)
 {
     int lock;
-    surroundings around = {{-1}};
-    const consumer_errand errand = {until, assume_complete, go_on, &around};
+    run_context around = {{-1}};
+    const service_run_options run_options = {until, assume_complete, keep_running, &around};
     catch_signals();
-    bool ok = consumer_lock_state(options, &lock, err) &&
+    bool ok = table_lock_state(options, &lock, err) &&
               lease_output(options, until == BASE_DATE_NEVER, err) &&
               (!options->metrics_listen || cli_metrics_start(options, &around.metrics, err)) &&
               cli_control_open(&around.control, options, err) &&
-              consumer_service_run(options, &errand, err);
+              service_run(options, &run_options, err);
     cli_control_close(&around.control);
     cli_metrics_stop(around.metrics);
     if (lock >= 0) {
@@ -117,6 +117,6 @@ const cli_command cli_run = {
         "held.\n",
     .options = {{"until", "DATE", "the last date to publish"},
                 {"assume-complete", NULL, "your word that Kafka has every change up to that date"}},
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

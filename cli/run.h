@@ -5,7 +5,7 @@
 #include "config/options.h"
 
 /* Takes the locks and the signals. `until` is BASE_DATE_NEVER for the endless service. */
-BASE_MUST_USE bool cli_serve(const consumer_options *options, base_date until, bool assume_complete,
+BASE_MUST_USE bool cli_serve(const config_options *options, base_date until, bool assume_complete,
                              base_error *err);
 
 #endif

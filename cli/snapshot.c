@@ -14,7 +14,7 @@ static bool run(const cli_call *call, base_error *err)
     bool ok = cli_one_table(call, &table, err) && cli_date(call, "date", &date, err) &&
               cli_require(call, "out", &path, err) &&
               cli_check_dates(call->options, table, date, err) &&
-              consumer_snapshot(call->options, table, date, path, &rows, err);
+              admin_snapshot(call->options, table, date, path, &rows, err);
     if (ok) {
         printf("%s as of %s: %" PRIu64 " row%s in %s\n", table, base_date_format(date).text, rows,
                rows == 1 ? "" : "s", path);
@@ -31,6 +31,6 @@ const cli_command cli_snapshot = {
     .options = {{"table", "NAME", "the table"},
                 {"date", "DATE", "the rows are those at the end of this date"},
                 {"out", "DIR", "a new or empty folder, or an earlier snapshot to replace"}},
-    .needs = CLI_NEEDS_FOLDERS,
+    .needs = CONFIG_NEEDS_FOLDERS,
     .run = run,
 };

@@ -11,7 +11,7 @@ static bool choose_job(const cli_call *call, sink_sql_options *options, base_err
     static const char *const names[] = {"create", "load", "overwrite", "merge", "check", NULL};
     static const sink_sql_job jobs[] = {SINK_SQL_LOAD, SINK_SQL_LOAD, SINK_SQL_OVERWRITE,
                                         SINK_SQL_MERGE, SINK_SQL_CHECK};
-    int index = cli_parse_choice(call->words[0], names);
+    int index = config_parse_choice(call->words[0], names);
     if (index < 0) {
         return BASE_FAIL(err, BASE_USAGE, "sql takes %s, not %s", cli_sql.words, call->words[0]);
     }
@@ -42,7 +42,7 @@ static bool choose_dialect(const cli_call *call, sink_sql_options *options, base
         NULL,
     };
     const char *name = cli_value(call, "dialect");
-    int index = name ? cli_parse_choice(name, names) : SINK_SQL_HIVE;
+    int index = name ? config_parse_choice(name, names) : SINK_SQL_HIVE;
     options->dialect = (sink_sql_dialect)BASE_MAX(index, 0);
     return index >= 0 ||
            BASE_FAIL(err, BASE_USAGE, "--dialect is hive, spark, trino or duckdb, not %s", name);
@@ -56,7 +56,7 @@ static char *locate(const cli_call *call, sink_sql_dialect dialect)
         size_t size = strlen(given);
         return base_format("%.*s", (int)(size - (size && given[size - 1] == '/')), given);
     }
-    if (sink_is_url(folder)) {
+    if (storage_is_url(folder)) {
         bool on_hadoop = dialect == SINK_SQL_HIVE || dialect == SINK_SQL_SPARK;
         return on_hadoop && strncmp(folder, "s3:", 3) == 0 ? base_format("s3a:%s", folder + 3)
                                                            : base_strdup(folder);
@@ -72,7 +72,7 @@ static bool read_manifests(const cli_call *call, const char *table, json_t *mani
                            base_error *err)
 {
     sink_dates dates = {0};
-    char *folder = consumer_output_path(call->options, table);
+    char *folder = table_output_path(call->options, table);
     bool ok = cli_check_dates(call->options, table, BASE_DATE_NEVER, err) &&
               sink_list_dates(folder, &dates, err);
     for (size_t i = 0; ok && i < dates.count; i++) {
@@ -150,6 +150,6 @@ const cli_command cli_sql = {
                 {"against", "TABLE", "with check: compare with this zipper table"}},
     .words_min = 1,
     .words_max = 1,
-    .needs = CLI_NEEDS_FOLDERS,
+    .needs = CONFIG_NEEDS_FOLDERS,
     .run = run,
 };

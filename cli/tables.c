@@ -30,7 +30,7 @@ bool cli_tables(const cli_call *call, base_strings *tables, base_error *err)
     char *wanted = given && given[0] != '^' ? schema_name_lower(given) : NULL;
     base_strings all = *tables;
     *tables = (base_strings){0};
-    bool ok = consumer_list_tables(call->options, &all, err);
+    bool ok = table_list_names(call->options, &all, err);
     BASE_EACH (section, &call->options->tables) {
         if (section->topics.count) {
             BASE_PUSH(&all, base_strdup(section->name));
@@ -39,7 +39,7 @@ bool cli_tables(const cli_call *call, base_strings *tables, base_error *err)
     base_strings_sort(&all);
     BASE_EACH (name, &all) {
         bool matches = !given || (wanted && fnmatch(wanted, *name, 0) == 0);
-        ok = ok && (!given || wanted || consumer_name_matches(given, *name, &matches, err));
+        ok = ok && (!given || wanted || config_name_matches(given, *name, &matches, err));
         if (matches && (name == all.items || strcmp(name[-1], *name) != 0)) {
             BASE_PUSH(tables, base_strdup(*name));
         }
@@ -58,15 +58,15 @@ bool cli_known_tables(const cli_call *call, base_strings *tables, base_error *er
                       given));
 }
 
-bool cli_list_published(const consumer_options *options, base_strings *tables, base_error *err)
+bool cli_list_published(const config_options *options, base_strings *tables, base_error *err)
 {
     base_strings names = {0};
-    bool ok = sink_store_list(options->output_folder, &names, err);
+    bool ok = storage_list(options->output_folder, &names, err);
     BASE_EACH (name, &names) {
-        char *folder = consumer_output_path(options, *name);
+        char *folder = table_output_path(options, *name);
         json_t *facts = NULL;
         /* The output folder may be a warehouse, with other tables in it. */
-        if (**name != '.' && (!consumer_facts_read(folder, &facts, &(base_error){0}) || facts)) {
+        if (**name != '.' && (!table_facts_read(folder, &facts, &(base_error){0}) || facts)) {
             BASE_PUSH(tables, base_strdup(*name));
         }
         json_decref(facts);
@@ -81,19 +81,19 @@ bool cli_published_tables(const cli_call *call, base_strings *tables, base_error
     return cli_list_published(call->options, tables, err) && cli_tables(call, tables, err);
 }
 
-bool cli_may_be_held(const consumer_options *options, const char *table)
+bool cli_may_be_held(const config_options *options, const char *table)
 {
-    json_t *report = consumer_report_load(options, table);
+    json_t *report = table_report_load(options, table);
     bool held = json_is_object(json_object_get(report, "hold"));
     json_decref(report);
     return held;
 }
 
-bool cli_check_dates(const consumer_options *options, const char *table, base_date until,
+bool cli_check_dates(const config_options *options, const char *table, base_date until,
                      base_error *err)
 {
-    json_t *report = consumer_report_load(options, table);
-    bool ok = consumer_missing_check(options, report, until, &(base_date){0}, err);
+    json_t *report = table_report_load(options, table);
+    bool ok = table_missing_check(options, report, until, &(base_date){0}, err);
     if (!ok && err->kind == BASE_HELD) {
         err->kind = BASE_FAILED;
     }

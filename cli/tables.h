@@ -19,15 +19,14 @@ BASE_MUST_USE bool cli_known_tables(const cli_call *call, base_strings *tables, 
 BASE_MUST_USE bool cli_published_tables(const cli_call *call, base_strings *tables,
                                         base_error *err);
 /* Appends all that the output folder has. */
-BASE_MUST_USE bool cli_list_published(const consumer_options *options, base_strings *tables,
+BASE_MUST_USE bool cli_list_published(const config_options *options, base_strings *tables,
                                       base_error *err);
 
-/* By its report. Borrowing a table interrupts it, so commands about holds leave the others alone.
- */
-bool cli_may_be_held(const consumer_options *options, const char *table);
+/* By its report. Locking a table interrupts it, so commands about holds leave the others alone. */
+bool cli_may_be_held(const config_options *options, const char *table);
 
 /* For a command that reads the chain up to a date. Fails if an earlier one is missing. */
-BASE_MUST_USE bool cli_check_dates(const consumer_options *options, const char *table,
+BASE_MUST_USE bool cli_check_dates(const config_options *options, const char *table,
                                    base_date until, base_error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "cli/control.h"
 #include "cli/tables.h"
 
-static void print_finding(const char *table, const consumer_finding *finding)
+static void print_finding(const char *table, const admin_finding *finding)
 {
     bool dated = finding->date != BASE_DATE_NEVER;
     printf("%s%s%s: %s", table, dated ? " " : "", dated ? base_date_format(finding->date).text : "",
@@ -18,22 +18,22 @@ static void print_finding(const char *table, const consumer_finding *finding)
         printf(" (key %s)", finding->key);
     }
     putchar('\n');
-    if (finding->remedy == CONSUMER_RESTORE) {
+    if (finding->remedy == ADMIN_RESTORE) {
         printf("  To mend it: zipchain restore --table %s\n", table);
-    } else if (finding->remedy != CONSUMER_NO_REMEDY) {
+    } else if (finding->remedy != ADMIN_NO_REMEDY) {
         printf("  To mend it: zipchain replay --table %s --date %s%s\n", table,
                base_date_format(finding->since).text,
-               finding->remedy == CONSUMER_REPLAY_FROM_STATE ? " --from-state" : "");
+               finding->remedy == ADMIN_REPLAY_FROM_STATE ? " --from-state" : "");
     }
 }
 
 /* Returns whether the table is sound. */
-static bool print_findings(const char *table, const consumer_findings *findings)
+static bool print_findings(const char *table, const admin_findings *findings)
 {
     bool sound = true;
     BASE_EACH (finding, &findings->list) {
         print_finding(table, finding);
-        sound &= finding->remedy == CONSUMER_NO_REMEDY;
+        sound &= finding->remedy == ADMIN_NO_REMEDY;
     }
     if (sound && findings->first > findings->last) {
         printf("%s: nothing is published yet\n", table);
@@ -45,17 +45,18 @@ static bool print_findings(const char *table, const consumer_findings *findings)
     return sound;
 }
 
-static bool verify_table(consumer_site *site, const char *table, size_t *unsound, base_error *err)
+static bool verify_table(table_runtime *runtime, const char *table, size_t *unsound,
+                         base_error *err)
 {
-    int loan;
-    if (!cli_borrow(site->options, table, &loan, err)) {
+    int table_lock;
+    if (!cli_lock_table(runtime->options, table, &table_lock, err)) {
         return false;
     }
-    consumer_findings findings;
-    bool ok = consumer_verify(site, table, &findings, err);
-    close(loan);
+    admin_findings findings;
+    bool ok = admin_verify(runtime, table, &findings, err);
+    close(table_lock);
     *unsound += ok && !print_findings(table, &findings);
-    consumer_findings_free(&findings);
+    admin_findings_free(&findings);
     fflush(stdout);
     return ok || BASE_FAIL_AT(err, "%s", table);
 }
@@ -64,18 +65,18 @@ static bool run(const cli_call *call, base_error *err)
 {
     base_strings tables = {0};
     size_t unsound = 0;
-    consumer_site site;
-    consumer_site_init(&site, call->options, false);
+    table_runtime runtime;
+    table_runtime_init(&runtime, call->options, false);
     bool ok = cli_published_tables(call, &tables, err) &&
               (tables.count ||
                BASE_FAIL(err, BASE_USAGE,
                          "there is no such table in the settings, the state or the output folder"));
     BASE_EACH (table, &tables) {
-        ok = ok && verify_table(&site, *table, &unsound, err);
+        ok = ok && verify_table(&runtime, *table, &unsound, err);
     }
     ok = ok && (unsound == 0 || BASE_FAIL(err, BASE_FAILED, "%zu of %zu tables need mending",
                                           unsound, tables.count));
-    consumer_site_free(&site);
+    table_runtime_free(&runtime);
     base_strings_free(&tables);
     return ok;
 }
@@ -86,6 +87,6 @@ const cli_command cli_verify = {
     .details = "Prints each fault with the command that mends it, and exits 1 if there is one. A "
                "running\nservice publishes nothing for a table while that table is checked.\n",
     .options = {{"table", "NAME", "a table or a pattern (default: all)"}},
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

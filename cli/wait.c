@@ -16,27 +16,27 @@ enum {
 
 typedef struct {
     const cli_call *call;
-    consumer_board *board; /* or NULL */
+    service_status_reader *status_reader; /* or NULL */
     base_date date;
     bool thorough; /* looks for the earlier dates too, without which this one is of no use */
 } request;
 
 static bool look_up(const request *self, const json_t *report, bool *in_place, base_error *err)
 {
-    const consumer_options *options = self->call->options;
+    const config_options *options = self->call->options;
     const char *table = base_json_text(report, "table");
     bool was_published = base_json_date(report, "published", BASE_DATE_ALWAYS) >= self->date;
-    char *folder = consumer_output_path(options, table);
-    bool ok = (!sink_store_is_down() || sink_store_probe(err)) &&
+    char *folder = table_output_path(options, table);
+    bool ok = (!storage_is_down() || storage_ping(err)) &&
               sink_has_success(folder, self->date, in_place, err) &&
               (!(*in_place ? self->thorough : was_published) ||
-               consumer_missing_check(options, report, self->date, &(base_date){0}, err));
+               table_missing_check(options, report, self->date, &(base_date){0}, err));
     free(folder);
     if (!ok && err->kind == BASE_HELD) {
         base_error_prefix(err, "%s is held (%s)", table, state_hold_names[err->code]);
     }
     /* An outage is waited out, but a refusal is not. */
-    if (!ok && sink_store_is_down()) {
+    if (!ok && storage_is_down()) {
         err->kind = BASE_NOT_YET;
     }
     return ok;
@@ -54,10 +54,10 @@ static bool is_missing(const json_t *hold, base_date date)
 static bool check_table(const request *self, const char *table, bool excused, bool *published,
                         base_error *err)
 {
-    const consumer_options *options = self->call->options;
+    const config_options *options = self->call->options;
     base_date date = self->date;
     bool in_place;
-    json_t *report = cli_report(options, self->board, table);
+    json_t *report = cli_report(options, self->status_reader, table);
     if (!look_up(self, report, &in_place, err)) {
         json_decref(report);
         return false;
@@ -91,7 +91,7 @@ static bool check_tables(const request *self, base_error *err)
 {
     const cli_call *call = self->call;
     base_strings tables = {0};
-    if (!cli_read_board(self->board, &tables, err)) {
+    if (!cli_read_statuses(self->status_reader, &tables, err)) {
         err->kind = BASE_NOT_YET;
         return false;
     }
@@ -110,25 +110,25 @@ static bool check_tables(const request *self, base_error *err)
 }
 
 /* To another user the reports would look absent for ever. */
-static bool may_read_reports(const consumer_options *options, base_error *err)
+static bool may_read_reports(const config_options *options, base_error *err)
 {
     base_strings tables = {0};
-    bool ok = consumer_list_tables(options, &tables, err);
+    bool ok = table_list_names(options, &tables, err);
     base_strings_free(&tables);
     return ok;
 }
 
-static bool poll_tables(const cli_call *call, consumer_board *board, base_date date,
+static bool poll_tables(const cli_call *call, service_status_reader *status_reader, base_date date,
                         int64_t deadline_ms, base_error *err)
 {
     /* Listing every table's dates costs too much for each round. */
-    const request quick = {call, board, date}, thorough = {call, board, date, true};
+    const request quick = {call, status_reader, date}, thorough = {call, status_reader, date, true};
     while (!check_tables(&quick, err) || !check_tables(&thorough, err)) {
         bool may_pass = err->kind == BASE_NOT_YET || err->kind == BASE_HELD;
-        if (!may_pass || base_steady_ms() >= deadline_ms) {
+        if (!may_pass || base_monotonic_ms() >= deadline_ms) {
             return false;
         }
-        usleep(sink_is_url(call->options->output_folder) ? POLL_REMOTE_US : POLL_US);
+        usleep(storage_is_url(call->options->output_folder) ? POLL_REMOTE_US : POLL_US);
     }
     return true;
 }
@@ -141,21 +141,22 @@ static bool run(const cli_call *call, base_error *err)
     if (!cli_date(call, "date", &date, err)) {
         return false;
     }
-    if (timeout && !cli_parse_duration(timeout, &timeout_ms)) {
+    if (timeout && !config_parse_duration(timeout, &timeout_ms)) {
         return BASE_FAIL(err, BASE_USAGE, "--timeout %s is not a duration such as 90s or 25m",
                          timeout);
     }
     if (call->options->hook.count && !may_read_reports(call->options, err)) {
         return false;
     }
-    consumer_board *board;
-    sink_store_hurry();
-    bool ok = cli_open_board(call->options, &board, err) &&
-              poll_tables(call, board, date, base_steady_ms() + timeout_ms, err);
-    if (!ok && err->kind == BASE_NOT_YET && !board && !cli_service_is_running(call->options)) {
+    service_status_reader *status_reader;
+    storage_fail_fast();
+    bool ok = cli_open_status_reader(call->options, &status_reader, err) &&
+              poll_tables(call, status_reader, date, base_monotonic_ms() + timeout_ms, err);
+    if (!ok && err->kind == BASE_NOT_YET && !status_reader &&
+        !cli_service_is_running(call->options)) {
         base_error_prefix(err, "no service answers in %s", call->options->state_folder);
     }
-    consumer_board_close(board);
+    service_status_reader_close(status_reader);
     return ok;
 }
 
@@ -169,6 +170,6 @@ const cli_command cli_wait = {
     .options = {{"date", "DATE", "the date to wait for"},
                 {"table", "NAME", "a table or a pattern (default: all that have rows)"},
                 {"timeout", "DURATION", "such as 25m (default: no limit)"}},
-    .needs = CLI_NEEDS_FOLDERS,
+    .needs = CONFIG_NEEDS_FOLDERS,
     .run = run,
 };

@@ -6,7 +6,7 @@
 #include "config/parse.h"
 
 typedef struct {
-    const cli_setting *setting;
+    const config_setting *setting;
     void *target;
     const char *text;
     json_t *history; /* NULL unless the setting is historic */
@@ -27,7 +27,7 @@ static char *keep(base_arena *memory, const char *text, bool lower)
     return kept;
 }
 
-void cli_append(base_strings *list, const char *text, base_arena *memory)
+void config_append(base_strings *list, const char *text, base_arena *memory)
 {
     char **items = base_arena_alloc(memory, list->count + 1, sizeof *items);
     for (size_t i = 0; i < list->count; i++) {
@@ -43,7 +43,7 @@ static void remember(const assignment *self, const char *column, const char *val
     const char *key = self->setting->key;
     char *name = base_format("%.*s%s%s", (int)strcspn(key, "."), key, column ? "." : "",
                              column ? column : "");
-    if (*value || cli_is_per_column(self->setting)) {
+    if (*value || config_is_per_column(self->setting)) {
         json_object_set_new(self->history, name, base_json_of_text(value));
     } else {
         json_object_del(self->history, name);
@@ -53,25 +53,25 @@ static void remember(const assignment *self, const char *column, const char *val
 
 static bool assign_text(const assignment *self)
 {
-    bool is_name = self->setting->kind == CLI_NAME;
+    bool is_name = self->setting->kind == CONFIG_NAME;
     const char *text = keep(self->memory, self->text, is_name);
     *(const char **)self->target = *text ? text : NULL;
     remember(self, NULL, text);
-    return *text
-               ? !is_name || schema_name_suits_hive(text) ||
-                     expected(self, "a name that Hive can take")
-               : !self->setting->fallback || BASE_FAIL(self->err, BASE_USAGE, "it cannot be empty");
+    return *text ? !is_name || schema_name_suits_hive(text) ||
+                       expected(self, "a name that Hive can take")
+                 : !self->setting->default_value ||
+                       BASE_FAIL(self->err, BASE_USAGE, "it cannot be empty");
 }
 
 static bool assign_list(const assignment *self)
 {
     base_strings *list = self->target, items = {0};
-    bool names = self->setting->kind == CLI_NAMES, ok = true;
-    if (self->setting->kind == CLI_WORDS) {
-        ok = cli_parse_words(self->text, &items) ||
+    bool names = self->setting->kind == CONFIG_NAMES, ok = true;
+    if (self->setting->kind == CONFIG_WORDS) {
+        ok = config_parse_words(self->text, &items) ||
              BASE_FAIL(self->err, BASE_USAGE, "a quote is not closed");
     } else {
-        cli_parse_list(self->text, &items);
+        config_parse_list(self->text, &items);
     }
     for (size_t i = 0; names && i < list->count; i++) {
         remember(self, list->items[i], "");
@@ -84,7 +84,7 @@ static bool assign_list(const assignment *self)
             remember(self, list->items[i], "set");
         }
         /* Taken as one name, `exclude = a b` would exclude neither. */
-        ok = ok && (self->setting->kind == CLI_WORDS || items.items[i][0] == '^' ||
+        ok = ok && (self->setting->kind == CONFIG_WORDS || items.items[i][0] == '^' ||
                     !strpbrk(items.items[i], " \t;\"'|") ||
                     expected(self, "a list with commas between its items"));
     }
@@ -98,8 +98,8 @@ static bool assign_list(const assignment *self)
 static bool assign_column(const assignment *self, const char *key)
 {
     schema_column_settings *settings = self->target;
-    bool renames = self->setting->kind == CLI_COLUMN_NAME;
-    bool types = self->setting->kind == CLI_COLUMN_TYPE;
+    bool renames = self->setting->kind == CONFIG_COLUMN_NAME;
+    bool types = self->setting->kind == CONFIG_COLUMN_TYPE;
     const char *column = keep(self->memory, strchr(key, '.') + 1, !renames), *value = self->text;
     schema_type type = {0};
     if (types && !schema_type_parse(value, &type)) {
@@ -115,8 +115,9 @@ static bool assign_column(const assignment *self, const char *key)
     schema_column_settings inherited = *settings;
     *settings = (schema_column_settings){0};
     for (size_t i = 0; i <= inherited.columns.count; i++) {
-        cli_append(&settings->columns, i ? inherited.columns.items[i - 1] : column, self->memory);
-        cli_append(&settings->values, i ? inherited.values.items[i - 1] : value, self->memory);
+        config_append(&settings->columns, i ? inherited.columns.items[i - 1] : column,
+                      self->memory);
+        config_append(&settings->values, i ? inherited.values.items[i - 1] : value, self->memory);
     }
     return true;
 }
@@ -124,14 +125,14 @@ static bool assign_column(const assignment *self, const char *key)
 static bool assign_choice(const assignment *self)
 {
     const char *const *choices = self->setting->choices;
-    int index = cli_parse_choice(self->text, choices);
+    int index = config_parse_choice(self->text, choices);
     if (index < 0) {
-        char *list = cli_list_choices(choices, "");
+        char *list = config_list_choices(choices, "");
         expected(self, list);
         free(list);
         return false;
     }
-    if (self->setting->kind == CLI_EITHER) {
+    if (self->setting->kind == CONFIG_EITHER) {
         *(bool *)self->target = index;
     } else {
         *(unsigned *)self->target = (unsigned)index;
@@ -145,17 +146,17 @@ static bool assign_time(const assignment *self)
     int32_t *target = self->target;
     int64_t ms;
     char spelling[32];
-    if (self->setting->kind == CLI_DAYS) {
-        bool ok = cli_parse_duration(self->text, &ms) && ms % BASE_DAY_MS == 0;
+    if (self->setting->kind == CONFIG_DAYS) {
+        bool ok = config_parse_duration(self->text, &ms) && ms % BASE_DAY_MS == 0;
         *target = (int32_t)(ms / BASE_DAY_MS);
         return ok || expected(self, "a number of days such as 35d");
     }
-    if (self->setting->kind == CLI_DATE) {
+    if (self->setting->kind == CONFIG_DATE) {
         bool ok = base_date_parse(self->text, target);
         remember(self, NULL, base_date_format(*target).text);
         return ok || expected(self, "a date such as 2026-03-01, with the year first");
     }
-    bool ok = cli_parse_clock(self->text, target);
+    bool ok = config_parse_clock(self->text, target);
     snprintf(spelling, sizeof spelling, "%02d:%02d:%02d", *target / 3600, *target / 60 % 60,
              *target % 60);
     remember(self, NULL, spelling);
@@ -167,38 +168,38 @@ static bool assign(const assignment *self, const char *key)
     const char *text = self->text;
     size_t *size = self->target;
     switch (self->setting->kind) {
-    case CLI_TEXT:
-    case CLI_NAME:
+    case CONFIG_TEXT:
+    case CONFIG_NAME:
         return assign_text(self);
-    case CLI_LIST:
-    case CLI_NAMES:
-    case CLI_WORDS:
+    case CONFIG_LIST:
+    case CONFIG_NAMES:
+    case CONFIG_WORDS:
         return assign_list(self);
-    case CLI_DURATION:
-        return cli_parse_duration(text, self->target) ||
+    case CONFIG_DURATION:
+        return config_parse_duration(text, self->target) ||
                expected(self, "a duration such as 90s, 5m or 2h");
-    case CLI_SIZE:
-        return (cli_parse_size(text, size) && *size >= BASE_KIB) ||
+    case CONFIG_SIZE:
+        return (config_parse_size(text, size) && *size >= BASE_KIB) ||
                expected(self, "a size such as 512M or 2G");
-    case CLI_COUNT:
-        return (cli_parse_size(text, size) && *size >= 1 && *size <= 256) ||
+    case CONFIG_COUNT:
+        return (config_parse_size(text, size) && *size >= 1 && *size <= 256) ||
                expected(self, "a number from 1 to 256");
-    case CLI_FLAG:
-        return cli_parse_flag(text, self->target) || expected(self, "true or false");
-    case CLI_EITHER:
-    case CLI_CHOICE:
+    case CONFIG_FLAG:
+        return config_parse_flag(text, self->target) || expected(self, "true or false");
+    case CONFIG_EITHER:
+    case CONFIG_CHOICE:
         return assign_choice(self);
-    case CLI_COLUMN_TYPE:
-    case CLI_COLUMN_VALUE:
-    case CLI_COLUMN_NAME:
+    case CONFIG_COLUMN_TYPE:
+    case CONFIG_COLUMN_VALUE:
+    case CONFIG_COLUMN_NAME:
         return assign_column(self, key);
     default:
         return assign_time(self);
     }
 }
 
-bool cli_assign(cli_values *values, const cli_setting *setting, const char *key, const char *text,
-                base_arena *memory, base_error *err)
+bool config_assign(config_values *values, const config_setting *setting, const char *key,
+                   const char *text, base_arena *memory, base_error *err)
 {
     assignment self = {setting, (char *)values + setting->offset,
                        text,    setting->historic ? values->table.history : NULL,

@@ -8,10 +8,11 @@
 /* Replaces the earlier value; an empty one unsets a text or a list. What it stores lives in
  * `memory`, and is never changed in place, so `values` may be a copy of other values. If the
  * setting is historic, its plain spelling goes into the table's `history`. */
-BASE_MUST_USE bool cli_assign(cli_values *values, const cli_setting *setting, const char *key,
-                              const char *text, base_arena *memory, base_error *err);
+BASE_MUST_USE bool config_assign(config_values *values, const config_setting *setting,
+                                 const char *key, const char *text, base_arena *memory,
+                                 base_error *err);
 
 /* Appends to a list in `memory`, leaving any copy of the list as it is. */
-void cli_append(base_strings *list, const char *text, base_arena *memory);
+void config_append(base_strings *list, const char *text, base_arena *memory);
 
 #endif

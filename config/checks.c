@@ -16,12 +16,12 @@ static const char *text_at(const void *text)
     return *(const char *const *)text;
 }
 
-bool cli_check_topics(const void *list, base_error *err)
+bool config_check_topics(const void *list, base_error *err)
 {
     const base_strings *topics = list;
     BASE_EACH (topic, topics) {
         bool unused;
-        if (!consumer_name_matches(*topic, "", &unused, err)) {
+        if (!config_name_matches(*topic, "", &unused, err)) {
             return false;
         }
         if (**topic != '^' && strpbrk(*topic, "*?[\\(")) {
@@ -34,7 +34,7 @@ bool cli_check_topics(const void *list, base_error *err)
     return true;
 }
 
-bool cli_check_skippable(const void *list, base_error *err)
+bool config_check_skippable(const void *list, base_error *err)
 {
     BASE_EACH (name, (const base_strings *)list) {
         if (strcmp(*name, state_hold_names[STATE_HOLD_PARTIAL]) != 0 &&
@@ -45,49 +45,49 @@ bool cli_check_skippable(const void *list, base_error *err)
     return true;
 }
 
-bool cli_check_position(const void *list, base_error *err)
+bool config_check_position(const void *list, base_error *err)
 {
     const base_strings *fields = list;
     return fields->count <= SCHEMA_POSITION_PARTS ||
            BASE_FAIL(err, BASE_USAGE, "a position has at most %d fields", SCHEMA_POSITION_PARTS);
 }
 
-bool cli_check_placeholder(const void *text, base_error *err)
+bool config_check_placeholder(const void *text, base_error *err)
 {
-    schema_placeholder placeholder;
-    bool ok = schema_placeholder_init(&placeholder, text_at(text) ? text_at(text) : "");
-    schema_placeholder_free(&placeholder);
+    source_placeholder placeholder;
+    bool ok = source_placeholder_init(&placeholder, text_at(text) ? text_at(text) : "");
+    source_placeholder_free(&placeholder);
     return ok ||
            BASE_FAIL(err, BASE_USAGE, "it must be a text, or hex: and two digits for each byte");
 }
 
-bool cli_check_zone(const void *text, base_error *err)
+bool config_check_zone(const void *text, base_error *err)
 {
     const char *zone = text_at(text);
     return !zone || base_zone_select(zone, err);
 }
 
-bool cli_check_address(const void *text, base_error *err)
+bool config_check_address(const void *text, base_error *err)
 {
     const char *address = text_at(text);
-    return !address || cli_parse_address(address, &(cli_address){0}) ||
+    return !address || config_parse_address(address, &(config_address){0}) ||
            BASE_FAIL(err, BASE_USAGE, "it must be a port, or an address such as 0.0.0.0:9464");
 }
 
-bool cli_check_local(const void *text, base_error *err)
+bool config_check_local(const void *text, base_error *err)
 {
     const char *folder = text_at(text);
-    return !folder || !sink_is_url(folder) ||
+    return !folder || !storage_is_url(folder) ||
            BASE_FAIL(err, BASE_USAGE, "it must be a folder on this machine, not a URL");
 }
 
-bool cli_check_location(const void *text, base_error *err)
+bool config_check_location(const void *text, base_error *err)
 {
     const char *location = text_at(text);
-    return !location || sink_check_location(location, err);
+    return !location || storage_check_location(location, err);
 }
 
-bool cli_check_plain_name(const void *text, base_error *err)
+bool config_check_plain_name(const void *text, base_error *err)
 {
     const char *name = text_at(text);
     return !name ||

@@ -6,17 +6,17 @@
 #include "base/error.h"
 
 /* Of a base_strings. */
-BASE_MUST_USE bool cli_check_topics(const void *list, base_error *err);
-BASE_MUST_USE bool cli_check_skippable(const void *list, base_error *err);
-BASE_MUST_USE bool cli_check_position(const void *list, base_error *err);
+BASE_MUST_USE bool config_check_topics(const void *list, base_error *err);
+BASE_MUST_USE bool config_check_skippable(const void *list, base_error *err);
+BASE_MUST_USE bool config_check_position(const void *list, base_error *err);
 
 /* Of a `const char *`. The first also makes the zone the process's own. */
-BASE_MUST_USE bool cli_check_placeholder(const void *text, base_error *err);
-BASE_MUST_USE bool cli_check_zone(const void *text, base_error *err);
-BASE_MUST_USE bool cli_check_address(const void *text, base_error *err);
-BASE_MUST_USE bool cli_check_local(const void *text, base_error *err);
-BASE_MUST_USE bool cli_check_location(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_placeholder(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_zone(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_address(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_local(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_location(const void *text, base_error *err);
 /* A name that can stand in a path and in SQL as it is. */
-BASE_MUST_USE bool cli_check_plain_name(const void *text, base_error *err);
+BASE_MUST_USE bool config_check_plain_name(const void *text, base_error *err);
 
 #endif

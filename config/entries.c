@@ -13,7 +13,7 @@
 #define FILE_BYTES_MAX (16 * BASE_MIB)
 
 typedef struct {
-    cli_entries *entries;
+    config_entries *entries;
     const char *path;
     base_reader rest;
     int line;
@@ -22,7 +22,7 @@ typedef struct {
     base_error *err;
 } reading;
 
-static void free_entry(cli_entry *entry)
+static void free_entry(config_entry *entry)
 {
     free(entry->section);
     free(entry->instance);
@@ -31,7 +31,7 @@ static void free_entry(cli_entry *entry)
     free(entry->place);
 }
 
-void cli_entries_free(cli_entries *entries)
+void config_entries_free(config_entries *entries)
 {
     BASE_EACH (entry, entries) {
         free_entry(entry);
@@ -55,13 +55,13 @@ static bool expand(const char *text, base_buffer *out, base_error *err)
             return BASE_FAIL(err, BASE_USAGE,
                              "a ${ is not closed; write $${ for those two characters");
         }
-        char *name = cli_trimmed(start + 2, (size_t)(end - start - 2)),
-             *fallback = strstr(name, ":-");
-        if (fallback) {
-            *fallback = '\0';
+        char *name = config_trimmed(start + 2, (size_t)(end - start - 2)),
+             *default_value = strstr(name, ":-");
+        if (default_value) {
+            *default_value = '\0';
         }
         const char *value = getenv(name);
-        value = fallback && (!value || !*value) ? fallback + 2 : value;
+        value = default_value && (!value || !*value) ? default_value + 2 : value;
         bool ok =
             value || BASE_FAIL(err, BASE_USAGE, "the environment variable %s is not set", name);
         base_buffer_printf(out, "%s", ok ? value : "");
@@ -84,7 +84,7 @@ static char *unquoted(const char *text)
     return base_format("%.*s", (int)(size - 2 * quoted), text + quoted);
 }
 
-static bool same_setting(const cli_entry *a, const cli_entry *b)
+static bool same_setting(const config_entry *a, const config_entry *b)
 {
     bool exact = strncasecmp(a->key, "rename.", strlen("rename.")) == 0;
     return strcmp(a->section, b->section) == 0 &&
@@ -93,17 +93,17 @@ static bool same_setting(const cli_entry *a, const cli_entry *b)
 }
 
 /* Takes `place`. */
-static bool add(cli_entries *entries, const char *heading, const char *key, const char *value,
+static bool add(config_entries *entries, const char *heading, const char *key, const char *value,
                 char *place, bool replaces, base_error *err)
 {
     size_t length = strcspn(heading, " \t");
-    char *section = cli_trimmed(heading, length),
-         *instance = cli_trimmed(heading + length, strlen(heading + length));
+    char *section = config_trimmed(heading, length),
+         *instance = config_trimmed(heading + length, strlen(heading + length));
     char *bare = unquoted(value);
     base_buffer expanded = {0};
     bool ok = expand(bare, &expanded, err) || BASE_FAIL_AT(err, "%s: %s", place, key);
-    cli_entry entry = {schema_name_lower(section), NULL, base_strdup(key),
-                       base_buffer_text(&expanded), place};
+    config_entry entry = {schema_name_lower(section), NULL, base_strdup(key),
+                          base_buffer_text(&expanded), place};
     /* librdkafka knows its properties only in lower case. */
     if (strcmp(entry.section, "kafka") == 0) {
         free(entry.key);
@@ -143,11 +143,11 @@ static char *next_line(char *out, int room, void *context)
     base_bytes bytes = base_read_bytes(&self->rest, size);
     base_read_one_of(&self->rest, "\r");
     base_read_one_of(&self->rest, "\n");
-    char *line = cli_trimmed((const char *)bytes.data, size);
+    char *line = config_trimmed((const char *)bytes.data, size);
     self->line++;
     if (*line == '[' && strchr(line, ']')) {
         free(self->heading);
-        self->heading = cli_trimmed(line + 1, strcspn(line + 1, "]"));
+        self->heading = config_trimmed(line + 1, strcspn(line + 1, "]"));
     }
     bool comment = *line == ';' || *line == '#';
     if (!comment && (u8_check(bytes.data, size) || memchr(bytes.data, 0, size))) {
@@ -172,7 +172,7 @@ static int take_setting(void *context, const char *section, const char *key, con
                                   self->path, self->line, key);
     } else {
         /* inih trims only ASCII's spaces, and text from a web page has no-break ones. */
-        char *name = cli_trimmed(key, strlen(key)), *text = cli_trimmed(value, strlen(value));
+        char *name = config_trimmed(key, strlen(key)), *text = config_trimmed(value, strlen(value));
         self->failed = !add(self->entries, self->heading, name, text,
                             base_format("%s:%d", self->path, self->line), false, self->err);
         free(name);
@@ -181,7 +181,7 @@ static int take_setting(void *context, const char *section, const char *key, con
     return !self->failed;
 }
 
-bool cli_entries_read(cli_entries *entries, const char *path, base_error *err)
+bool config_entries_read(config_entries *entries, const char *path, base_error *err)
 {
     base_buffer text = {0};
     bool ok = base_read_file(path, FILE_BYTES_MAX, &text, err);
@@ -203,10 +203,10 @@ bool cli_entries_read(cli_entries *entries, const char *path, base_error *err)
     return ok && !self.failed;
 }
 
-bool cli_entries_override(cli_entries *entries, const char *assignment, base_error *err)
+bool config_entries_override(config_entries *entries, const char *assignment, base_error *err)
 {
     size_t name_size = strcspn(assignment, "=");
-    char *name = cli_trimmed(assignment, name_size);
+    char *name = config_trimmed(assignment, name_size);
     /* table.orders.key stands for "table orders.key". A source's name may have dots of its own. */
     bool of_table = strncasecmp(name, "table.", 6) == 0;
     bool of_source =
@@ -219,7 +219,8 @@ bool cli_entries_override(cli_entries *entries, const char *assignment, base_err
                !u8_check((const uint8_t *)assignment, strlen(assignment))) ||
               BASE_FAIL(err, BASE_USAGE, "-X %s: write -X section.key=value", name);
     if (ok) {
-        char *value = cli_trimmed(assignment + name_size + 1, strlen(assignment + name_size + 1));
+        char *value =
+            config_trimmed(assignment + name_size + 1, strlen(assignment + name_size + 1));
         *dot = '\0';
         ok = add(entries, name, dot + 1, value, base_strdup("-X"), true, err);
         free(value);

@@ -10,15 +10,15 @@ typedef struct {
     char *instance; /* NAME of [table NAME] or [source NAME], or NULL */
     char *key, *value;
     char *place; /* such as zipchain.ini:12 */
-} cli_entry;
+} config_entry;
 
 /* Empty when zeroed. */
-typedef BASE_ARRAY(cli_entry) cli_entries;
+typedef BASE_ARRAY(config_entry) config_entries;
 
 /* Every failure is BASE_USAGE. An override replaces the entry that it repeats. */
-BASE_MUST_USE bool cli_entries_read(cli_entries *entries, const char *path, base_error *err);
-BASE_MUST_USE bool cli_entries_override(cli_entries *entries, const char *assignment,
-                                        base_error *err);
-void cli_entries_free(cli_entries *entries);
+BASE_MUST_USE bool config_entries_read(config_entries *entries, const char *path, base_error *err);
+BASE_MUST_USE bool config_entries_override(config_entries *entries, const char *assignment,
+                                           base_error *err);
+void config_entries_free(config_entries *entries);
 
 #endif

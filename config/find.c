@@ -5,7 +5,7 @@
 #include "config/kafka_properties.h"
 #include "config/nearest.h"
 
-static bool is_in_section(const cli_setting *setting, const cli_entry *entry)
+static bool is_in_section(const config_setting *setting, const config_entry *entry)
 {
     size_t length = strlen(entry->section);
     return (strncmp(setting->section, entry->section, length) == 0 &&
@@ -13,23 +13,23 @@ static bool is_in_section(const cli_setting *setting, const cli_entry *entry)
            (setting->per_table && entry->instance && strcmp(entry->section, "table") == 0);
 }
 
-static bool has_key(const cli_setting *setting, const char *key)
+static bool has_key(const config_setting *setting, const char *key)
 {
     size_t stem = strcspn(setting->key, ".") + 1;
-    return cli_is_per_column(setting) ? strncasecmp(setting->key, key, stem) == 0 && key[stem]
-                                      : strcasecmp(setting->key, key) == 0;
+    return config_is_per_column(setting) ? strncasecmp(setting->key, key, stem) == 0 && key[stem]
+                                         : strcasecmp(setting->key, key) == 0;
 }
 
-static bool check_kafka(const cli_entry *entry, base_error *err)
+static bool check_kafka(const config_entry *entry, base_error *err)
 {
-    if (consumer_client_check(entry->key, entry->value, err)) {
+    if (config_kafka_check(entry->key, entry->value, err)) {
         return true;
     }
     base_strings names = {0};
-    cli_nearest nearest = {entry->key};
-    consumer_client_properties(&names);
+    config_nearest nearest = {entry->key};
+    config_kafka_properties(&names);
     BASE_EACH (name, &names) {
-        cli_nearest_offer(&nearest, *name);
+        config_nearest_offer(&nearest, *name);
     }
     base_strings_free(&names);
     return nearest.distance == 0
@@ -38,13 +38,13 @@ static bool check_kafka(const cli_entry *entry, base_error *err)
                            entry->place, entry->key, nearest.best);
 }
 
-static bool no_such_section(const cli_entry *entry, base_error *err)
+static bool no_such_section(const config_entry *entry, base_error *err)
 {
     char *heading = base_format("%s%s", entry->section, entry->instance ? " NAME" : "");
-    cli_nearest nearest = {heading};
-    cli_nearest_offer(&nearest, "kafka");
-    for (const cli_setting *setting = cli_known_settings; setting->key; setting++) {
-        cli_nearest_offer(&nearest, setting->section);
+    config_nearest nearest = {heading};
+    config_nearest_offer(&nearest, "kafka");
+    for (const config_setting *setting = config_known_settings; setting->key; setting++) {
+        config_nearest_offer(&nearest, setting->section);
     }
     base_error_set(err, BASE_USAGE, "%s: %s is in [%s], which is no section; did you mean [%s]?",
                    entry->place, entry->key, heading,
@@ -53,22 +53,22 @@ static bool no_such_section(const cli_entry *entry, base_error *err)
     return false;
 }
 
-bool cli_setting_find(const cli_entry *entry, const cli_setting **found, base_error *err)
+bool config_setting_find(const config_entry *entry, const config_setting **found, base_error *err)
 {
-    cli_nearest nearest = {entry->key};
-    const cli_setting *elsewhere = NULL;
+    config_nearest nearest = {entry->key};
+    const config_setting *elsewhere = NULL;
     *found = NULL;
     if (strcmp(entry->section, "kafka") == 0 && !entry->instance) {
         return check_kafka(entry, err);
     }
-    for (const cli_setting *setting = cli_known_settings; setting->key; setting++) {
+    for (const config_setting *setting = config_known_settings; setting->key; setting++) {
         if (!is_in_section(setting, entry)) {
             elsewhere = has_key(setting, entry->key) ? setting : elsewhere;
         } else if (has_key(setting, entry->key)) {
             *found = setting;
             return true;
         } else {
-            cli_nearest_offer(&nearest, setting->key);
+            config_nearest_offer(&nearest, setting->key);
         }
     }
     if (!nearest.best[0]) {

@@ -6,7 +6,7 @@
 #include "config/known.h"
 
 /* Finds the entry's setting, or fails naming the nearest. [kafka] has none: *setting is NULL. */
-BASE_MUST_USE bool cli_setting_find(const cli_entry *entry, const cli_setting **setting,
-                                    base_error *err);
+BASE_MUST_USE bool config_setting_find(const config_entry *entry, const config_setting **setting,
+                                       base_error *err);
 
 #endif

@@ -4,22 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
-bool consumer_conf_set(rd_kafka_conf_t *conf, const char *name, const char *value, base_error *err)
+bool config_kafka_set(rd_kafka_conf_t *conf, const char *name, const char *value, base_error *err)
 {
     char problem[512];
     return rd_kafka_conf_set(conf, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK ||
            BASE_FAIL(err, BASE_USAGE, "%s", problem);
 }
 
-bool consumer_client_check(const char *name, const char *value, base_error *err)
+bool config_kafka_check(const char *name, const char *value, base_error *err)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    bool ok = consumer_conf_set(conf, name, value, err);
+    bool ok = config_kafka_set(conf, name, value, err);
     rd_kafka_conf_destroy(conf);
     return ok;
 }
 
-void consumer_client_properties(base_strings *names)
+void config_kafka_properties(base_strings *names)
 {
     char *table = NULL, *rest = NULL;
     size_t size = 0;

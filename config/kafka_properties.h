@@ -7,13 +7,13 @@
 #include "base/memory.h"
 
 /* Fails with BASE_USAGE. */
-BASE_MUST_USE bool consumer_conf_set(rd_kafka_conf_t *conf, const char *name, const char *value,
-                                     base_error *err);
+BASE_MUST_USE bool config_kafka_set(rd_kafka_conf_t *conf, const char *name, const char *value,
+                                    base_error *err);
 
 /* Fails with BASE_USAGE unless librdkafka takes the property. */
-BASE_MUST_USE bool consumer_client_check(const char *name, const char *value, base_error *err);
+BASE_MUST_USE bool config_kafka_check(const char *name, const char *value, base_error *err);
 
 /* Appends the names of librdkafka's properties. */
-void consumer_client_properties(base_strings *names);
+void config_kafka_properties(base_strings *names);
 
 #endif

@@ -7,64 +7,64 @@
 
 /* What a command cannot do without. */
 enum {
-    CLI_NEEDS_FOLDERS = 1,
-    CLI_NEEDS_CALENDAR = 2,
-    CLI_NEEDS_SOURCE = 4,
+    CONFIG_NEEDS_FOLDERS = 1,
+    CONFIG_NEEDS_CALENDAR = 2,
+    CONFIG_NEEDS_SOURCE = 4,
 };
 
 /* The settings that apply to one table, or to one [source NAME], as they are being gathered. */
 typedef struct {
-    consumer_options options;
-    consumer_table_options table;
-    consumer_source_options source;
+    config_options options;
+    config_table_options table;
+    config_source_options source;
     const char *timezone;
     bool retired;
-} cli_values;
+} config_values;
 
 typedef enum {
-    CLI_TEXT,
-    CLI_NAME, /* a column's, in lower case */
-    CLI_LIST,
-    CLI_NAMES, /* a list of columns */
-    CLI_WORDS,
-    CLI_DURATION,
-    CLI_DAYS,
-    CLI_SIZE,
-    CLI_COUNT,
-    CLI_CLOCK,
-    CLI_DATE,
-    CLI_FLAG,
-    CLI_EITHER, /* two choices, for a bool */
-    CLI_CHOICE, /* for an enum */
+    CONFIG_TEXT,
+    CONFIG_NAME, /* a column's, in lower case */
+    CONFIG_LIST,
+    CONFIG_NAMES, /* a list of columns */
+    CONFIG_WORDS,
+    CONFIG_DURATION,
+    CONFIG_DAYS,
+    CONFIG_SIZE,
+    CONFIG_COUNT,
+    CONFIG_CLOCK,
+    CONFIG_DATE,
+    CONFIG_FLAG,
+    CONFIG_EITHER, /* two choices, for a bool */
+    CONFIG_CHOICE, /* for an enum */
     /* These are written KEY.COLUMN, once for each column. */
-    CLI_COLUMN_TYPE,
-    CLI_COLUMN_VALUE,
-    CLI_COLUMN_NAME,
-} cli_kind;
+    CONFIG_COLUMN_TYPE,
+    CONFIG_COLUMN_VALUE,
+    CONFIG_COLUMN_NAME,
+} config_kind;
 
 typedef struct {
     const char *section; /* "source NAME" and "table NAME" stand for those sections */
     const char *key;
-    cli_kind kind;
-    size_t offset;        /* in cli_values */
-    const char *fallback; /* the default as it would be written, or NULL */
-    unsigned required_by; /* CLI_NEEDS_* */
-    bool historic;        /* changing it can change published dates */
-    bool per_table;       /* it may also stand in a [table] section */
+    config_kind kind;
+    size_t offset;             /* in config_values */
+    const char *default_value; /* the default as it would be written, or NULL */
+    unsigned required_by;      /* CONFIG_NEEDS_* */
+    bool historic;             /* changing it can change published dates */
+    bool per_table;            /* it may also stand in a [table] section */
     const char *const *choices;
     /* What the kind alone cannot check, or NULL. It is given the member at `offset`. */
     bool (*check)(const void *value, base_error *err);
     /* For the reference, in Markdown with links from docs/. */
-    const char *unset; /* what serves if there is no fallback, or NULL */
+    const char *unset; /* what serves if there is no default, or NULL */
     const char *help;
-} cli_setting;
+} config_setting;
 
 /* Ends in one without a key. */
-extern const cli_setting cli_known_settings[];
+extern const config_setting config_known_settings[];
 
-static inline bool cli_is_per_column(const cli_setting *setting)
+static inline bool config_is_per_column(const config_setting *setting)
 {
-    return setting->kind >= CLI_COLUMN_TYPE;
+    return setting->kind >= CONFIG_COLUMN_TYPE;
 }
 
 #endif

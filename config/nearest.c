@@ -29,7 +29,7 @@ static size_t distance_between(const char *a, const char *b)
     return edits[rows][columns];
 }
 
-void cli_nearest_offer(cli_nearest *nearest, const char *name)
+void config_nearest_offer(config_nearest *nearest, const char *name)
 {
     size_t distance = distance_between(nearest->typed, name);
     if (!nearest->best[0] || distance < nearest->distance) {

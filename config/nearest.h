@@ -9,8 +9,8 @@ typedef struct {
     const char *typed;
     char best[128];
     size_t distance;
-} cli_nearest;
+} config_nearest;
 
-void cli_nearest_offer(cli_nearest *nearest, const char *name);
+void config_nearest_offer(config_nearest *nearest, const char *name);
 
 #endif

@@ -17,19 +17,19 @@ typedef struct {
     state_options state;
     sink_chain chain;
     json_t *history; /* the settings that can change history, as an object of strings */
-} consumer_table_options;
+} config_table_options;
 
 typedef struct {
     const char *name;
     int64_t idle_ms; /* or zero */
-} consumer_source_options;
+} config_source_options;
 
 typedef struct {
     base_strings kafka_names, kafka_values;
     schema_registry_options registry;
     base_strings topics; /* each of these makes a table of its own */
-    int64_t timeout_ms;  /* how long a batch command bears an outage */
-    BASE_ARRAY(consumer_source_options) sources;
+    int64_t timeout_ms;  /* how long a batch command tolerates an outage */
+    BASE_ARRAY(config_source_options) sources;
 
     int32_t day_start_seconds;
     int64_t grace_ms, settle_ms;
@@ -39,8 +39,8 @@ typedef struct {
     size_t memory_bytes, threads;
 
     const char *output_folder; /* a path, or the URL that is mounted as the store */
-    sink_store_options store;
-    sink_encoding encoding;
+    storage_options store;
+    format_encoding encoding;
     base_strings hook; /* a program and its arguments, or empty */
     int64_t hook_timeout_ms;
 
@@ -52,8 +52,8 @@ typedef struct {
     bool log_json;
     const char *metrics_listen; /* or NULL */
 
-    BASE_ARRAY(consumer_table_options) tables;
-    consumer_table_options defaults;
-} consumer_options;
+    BASE_ARRAY(config_table_options) tables;
+    config_table_options defaults;
+} config_options;
 
 #endif

@@ -41,7 +41,7 @@ static bool read_amount(base_reader *text, const unit *units, int64_t *amount)
     return *amount > 0 || (whole == 0 && fraction == 0 && (units->factor || length == 1));
 }
 
-bool cli_parse_duration(const char *text, int64_t *ms)
+bool config_parse_duration(const char *text, int64_t *ms)
 {
     static const unit units[] = {
         {" ms ", 1},
@@ -63,7 +63,7 @@ bool cli_parse_duration(const char *text, int64_t *ms)
     return true;
 }
 
-bool cli_parse_size(const char *text, size_t *bytes)
+bool config_parse_size(const char *text, size_t *bytes)
 {
     static const unit units[] = {
         {"  b ", 1}, {" k kb kib ", 1 << 10}, {" m mb mib ", 1 << 20}, {" g gb gib ", 1 << 30}, {0},
@@ -75,7 +75,7 @@ bool cli_parse_size(const char *text, size_t *bytes)
     return ok;
 }
 
-bool cli_parse_clock(const char *text, int32_t *seconds)
+bool config_parse_clock(const char *text, int32_t *seconds)
 {
     base_reader rest = base_reader_of(base_bytes_of(text));
     int64_t hour = 0, minute = 0, second = 0;
@@ -86,7 +86,7 @@ bool cli_parse_clock(const char *text, int32_t *seconds)
     return ok && base_reader_left(&rest) == 0 && hour < 24 && minute < 60 && second < 60;
 }
 
-int cli_parse_choice(const char *text, const char *const *choices)
+int config_parse_choice(const char *text, const char *const *choices)
 {
     for (int i = 0; choices[i]; i++) {
         if (strcasecmp(text, choices[i]) == 0) {
@@ -96,7 +96,7 @@ int cli_parse_choice(const char *text, const char *const *choices)
     return -1;
 }
 
-char *cli_list_choices(const char *const *choices, const char *quote)
+char *config_list_choices(const char *const *choices, const char *quote)
 {
     base_buffer list = {0};
     for (const char *const *choice = choices; *choice; choice++) {
@@ -107,15 +107,15 @@ char *cli_list_choices(const char *const *choices, const char *quote)
     return base_buffer_text(&list);
 }
 
-bool cli_parse_flag(const char *text, bool *flag)
+bool config_parse_flag(const char *text, bool *flag)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
-    int index = cli_parse_choice(text, words);
+    int index = config_parse_choice(text, words);
     *flag = index % 2 == 1;
     return index >= 0;
 }
 
-bool cli_parse_address(const char *text, cli_address *address)
+bool config_parse_address(const char *text, config_address *address)
 {
     const char *colon = strrchr(text, ':');
     size_t length = colon ? (size_t)(colon - text) : 0;
@@ -126,7 +126,7 @@ bool cli_parse_address(const char *text, cli_address *address)
         length >= sizeof address->host || (!bracketed && strcspn(text, ":/ ") < length)) {
         return false;
     }
-    *address = (cli_address){"127.0.0.1"};
+    *address = (config_address){"127.0.0.1"};
     if (length) {
         snprintf(address->host, sizeof address->host, "%.*s", (int)length - 2 * bracketed,
                  text + bracketed);
@@ -135,7 +135,7 @@ bool cli_parse_address(const char *text, cli_address *address)
     return true;
 }
 
-char *cli_trimmed(const char *text, size_t size)
+char *config_trimmed(const char *text, size_t size)
 {
     size_t start = 0, end = 0;
     for (size_t at = 0, length; at < size; at += length) {
@@ -149,7 +149,7 @@ char *cli_trimmed(const char *text, size_t size)
     return base_format("%.*s", (int)(end - start), text + start);
 }
 
-void cli_parse_list(const char *text, base_strings *items)
+void config_parse_list(const char *text, base_strings *items)
 {
     static const char wide_comma[] = "\xef\xbc\x8c"; /* as a Chinese keyboard types it */
     int depth = 0;
@@ -159,7 +159,7 @@ void cli_parse_list(const char *text, base_strings *items)
         if (*at && (!comma || depth > 0)) {
             continue;
         }
-        char *item = cli_trimmed(start, (size_t)(at - start));
+        char *item = config_trimmed(start, (size_t)(at - start));
         if (*item) {
             BASE_PUSH(items, item);
         } else {
@@ -172,7 +172,7 @@ void cli_parse_list(const char *text, base_strings *items)
     }
 }
 
-bool cli_parse_words(const char *text, base_strings *words)
+bool config_parse_words(const char *text, base_strings *words)
 {
     char quote = 0;
     while (*(text += strspn(text, " \t"))) {

@@ -16,7 +16,7 @@ typedef struct {
     pcre2_code *pattern; /* or NULL */
 } route;
 
-struct consumer_routes {
+struct config_routes {
     BASE_ARRAY(route) routes;
 };
 
@@ -73,9 +73,9 @@ static bool takes(const route *self, const char *name, bool *taken, base_error *
                self->topic, name);
 }
 
-bool consumer_routes_new(const consumer_options *options, consumer_routes **out, base_error *err)
+bool config_routes_new(const config_options *options, config_routes **out, base_error *err)
 {
-    consumer_routes *routes = *out = base_alloc(1, sizeof *routes);
+    config_routes *routes = *out = base_alloc(1, sizeof *routes);
     bool ok = true;
     BASE_EACH (table, &options->tables) {
         BASE_EACH (topic, &table->topics) {
@@ -88,7 +88,7 @@ bool consumer_routes_new(const consumer_options *options, consumer_routes **out,
     return ok;
 }
 
-void consumer_routes_free(consumer_routes *routes)
+void config_routes_free(config_routes *routes)
 {
     if (routes) {
         BASE_EACH (each, &routes->routes) {
@@ -110,7 +110,7 @@ static char *name_after(const char *topic)
 
 /* gh-ost and pt-online-schema-change copy a table T to one called _T_SUFFIX. Either may put a time
  * or more underscores around T, or cut it short. */
-bool consumer_is_shadow_table(const char *topic)
+bool config_is_shadow_table(const char *topic)
 {
     static const char suffixes[][sizeof "_gho"] = {"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
     const size_t suffix_length = sizeof *suffixes - 1;
@@ -127,12 +127,12 @@ bool consumer_is_shadow_table(const char *topic)
     return false;
 }
 
-bool consumer_route(const consumer_routes *routes, const char *topic, char **table, base_error *err)
+bool config_route(const config_routes *routes, const char *topic, char **table, base_error *err)
 {
     const route *found = NULL;
     *table = NULL;
     /* Kafka's and Debezium's own topics start with two underscores. */
-    bool only_by_name = strncmp(topic, "__", 2) == 0 || consumer_is_shadow_table(topic);
+    bool only_by_name = strncmp(topic, "__", 2) == 0 || config_is_shadow_table(topic);
     BASE_EACH (each, &routes->routes) {
         bool taken = false;
         if (!(each->pattern && only_by_name) && !takes(each, topic, &taken, err)) {
@@ -155,7 +155,7 @@ bool consumer_route(const consumer_routes *routes, const char *topic, char **tab
     return true;
 }
 
-bool consumer_routes_name(const consumer_routes *routes, const char *topic)
+bool config_routes_name(const config_routes *routes, const char *topic)
 {
     BASE_EACH (each, &routes->routes) {
         if (!each->pattern && strcmp(each->topic, topic) == 0) {
@@ -165,18 +165,17 @@ bool consumer_routes_name(const consumer_routes *routes, const char *topic)
     return false;
 }
 
-bool consumer_routes_lead(const consumer_routes *routes, const char *topic, const char *table)
+bool config_routes_lead(const config_routes *routes, const char *topic, const char *table)
 {
     char *found;
     base_error ignored;
     bool leads =
-        consumer_route(routes, topic, &found, &ignored) && found && strcmp(found, table) == 0;
+        config_route(routes, topic, &found, &ignored) && found && strcmp(found, table) == 0;
     free(found);
     return leads;
 }
 
-const consumer_table_options *consumer_table_section(const consumer_options *options,
-                                                     const char *table)
+const config_table_options *config_table_section(const config_options *options, const char *table)
 {
     BASE_EACH (section, &options->tables) {
         if (strcmp(section->name, table) == 0) {
@@ -186,16 +185,16 @@ const consumer_table_options *consumer_table_section(const consumer_options *opt
     return &options->defaults;
 }
 
-void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
-                                 const char *table)
+void config_table_options_init(config_table_options *own, const config_options *options,
+                               const char *table)
 {
-    *own = *consumer_table_section(options, table);
+    *own = *config_table_section(options, table);
     own->state.table = table;
     own->state.renames = &own->schema.renames;
 }
 
-bool consumer_name_matches(const char *name_or_pattern, const char *name, bool *matches,
-                           base_error *err)
+bool config_name_matches(const char *name_or_pattern, const char *name, bool *matches,
+                         base_error *err)
 {
     route one;
     *matches = false;

@@ -4,36 +4,35 @@
 
 #include "config/options.h"
 
-typedef struct consumer_routes consumer_routes;
+typedef struct config_routes config_routes;
 
 /* Borrows the options. The caller owns *out, also after a failure, which is BASE_USAGE. */
-BASE_MUST_USE bool consumer_routes_new(const consumer_options *options, consumer_routes **out,
-                                       base_error *err);
+BASE_MUST_USE bool config_routes_new(const config_options *options, config_routes **out,
+                                     base_error *err);
 /* Accepts NULL. */
-void consumer_routes_free(consumer_routes *routes);
+void config_routes_free(config_routes *routes);
 
 /* The caller owns *table, which is NULL if the topic feeds none. Fails if two sections claim it,
  * or if a pattern is too slow to decide. */
-BASE_MUST_USE bool consumer_route(const consumer_routes *routes, const char *topic, char **table,
-                                  base_error *err);
+BASE_MUST_USE bool config_route(const config_routes *routes, const char *topic, char **table,
+                                base_error *err);
 
 /* Whether a table, or the one that a topic is named after, is an online schema change's copy. */
-bool consumer_is_shadow_table(const char *topic);
+bool config_is_shadow_table(const char *topic);
 /* Whether the settings give the topic's exact name. */
-bool consumer_routes_name(const consumer_routes *routes, const char *topic);
+bool config_routes_name(const config_routes *routes, const char *topic);
 /* Whether they lead the topic to that table. */
-bool consumer_routes_lead(const consumer_routes *routes, const char *topic, const char *table);
+bool config_routes_lead(const config_routes *routes, const char *topic, const char *table);
 
 /* The table's section, or else the defaults. */
-const consumer_table_options *consumer_table_section(const consumer_options *options,
-                                                     const char *table);
+const config_table_options *config_table_section(const config_options *options, const char *table);
 /* Copies that, and makes it the table's own. It borrows the rest, and must not move. */
-void consumer_table_options_init(consumer_table_options *own, const consumer_options *options,
-                                 const char *table);
+void config_table_options_init(config_table_options *own, const config_options *options,
+                               const char *table);
 
 /* Whether `name` is the given name or matches the pattern. A malformed or too slow pattern is
  * BASE_USAGE. */
-BASE_MUST_USE bool consumer_name_matches(const char *name_or_pattern, const char *name,
-                                         bool *matches, base_error *err);
+BASE_MUST_USE bool config_name_matches(const char *name_or_pattern, const char *name, bool *matches,
+                                       base_error *err);
 
 #endif

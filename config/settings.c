@@ -11,7 +11,7 @@
 #include "storage/lease.h"
 #include "storage/storage.h"
 
-static bool is_of(const cli_entry *entry, const char *section, const char *instance)
+static bool is_of(const config_entry *entry, const char *section, const char *instance)
 {
     return instance ? entry->instance && strcmp(entry->section, section) == 0 &&
                           strcmp(entry->instance, instance) == 0
@@ -19,21 +19,22 @@ static bool is_of(const cli_entry *entry, const char *section, const char *insta
 }
 
 /* Applies one named section or, with no `instance`, all the others. */
-static bool apply(cli_settings *settings, cli_values *values, const char *section,
+static bool apply(config_settings *settings, config_values *values, const char *section,
                   const char *instance, base_error *err)
 {
     BASE_EACH (entry, &settings->entries) {
-        const cli_setting *setting;
+        const config_setting *setting;
         if (!is_of(entry, section, instance)) {
             continue;
         }
-        if (!cli_setting_find(entry, &setting, err)) {
+        if (!config_setting_find(entry, &setting, err)) {
             return false;
         }
         if (!setting) {
-            cli_append(&values->options.kafka_names, entry->key, &settings->memory);
-            cli_append(&values->options.kafka_values, entry->value, &settings->memory);
-        } else if (!cli_assign(values, setting, entry->key, entry->value, &settings->memory, err)) {
+            config_append(&values->options.kafka_names, entry->key, &settings->memory);
+            config_append(&values->options.kafka_values, entry->value, &settings->memory);
+        } else if (!config_assign(values, setting, entry->key, entry->value, &settings->memory,
+                                  err)) {
             return BASE_FAIL_AT(err, "%s: %s.%s%s%s", entry->place, entry->section,
                                 instance ? instance : "", instance ? "." : "", entry->key);
         }
@@ -41,18 +42,18 @@ static bool apply(cli_settings *settings, cli_values *values, const char *sectio
     return true;
 }
 
-static void set_defaults(cli_settings *settings, cli_values *values)
+static void set_defaults(config_settings *settings, config_values *values)
 {
     cpu_set_t cores;
     base_error unused;
     *values =
-        (cli_values){.table = {.state.first_date = BASE_DATE_ALWAYS, .history = json_object()}};
+        (config_values){.table = {.state.first_date = BASE_DATE_ALWAYS, .history = json_object()}};
     values->options.threads =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-    for (const cli_setting *setting = cli_known_settings; setting->key; setting++) {
-        BASE_ASSERT(!setting->fallback ||
-                    cli_assign(values, setting, setting->key, setting->fallback, &settings->memory,
-                               &unused));
+    for (const config_setting *setting = config_known_settings; setting->key; setting++) {
+        BASE_ASSERT(!setting->default_value ||
+                    config_assign(values, setting, setting->key, setting->default_value,
+                                  &settings->memory, &unused));
     }
 }
 
@@ -63,16 +64,16 @@ static bool missing(const char *section, const char *key, base_error *err)
                      section, key, key, section);
 }
 
-static bool check_needs(const cli_values *values, unsigned needs, base_error *err)
+static bool check_needs(const config_values *values, unsigned needs, base_error *err)
 {
-    const consumer_options *options = &values->options;
-    for (const cli_setting *setting = cli_known_settings; setting->key; setting++) {
+    const config_options *options = &values->options;
+    for (const config_setting *setting = config_known_settings; setting->key; setting++) {
         if (setting->required_by & needs &&
             !*(const char *const *)((const char *)values + setting->offset)) {
             return missing(setting->section, setting->key, err);
         }
     }
-    if (!(needs & CLI_NEEDS_SOURCE)) {
+    if (!(needs & CONFIG_NEEDS_SOURCE)) {
         return true;
     }
     bool has_topics = options->topics.count;
@@ -98,7 +99,7 @@ static bool check_needs(const cli_values *values, unsigned needs, base_error *er
 }
 
 /* Fills in what follows from a table's settings. */
-static bool finish_table(cli_settings *settings, consumer_table_options *table, base_error *err)
+static bool finish_table(config_settings *settings, config_table_options *table, base_error *err)
 {
     const char *own[] = {"dt", "chain", table->chain.start_column, table->chain.end_column,
                          table->state.origin_column};
@@ -110,7 +111,7 @@ static bool finish_table(cli_settings *settings, consumer_table_options *table, 
                              "each other and from dt and chain, but two are named %s",
                              own[i]);
         }
-        cli_append(&table->state.reserved, own[i], &settings->memory);
+        config_append(&table->state.reserved, own[i], &settings->memory);
     }
     char *history = json_dumps(table->history, JSON_SORT_KEYS);
     BASE_ASSERT(history);
@@ -120,45 +121,45 @@ static bool finish_table(cli_settings *settings, consumer_table_options *table, 
            BASE_FAIL(err, BASE_USAGE, "chain.open_end must lie in the future, such as 9999-12-31");
 }
 
-static bool is_first_of_section(const cli_settings *settings, const cli_entry *entry)
+static bool is_first_of_section(const config_settings *settings, const config_entry *entry)
 {
-    const cli_entry *first = settings->entries.items;
+    const config_entry *first = settings->entries.items;
     while (!is_of(first, entry->section, entry->instance)) {
         first++;
     }
     return first == entry;
 }
 
-static bool add_sources(cli_settings *settings, cli_values *values, base_error *err)
+static bool add_sources(config_settings *settings, config_values *values, base_error *err)
 {
     BASE_EACH (entry, &settings->entries) {
         if (!entry->instance || strcmp(entry->section, "table") == 0 ||
             !is_first_of_section(settings, entry)) {
             continue;
         }
-        cli_values own = {.source.name = entry->instance};
+        config_values own = {.source.name = entry->instance};
         if (!apply(settings, &own, entry->section, entry->instance, err)) {
             return false;
         }
         BASE_PUSH(&values->options.sources, own.source);
         if (own.retired) {
-            cli_append(&values->table.state.retired, entry->instance, &settings->memory);
+            config_append(&values->table.state.retired, entry->instance, &settings->memory);
         }
     }
     return true;
 }
 
-static bool add_tables(cli_settings *settings, cli_values *values, base_error *err)
+static bool add_tables(config_settings *settings, config_values *values, base_error *err)
 {
     BASE_EACH (entry, &settings->entries) {
         if (!entry->instance || strcmp(entry->section, "table") != 0 ||
             strcmp(entry->instance, "*") == 0 || !is_first_of_section(settings, entry)) {
             continue;
         }
-        cli_values own = *values;
+        config_values own = *values;
         own.table.name = entry->instance;
         own.table.history = json_copy(values->table.history);
-        bool ok = (cli_check_plain_name(&own.table.name, err) ||
+        bool ok = (config_check_plain_name(&own.table.name, err) ||
                    BASE_FAIL_AT(err, "%s: [table %s]", entry->place, entry->instance)) &&
                   apply(settings, &own, "table", entry->instance, err) &&
                   finish_table(settings, &own.table, err);
@@ -173,13 +174,13 @@ static bool add_tables(cli_settings *settings, cli_values *values, base_error *e
 /* Settings that are given wholly by -X must not be mixed with those of the machine's service. */
 static const char *default_file(const base_strings *overrides)
 {
-    if (base_exists(CLI_DEFAULT_FILE)) {
-        return CLI_DEFAULT_FILE;
+    if (base_exists(CONFIG_DEFAULT_FILE)) {
+        return CONFIG_DEFAULT_FILE;
     }
-    return overrides->count == 0 && base_exists(CLI_SYSTEM_FILE) ? CLI_SYSTEM_FILE : NULL;
+    return overrides->count == 0 && base_exists(CONFIG_SYSTEM_FILE) ? CONFIG_SYSTEM_FILE : NULL;
 }
 
-static bool mount_output(cli_settings *settings, consumer_options *options, base_error *err)
+static bool mount_output(config_settings *settings, config_options *options, base_error *err)
 {
     options->store.shared = options->cluster != NULL;
     if (!options->output_folder || !options->state_folder) {
@@ -189,27 +190,27 @@ static bool mount_output(cli_settings *settings, consumer_options *options, base
     url.size -= url.size > 1 && url.data[url.size - 1] == '/';
     options->output_folder = base_arena_text(&settings->memory, url);
     char *staging = base_format("%s/tables", options->state_folder);
-    bool ok = sink_store_mount(options->output_folder, &options->store, staging,
-                               options->timeout_ms, err);
+    bool ok =
+        storage_mount(options->output_folder, &options->store, staging, options->timeout_ms, err);
     free(staging);
     return ok;
 }
 
-bool cli_settings_load(cli_settings *settings, const char *file, const base_strings *overrides,
-                       unsigned needs, base_error *err)
+bool config_settings_load(config_settings *settings, const char *file,
+                          const base_strings *overrides, unsigned needs, base_error *err)
 {
     file = file ? file : default_file(overrides);
     if (!file && !overrides->count) {
         return BASE_FAIL(
             err, BASE_USAGE,
-            "there is no " CLI_DEFAULT_FILE " here, and no " CLI_SYSTEM_FILE
+            "there is no " CONFIG_DEFAULT_FILE " here, and no " CONFIG_SYSTEM_FILE
             ". Name the settings with -c, or see `zipchain help settings` to write them");
     }
-    bool ok = !file || cli_entries_read(&settings->entries, file, err);
+    bool ok = !file || config_entries_read(&settings->entries, file, err);
     BASE_EACH (override, overrides) {
-        ok = ok && cli_entries_override(&settings->entries, *override, err);
+        ok = ok && config_entries_override(&settings->entries, *override, err);
     }
-    cli_values values;
+    config_values values;
     set_defaults(settings, &values);
     ok = ok && apply(settings, &values, NULL, NULL, err) &&
          apply(settings, &values, "table", "*", err) &&
@@ -224,16 +225,16 @@ bool cli_settings_load(cli_settings *settings, const char *file, const base_stri
     return ok;
 }
 
-void cli_settings_free(cli_settings *settings)
+void config_settings_free(config_settings *settings)
 {
-    sink_lease_release();
-    sink_store_unmount();
+    storage_lease_release();
+    storage_unmount();
     BASE_EACH (table, &settings->options.tables) {
         json_decref(table->history);
     }
     json_decref(settings->options.defaults.history);
     free(settings->options.tables.items);
     free(settings->options.sources.items);
-    cli_entries_free(&settings->entries);
+    config_entries_free(&settings->entries);
     base_arena_free(&settings->memory);
 }

@@ -7,21 +7,21 @@
 #include "config/entries.h"
 #include "config/known.h"
 
-#define CLI_DEFAULT_FILE "zipchain.ini"
-#define CLI_SYSTEM_FILE "/etc/zipchain.ini"
+#define CONFIG_DEFAULT_FILE "zipchain.ini"
+#define CONFIG_SYSTEM_FILE "/etc/zipchain.ini"
 
 /* Empty when zeroed. */
 typedef struct {
-    consumer_options options;
-    cli_entries entries;
+    config_options options;
+    config_entries entries;
     base_arena memory;
-} cli_settings;
+} config_settings;
 
 /* `file` may be NULL. Also selects the process's time zone, and mounts its store. Every failure is
  * BASE_USAGE; free the settings also then. */
-BASE_MUST_USE bool cli_settings_load(cli_settings *settings, const char *file,
-                                     const base_strings *overrides, unsigned needs,
-                                     base_error *err);
-void cli_settings_free(cli_settings *settings);
+BASE_MUST_USE bool config_settings_load(config_settings *settings, const char *file,
+                                        const base_strings *overrides, unsigned needs,
+                                        base_error *err);
+void config_settings_free(config_settings *settings);
 
 #endif

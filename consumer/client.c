@@ -32,8 +32,8 @@ struct consumer_client {
     base_map numbers;
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
-    consumer_pace pace;
-    consumer_lapses lapses;
+    consumer_fetch_throttle throttle;
+    consumer_interruptions interruptions;
     int64_t taken_ms;
     consumer_probe probe;
     BASE_ARRAY(taken_message) taken;
@@ -53,7 +53,7 @@ static void on_error(rd_kafka_t *kafka, int code, const char *reason, void *cont
     }
 }
 
-bool consumer_client_open(const consumer_options *options, bool brief, consumer_client **out,
+bool consumer_client_open(const config_options *options, bool low_latency, consumer_client **out,
                           base_error *err)
 {
     char queued_kib[24];
@@ -63,7 +63,7 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     const char *record_bytes = consumer_property_value(options, "message.max.bytes", "0");
     const char *fetch_bytes = strtoll(record_bytes, NULL, 0) > 2000000 ? record_bytes : "2000000";
     const consumer_property tuned[] = {
-        {"fetch.wait.max.ms", brief ? "10" : "500"},
+        {"fetch.wait.max.ms", low_latency ? "10" : "500"},
         /* Large enough to hide the round trip, and small enough for the processor's cache. */
         {"fetch.max.bytes", fetch_bytes},
         {"max.partition.fetch.bytes", "2000000"},
@@ -81,8 +81,8 @@ bool consumer_client_open(const consumer_options *options, bool brief, consumer_
     consumer_client *client = base_alloc(1, sizeof *client);
     client->probe.options = options;
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    consumer_pace_install(&client->pace, conf);
-    consumer_lapses_install(&client->lapses, conf);
+    consumer_throttle_install(&client->throttle, conf);
+    consumer_interruptions_install(&client->interruptions, conf);
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_error_cb(conf, on_error);
     bool ok = consumer_handle_new(options, conf, tuned, fixed, &client->kafka, err);
@@ -212,9 +212,9 @@ static void *owner_of(consumer_client *client, const rd_kafka_message_t *message
 }
 
 /* A call for a batch would wait until it is full, so the first message is awaited alone. */
-consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
+consumer_poll_batch consumer_client_take(consumer_client *client, int wait_ms)
 {
-    consumer_haul haul = {0};
+    consumer_poll_batch poll_batch = {0};
     const client_topic *topic = NULL;
     rd_kafka_message_t *batch[BATCH_MESSAGES];
     batch[0] = rd_kafka_consume_queue(client->queue, wait_ms);
@@ -223,18 +223,18 @@ consumer_haul consumer_client_take(consumer_client *client, int wait_ms)
         for (ssize_t i = 0; i < count; i++) {
             void *owner = owner_of(client, batch[i], &topic);
             BASE_PUSH(&client->taken, {batch[i], owner, topic});
-            haul.bytes += batch[i]->len;
+            poll_batch.bytes += batch[i]->len;
         }
-        haul.count = client->taken.count;
-        count = haul.count < TAKEN_MAX
+        poll_batch.count = client->taken.count;
+        count = poll_batch.count < TAKEN_MAX
                     ? rd_kafka_consume_batch_queue(client->queue, 0, batch, BASE_COUNT(batch))
                     : 0;
     }
-    haul.moment = consumer_lapses_now(&client->lapses);
-    client->taken_ms = haul.moment.ms;
-    consumer_pace_release(&client->pace);
+    poll_batch.poll_time = consumer_interruptions_now(&client->interruptions);
+    client->taken_ms = poll_batch.poll_time.ms;
+    consumer_throttle_release(&client->throttle);
     rd_kafka_poll(client->kafka, 0);
-    return haul;
+    return poll_batch;
 }
 
 /* Another core has written the records. */

@@ -29,9 +29,9 @@ typedef struct {
     void *context;
 } consumer_receiver;
 
-/* A `brief` client answers quickly rather than idling cheaply. The caller owns *out, which is NULL
- * on failure. A property that librdkafka refuses is BASE_USAGE. */
-BASE_MUST_USE bool consumer_client_open(const consumer_options *options, bool brief,
+/* A `low_latency` client answers quickly rather than idling cheaply. The caller owns *out, which is
+ * NULL on failure. A property that librdkafka refuses is BASE_USAGE. */
+BASE_MUST_USE bool consumer_client_open(const config_options *options, bool low_latency,
                                         consumer_client **out, base_error *err);
 /* Accepts NULL. Stops every partition. */
 void consumer_client_close(consumer_client *client);
@@ -51,9 +51,9 @@ void consumer_client_pause(consumer_client *client, int wait_ms);
 /* A poll in two parts: take the messages, then deliver each in order. */
 typedef struct {
     size_t count, bytes;
-    consumer_moment moment;
-} consumer_haul;
-consumer_haul consumer_client_take(consumer_client *client, int wait_ms);
+    consumer_poll_time poll_time;
+} consumer_poll_batch;
+consumer_poll_batch consumer_client_take(consumer_client *client, int wait_ms);
 void consumer_client_deliver(const consumer_client *client, size_t index,
                              const schema_events *decoded, const consumer_receiver *receiver);
 /* If a message that was taken is a record, fills it in and returns its owner; else NULL. Any thread

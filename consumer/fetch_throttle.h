@@ -13,11 +13,11 @@ typedef struct {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     size_t waiting_bytes; /* of the responses that no poll has taken yet */
-} consumer_pace;
+} consumer_fetch_throttle;
 
-/* The pace must outlive the client that is made from `conf`. */
-void consumer_pace_install(consumer_pace *pace, rd_kafka_conf_t *conf);
+/* The throttle must outlive the client that is made from `conf`. */
+void consumer_throttle_install(consumer_fetch_throttle *throttle, rd_kafka_conf_t *conf);
 /* Call once a poll has taken what was waiting, before it works on that. */
-void consumer_pace_release(consumer_pace *pace);
+void consumer_throttle_release(consumer_fetch_throttle *throttle);
 
 #endif

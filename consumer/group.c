@@ -16,7 +16,7 @@ struct consumer_group {
     bool failing;
 };
 
-bool consumer_group_open(const consumer_options *options, consumer_group **out, base_error *err)
+bool consumer_group_open(const config_options *options, consumer_group **out, base_error *err)
 {
     const char *name = consumer_property_value(options, "group.id", "zipchain");
     /* The group is never joined, so the two times only make a commit fail sooner. */
@@ -59,7 +59,7 @@ bool consumer_group_is_idle(consumer_group *group, bool wait)
     if (!group->answer) {
         return true;
     }
-    int64_t left_ms = BASE_MAX(group->deadline_ms - base_steady_ms(), 0);
+    int64_t left_ms = BASE_MAX(group->deadline_ms - base_monotonic_ms(), 0);
     rd_kafka_event_t *event = rd_kafka_queue_poll(group->answer, wait ? (int)left_ms : 0);
     bool over = event || wait || left_ms == 0;
     if (over) {
@@ -85,7 +85,7 @@ void consumer_group_commit(consumer_group *group, const rd_kafka_topic_partition
         return;
     }
     group->answer = rd_kafka_queue_new(group->kafka);
-    group->deadline_ms = base_steady_ms() + ANSWER_MS_MAX;
+    group->deadline_ms = base_monotonic_ms() + ANSWER_MS_MAX;
     rd_kafka_resp_err_t code =
         rd_kafka_commit_queue(group->kafka, offsets, group->answer, NULL, NULL);
     if (code) {

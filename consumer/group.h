@@ -9,7 +9,7 @@
 typedef struct consumer_group consumer_group;
 
 /* The caller owns *out, which is NULL after a failure, and if kafka.group.id is set to nothing. */
-BASE_MUST_USE bool consumer_group_open(const consumer_options *options, consumer_group **out,
+BASE_MUST_USE bool consumer_group_open(const config_options *options, consumer_group **out,
                                        base_error *err);
 /* Accepts NULL. Waits for the commit that is under way, which takes a few seconds at worst. */
 void consumer_group_close(consumer_group *group);

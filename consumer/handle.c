@@ -9,28 +9,28 @@
 #include "base/log.h"
 #include "config/kafka_properties.h"
 
-const char *consumer_property_value(const consumer_options *options, const char *name,
-                                    const char *fallback)
+const char *consumer_property_value(const config_options *options, const char *name,
+                                    const char *default_value)
 {
     ptrdiff_t index = base_strings_find(&options->kafka_names, name);
-    return index < 0 ? fallback : options->kafka_values.items[index];
+    return index < 0 ? default_value : options->kafka_values.items[index];
 }
 
 static bool set_all(rd_kafka_conf_t *conf, const consumer_property *list, base_error *err)
 {
-    while (list->name && consumer_conf_set(conf, list->name, list->value, err)) {
+    while (list->name && config_kafka_set(conf, list->name, list->value, err)) {
         list++;
     }
     return !list->name;
 }
 
-static bool set_users(rd_kafka_conf_t *conf, const consumer_options *options, base_error *err)
+static bool set_users(rd_kafka_conf_t *conf, const config_options *options, base_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < options->kafka_names.count; i++) {
         const char *name = options->kafka_names.items[i];
         ok = strcmp(name, "group.id") == 0 ||
-             consumer_conf_set(conf, name, options->kafka_values.items[i], err);
+             config_kafka_set(conf, name, options->kafka_values.items[i], err);
     }
     return ok;
 }
@@ -59,9 +59,9 @@ static bool instantiate(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t 
                : BASE_FAIL(err, BASE_USAGE, "[kafka]: %s", problem);
 }
 
-static bool make_handle(rd_kafka_type_t type, const consumer_options *options,
-                        rd_kafka_conf_t *conf, const consumer_property *tuned,
-                        const consumer_property *fixed, rd_kafka_t **out, base_error *err)
+static bool make_handle(rd_kafka_type_t type, const config_options *options, rd_kafka_conf_t *conf,
+                        const consumer_property *tuned, const consumer_property *fixed,
+                        rd_kafka_t **out, base_error *err)
 {
     static const consumer_property common[] = {
         {"enable.auto.commit", "false"},
@@ -73,7 +73,7 @@ static bool make_handle(rd_kafka_type_t type, const consumer_options *options,
     };
     rd_kafka_conf_set_log_cb(conf, on_log);
     *out = NULL;
-    if (consumer_conf_set(conf, "client.id", "zipchain", err) && set_all(conf, tuned, err) &&
+    if (config_kafka_set(conf, "client.id", "zipchain", err) && set_all(conf, tuned, err) &&
         set_users(conf, options, err) && set_all(conf, common, err) && set_all(conf, fixed, err)) {
         return instantiate(type, conf, out, err);
     }
@@ -81,14 +81,14 @@ static bool make_handle(rd_kafka_type_t type, const consumer_options *options,
     return false;
 }
 
-bool consumer_handle_new(const consumer_options *options, rd_kafka_conf_t *conf,
+bool consumer_handle_new(const config_options *options, rd_kafka_conf_t *conf,
                          const consumer_property *tuned, const consumer_property *fixed,
                          rd_kafka_t **out, base_error *err)
 {
     return make_handle(RD_KAFKA_CONSUMER, options, conf, tuned, fixed, out, err);
 }
 
-bool consumer_producer_new(const consumer_options *options, rd_kafka_conf_t *conf,
+bool consumer_producer_new(const config_options *options, rd_kafka_conf_t *conf,
                            const consumer_property *fixed, rd_kafka_t **out, base_error *err)
 {
     return make_handle(RD_KAFKA_PRODUCER, options, conf, &(consumer_property){0}, fixed, out, err);
@@ -109,14 +109,15 @@ static void *leave_and_destroy(void *kafka)
 static bool end_in_time(void *(*end)(void *kafka), rd_kafka_t *kafka)
 {
     enum {
-        PATIENCE_MS = 5000,
+        RETRY_TIMEOUT_MS = 5000,
         PAUSE_US = 1000,
     };
     pthread_t thread;
     if (pthread_create(&thread, NULL, end, kafka) != 0) {
         return false;
     }
-    for (int64_t deadline_ms = base_steady_ms() + PATIENCE_MS; base_steady_ms() < deadline_ms;) {
+    for (int64_t deadline_ms = base_monotonic_ms() + RETRY_TIMEOUT_MS;
+         base_monotonic_ms() < deadline_ms;) {
         if (pthread_tryjoin_np(thread, NULL) == 0) {
             return true;
         }

@@ -11,19 +11,19 @@ typedef struct {
     const char *name, *value;
 } consumer_property;
 
-/* The value that the user gave a property, or else `fallback`. */
-const char *consumer_property_value(const consumer_options *options, const char *name,
-                                    const char *fallback);
+/* The value that the user gave a property, or else `default_value`. */
+const char *consumer_property_value(const config_options *options, const char *name,
+                                    const char *default_value);
 
 /* Takes `conf`. The user's properties override `tuned`, and `fixed` overrides them; the user's
  * group.id is left out. The caller owns *out, which is NULL after a failure. A setting that
  * librdkafka refuses is BASE_USAGE. */
-BASE_MUST_USE bool consumer_handle_new(const consumer_options *options, rd_kafka_conf_t *conf,
+BASE_MUST_USE bool consumer_handle_new(const config_options *options, rd_kafka_conf_t *conf,
                                        const consumer_property *tuned,
                                        const consumer_property *fixed, rd_kafka_t **out,
                                        base_error *err);
 /* The same, for a handle that produces. */
-BASE_MUST_USE bool consumer_producer_new(const consumer_options *options, rd_kafka_conf_t *conf,
+BASE_MUST_USE bool consumer_producer_new(const config_options *options, rd_kafka_conf_t *conf,
                                          const consumer_property *fixed, rd_kafka_t **out,
                                          base_error *err);
 

@@ -11,49 +11,51 @@ enum {
 };
 
 typedef struct {
-    const consumer_extent *extent; /* borrowed */
-    int64_t from, until;           /* offsets; `from` moves on as records are taken */
+    const consumer_partition_info *partition_info; /* borrowed */
+    int64_t from, until; /* offsets; `from` moves on as records are taken */
     void *owner;
     bool is_optional, is_denied; /* a lack of the right to read it only ends it; and has */
     bool started;
     bool broken; /* in the last turn */
-} consumer_stretch;
+} consumer_offset_range;
 
 /* Up to `count` offsets at the start of a partition or, with `newest`, those at its end that the
  * former leave out. */
-consumer_stretch consumer_stretch_at_end(const consumer_extent *extent, int64_t count, bool newest);
+consumer_offset_range consumer_range_at_end(const consumer_partition_info *partition_info,
+                                            int64_t count, bool newest);
 
-static inline bool consumer_stretch_is_empty(const consumer_stretch *stretch)
+static inline bool consumer_range_is_empty(const consumer_offset_range *range)
 {
-    return stretch->from >= stretch->until;
+    return range->from >= range->until;
 }
 
 /* Says that its partition cannot be read, as BASE_UNAVAILABLE. */
-void consumer_stretch_blame(const consumer_stretch *stretch, const char *cause, base_error *err);
+void consumer_range_fail(const consumer_offset_range *range, const char *cause, base_error *err);
 
-/* Zero it, then set the first group of fields. A partition may have one stretch. */
+/* Zero it, then set the first group of fields. A partition may have one offset range. */
 typedef struct {
     consumer_client *client; /* borrowed */
     /* The last record may lie beyond `until`, where compaction has left a gap. */
-    bool (*take)(void *context, const consumer_stretch *stretch, const consumer_record *record,
+    bool (*take)(void *context, const consumer_offset_range *range, const consumer_record *record,
                  base_error *err);
     void *context;
-    BASE_ARRAY(consumer_stretch) stretches;
+    BASE_ARRAY(consumer_offset_range) ranges;
 
     uint64_t passed; /* offsets */
     bool failed;     /* in the last turn, with `err` */
     base_error err;
-} consumer_reading;
+} consumer_range_reader;
 
-/* The first stretch that has offsets left, or NULL. */
-const consumer_stretch *consumer_reading_left(const consumer_reading *reading);
+/* The first offset range that has offsets left, or NULL. */
+const consumer_offset_range *consumer_range_reader_left(const consumer_range_reader *range_reader);
 
 /* Reads what has arrived, or waits for it. A partition that Kafka cannot serve is BASE_UNAVAILABLE
- * and breaks its stretch, and a failure of `take` breaks them all. The next turn goes on where they
- * stopped. */
-BASE_MUST_USE bool consumer_reading_turn(consumer_reading *reading, int wait_ms, base_error *err);
+ * and breaks its offset range, and a failure of `take` breaks them all. The next turn goes on where
+ * they stopped. */
+BASE_MUST_USE bool consumer_range_reader_turn(consumer_range_reader *range_reader, int wait_ms,
+                                              base_error *err);
 
-/* Stops and forgets the stretches. Others may then be added. */
-void consumer_reading_clear(consumer_reading *reading);
+/* Stops and forgets the offset ranges. Others may then be added. */
+void consumer_range_reader_clear(consumer_range_reader *range_reader);
 
 #endif

@@ -94,10 +94,10 @@ static void on_message(rd_kafka_message_t *message, void *context)
 /* False if nothing came, which with `wait` is a failure. */
 static bool cursor_step(cursor *self, rd_kafka_t *kafka, bool wait)
 {
-    int64_t deadline_ms = base_steady_ms() + (wait ? SILENCE_MS_MAX : 0);
+    int64_t deadline_ms = base_monotonic_ms() + (wait ? SILENCE_MS_MAX : 0);
     self->found = NOTHING;
     while (!self->found && !self->failure) {
-        int left_ms = (int)BASE_MAX(deadline_ms - base_steady_ms(), 0);
+        int left_ms = (int)BASE_MAX(deadline_ms - base_monotonic_ms(), 0);
         if (rd_kafka_consume_callback(self->topic, self->partition, left_ms, on_message, self) <=
                 0 &&
             left_ms == 0) {
@@ -144,7 +144,7 @@ static bool find_holes(consumer_probe *probe, consumer_holes *holes, int64_t fro
 
 /* Whether the known holes settle the question. An aborted record never does: a committed one looks
  * the same to the probe, and may have been removed since. */
-static bool recall(consumer_holes *holes, int64_t from, int64_t until, bool *removed)
+static bool is_known_hole(consumer_holes *holes, int64_t from, int64_t until, bool *removed)
 {
     const consumer_hole *ahead = holes->ahead.items;
     while (holes->passed < holes->ahead.count && ahead[holes->passed].until <= from) {
@@ -165,9 +165,9 @@ static bool is_surely_a_marker(const consumer_probe *probe, consumer_holes *hole
     if (size > 1 || !holes->only_markers) {
         return false;
     }
-    if (base_steady_ms() >= holes->describe_due_ms) {
+    if (base_monotonic_ms() >= holes->describe_due_ms) {
         holes->uncompacted = consumer_is_uncompacted(probe->kafka, holes->leader, holes->topic);
-        holes->describe_due_ms = base_steady_ms() + DESCRIBE_EVERY_MS;
+        holes->describe_due_ms = base_monotonic_ms() + DESCRIBE_EVERY_MS;
     }
     return holes->uncompacted;
 }
@@ -178,11 +178,12 @@ bool consumer_probe_is_removed(consumer_probe *probe, consumer_holes *holes, int
     if (!connect_once(probe, err)) {
         return false;
     }
-    if (recall(holes, from, until, removed) || is_surely_a_marker(probe, holes, until - from)) {
+    if (is_known_hole(holes, from, until, removed) ||
+        is_surely_a_marker(probe, holes, until - from)) {
         return true;
     }
     bool ok = find_holes(probe, holes, from, until, err);
-    recall(holes, from, until, removed);
+    is_known_hole(holes, from, until, removed);
     return ok;
 }
 

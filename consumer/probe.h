@@ -12,7 +12,7 @@
 
 /* Zero it, then set the options. It connects when it is first asked. */
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     rd_kafka_t *kafka;
 } consumer_probe;
 

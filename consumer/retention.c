@@ -75,18 +75,19 @@ static bool describe(rd_kafka_t *kafka, int32_t broker, rd_kafka_ConfigResource_
     return ok;
 }
 
-bool consumer_retention_ask(const consumer_survey *survey, json_t *topics, base_error *err)
+bool consumer_retention_ask(const consumer_offset_listing *listing, json_t *topics, base_error *err)
 {
     BASE_ARRAY(rd_kafka_ConfigResource_t *) wanted = {0};
     int32_t broker = -1;
-    BASE_EACH (extent, &survey->extents) {
-        broker = BASE_MAX(broker, extent->leader);
-        if (extent->partition == 0) {
-            BASE_PUSH(&wanted, rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, extent->topic));
+    BASE_EACH (partition_info, &listing->partition_infos) {
+        broker = BASE_MAX(broker, partition_info->leader);
+        if (partition_info->partition == 0) {
+            BASE_PUSH(&wanted,
+                      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, partition_info->topic));
         }
     }
     bool ok = wanted.count == 0 ||
-              describe(survey->kafka, broker, wanted.items, wanted.count, topics, err);
+              describe(listing->kafka, broker, wanted.items, wanted.count, topics, err);
     free(wanted.items);
     return ok;
 }

@@ -5,10 +5,10 @@
 
 #include "consumer/offset_listing.h"
 
-/* Gives each topic of the survey a member in `topics`: an object with `compacted`, `retention_ms`
- * and `retention_bytes`, the last two negative for no limit. A topic that Kafka does not describe
- * gets none; then this fails with the first such cause. */
-BASE_MUST_USE bool consumer_retention_ask(const consumer_survey *survey, json_t *topics,
+/* Gives each topic of the offset listing a member in `topics`: an object with `compacted`,
+ * `retention_ms` and `retention_bytes`, the last two negative for no limit. A topic that Kafka does
+ * not describe gets none; then this fails with the first such cause. */
+BASE_MUST_USE bool consumer_retention_ask(const consumer_offset_listing *listing, json_t *topics,
                                           base_error *err);
 
 /* True only if the broker describes the topic, and its cleanup.policy lacks `compact`. */

@@ -9,19 +9,19 @@ enum {
 };
 
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     const consumer_scanner *scanner;
-    consumer_survey survey;
-    consumer_reading reading;
+    consumer_offset_listing listing;
+    consumer_range_reader range_reader;
     base_progress progress;
     int64_t advanced_ms;
     base_error *err; /* also keeps the latest cause of an outage */
 } scan;
 
-static bool has_patience(scan *self)
+static bool may_retry(scan *self)
 {
-    const char *trouble = consumer_client_trouble(self->reading.client);
-    if (base_steady_ms() - self->advanced_ms < self->options->timeout_ms) {
+    const char *trouble = consumer_client_trouble(self->range_reader.client);
+    if (base_monotonic_ms() - self->advanced_ms < self->options->timeout_ms) {
         return true;
     }
     base_error cause = *self->err;
@@ -30,29 +30,30 @@ static bool has_patience(scan *self)
                      *trouble ? ": " : "", trouble, (double)self->options->timeout_ms / 1000);
 }
 
-static bool feeds(const consumer_extent *extent, const char *table)
+static bool feeds(const consumer_partition_info *partition_info, const char *table)
 {
-    return !table || !extent->table || strcmp(extent->table, table) == 0;
+    return !table || !partition_info->table || strcmp(partition_info->table, table) == 0;
 }
 
-static const consumer_extents *extents_of(const scan *self)
+static const consumer_partition_infos *partition_infos_of(const scan *self)
 {
-    return self->scanner->sources ? &self->survey.schema_changes : &self->survey.extents;
+    return self->scanner->sources ? &self->listing.schema_changes : &self->listing.partition_infos;
 }
 
-static bool is_surveyed(scan *self, const char *table)
+static bool list_offsets(scan *self, const char *table)
 {
-    consumer_survey_run(&self->survey);
-    consumer_client_poll(self->reading.client, 0, &(consumer_receiver){0});
-    if (!self->survey.ok) {
-        *self->err = self->survey.err;
+    consumer_listing_run(&self->listing);
+    consumer_client_poll(self->range_reader.client, 0, &(consumer_receiver){0});
+    if (!self->listing.ok) {
+        *self->err = self->listing.err;
         return false;
     }
-    BASE_EACH (extent, extents_of(self)) {
-        if (feeds(extent, table) && (extent->begin < 0 || extent->end < 0)) {
+    BASE_EACH (partition_info, partition_infos_of(self)) {
+        if (feeds(partition_info, table) &&
+            (partition_info->begin < 0 || partition_info->end < 0)) {
             return BASE_FAIL(self->err, BASE_UNAVAILABLE,
-                             "%s partition %d has no leader that answers", extent->topic,
-                             extent->partition);
+                             "%s partition %d has no leader that answers", partition_info->topic,
+                             partition_info->partition);
         }
     }
     return true;
@@ -61,79 +62,81 @@ static bool is_surveyed(scan *self, const char *table)
 static bool plan(scan *self, const char *table)
 {
     const consumer_scanner *scanner = self->scanner;
-    while (!is_surveyed(self, table)) {
-        if (self->err->kind != BASE_UNAVAILABLE || !has_patience(self)) {
+    while (!list_offsets(self, table)) {
+        if (self->err->kind != BASE_UNAVAILABLE || !may_retry(self)) {
             return false;
         }
         usleep(RETRY_US);
     }
-    BASE_EACH (extent, extents_of(self)) {
-        consumer_stretch stretch = {extent};
-        if (feeds(extent, table) && !scanner->plan(scanner->context, extent, &stretch, self->err)) {
+    BASE_EACH (partition_info, partition_infos_of(self)) {
+        consumer_offset_range range = {partition_info};
+        if (feeds(partition_info, table) &&
+            !scanner->plan(scanner->context, partition_info, &range, self->err)) {
             return false;
         }
-        if (!consumer_stretch_is_empty(&stretch)) {
-            BASE_PUSH(&self->reading.stretches, stretch);
-            self->progress.total += (uint64_t)(stretch.until - stretch.from);
+        if (!consumer_range_is_empty(&range)) {
+            BASE_PUSH(&self->range_reader.ranges, range);
+            self->progress.total += (uint64_t)(range.until - range.from);
         }
     }
     return true;
 }
 
-static bool take(void *context, const consumer_stretch *stretch, const consumer_record *record,
+static bool take(void *context, const consumer_offset_range *range, const consumer_record *record,
                  base_error *err)
 {
     const scan *self = context;
-    return record->offset >= stretch->until ||
-           self->scanner->take(self->scanner->context, stretch->owner, record, err);
+    return record->offset >= range->until ||
+           self->scanner->take(self->scanner->context, range->owner, record, err);
 }
 
-static bool read_stretches(scan *self)
+static bool read_ranges(scan *self)
 {
-    consumer_reading *reading = &self->reading;
+    consumer_range_reader *range_reader = &self->range_reader;
     base_error_set(self->err, BASE_UNAVAILABLE, "Kafka sends no records");
-    self->advanced_ms = base_steady_ms();
-    while (consumer_reading_left(reading)) {
-        uint64_t passed = reading->passed;
-        if (!consumer_reading_turn(reading, CONSUMER_TURN_MS, self->err)) {
+    self->advanced_ms = base_monotonic_ms();
+    while (consumer_range_reader_left(range_reader)) {
+        uint64_t passed = range_reader->passed;
+        if (!consumer_range_reader_turn(range_reader, CONSUMER_TURN_MS, self->err)) {
             if (self->err->kind != BASE_UNAVAILABLE) {
                 return false;
             }
             usleep(RETRY_US);
         }
-        if (reading->passed > passed) {
-            self->advanced_ms = base_steady_ms();
-            base_progress_show(&self->progress, reading->passed);
-        } else if (!has_patience(self)) {
+        if (range_reader->passed > passed) {
+            self->advanced_ms = base_monotonic_ms();
+            base_progress_show(&self->progress, range_reader->passed);
+        } else if (!may_retry(self)) {
             return false;
         }
     }
     return true;
 }
 
-bool consumer_scan(const consumer_options *options, const char *table,
+bool consumer_scan(const config_options *options, const char *table,
                    const consumer_scanner *scanner, base_error *err)
 {
     scan self = {options,
                  scanner,
-                 .reading = {.take = take, .context = &self},
+                 .range_reader = {.take = take, .context = &self},
                  .progress = base_progress_begin("reading the topics", "records", 0),
-                 .advanced_ms = base_steady_ms(),
+                 .advanced_ms = base_monotonic_ms(),
                  .err = err};
-    consumer_routes *routes = NULL;
-    bool ok = consumer_routes_new(options, &routes, err) &&
-              consumer_client_open(options, true, &self.reading.client, err);
+    config_routes *routes = NULL;
+    bool ok = config_routes_new(options, &routes, err) &&
+              consumer_client_open(options, true, &self.range_reader.client, err);
     if (ok) {
-        self.survey = (consumer_survey){consumer_client_handle(self.reading.client), routes};
+        self.listing =
+            (consumer_offset_listing){consumer_client_handle(self.range_reader.client), routes};
     }
     for (size_t i = 0; scanner->sources && i < scanner->sources->count; i++) {
-        BASE_PUSH(&self.survey.sources, base_strdup(scanner->sources->items[i]));
+        BASE_PUSH(&self.listing.sources, base_strdup(scanner->sources->items[i]));
     }
-    ok = ok && plan(&self, table) && read_stretches(&self);
+    ok = ok && plan(&self, table) && read_ranges(&self);
     base_progress_end(&self.progress);
-    consumer_reading_clear(&self.reading);
-    consumer_survey_free(&self.survey);
-    consumer_client_close(self.reading.client);
-    consumer_routes_free(routes);
+    consumer_range_reader_clear(&self.range_reader);
+    consumer_listing_free(&self.listing);
+    consumer_client_close(self.range_reader.client);
+    config_routes_free(routes);
     return ok;
 }

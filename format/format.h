@@ -6,29 +6,29 @@
 #include "schema/value.h"
 
 typedef enum {
-    SINK_PARQUET,
-    SINK_TEXT,
-} sink_format;
+    FORMAT_PARQUET,
+    FORMAT_TEXT,
+} format_kind;
 
 typedef struct {
-    sink_format format;
+    format_kind format;
     format_codec codec;
     size_t part_bytes; /* a part ends soon after it reaches this size */
-} sink_encoding;
+} format_encoding;
 
 typedef struct {
     char name[40];
     uint64_t rows, bytes;
     uint64_t checksum; /* XXH3, 64 bits, of the whole file */
-} sink_file;
+} format_file;
 
-typedef BASE_ARRAY(sink_file) sink_files;
+typedef BASE_ARRAY(format_file) format_files;
 
 typedef struct {
     const bool *columns; /* those that `compare` looks at */
     /* Negative for a row before the sought ones, zero for one of them, positive for one after. */
     int (*compare)(void *context, const schema_value *row);
     void *context;
-} sink_probe;
+} format_search;
 
 #endif

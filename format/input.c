@@ -5,30 +5,30 @@
 /* Large, because on a remote store each read is a request. */
 #define PASS_BYTES (4 * BASE_MIB)
 
-bool sink_input_open(sink_input *input, const char *path, base_error *err)
+bool format_input_open(format_input *input, const char *path, base_error *err)
 {
-    *input = (sink_input){0};
-    bool ok = sink_store_open(&input->file, path, err);
+    *input = (format_input){0};
+    bool ok = storage_open(&input->file, path, err);
     input->bytes = input->file.bytes;
     return ok;
 }
 
-bool sink_input_read(sink_input *input, uint64_t offset, uint64_t size, base_buffer *out,
-                     base_error *err)
+bool format_input_read(format_input *input, uint64_t offset, uint64_t size, base_buffer *out,
+                       base_error *err)
 {
-    return sink_store_read(&input->file, offset, size, out, err);
+    return storage_read(&input->file, offset, size, out, err);
 }
 
-void sink_input_follow(sink_input *input)
+void format_input_follow(format_input *input)
 {
     input->hash = XXH3_createState();
     BASE_ASSERT(input->hash);
     XXH3_64bits_reset(input->hash);
 }
 
-static bool read_and_hash(sink_input *input, uint64_t size, base_buffer *out, base_error *err)
+static bool read_and_hash(format_input *input, uint64_t size, base_buffer *out, base_error *err)
 {
-    if (!sink_input_read(input, input->hashed, size, out, err)) {
+    if (!format_input_read(input, input->hashed, size, out, err)) {
         return false;
     }
     XXH3_64bits_update(input->hash, out->data + out->size - size, size);
@@ -36,7 +36,7 @@ static bool read_and_hash(sink_input *input, uint64_t size, base_buffer *out, ba
     return true;
 }
 
-static bool pass_to(sink_input *input, uint64_t offset, base_error *err)
+static bool pass_to(format_input *input, uint64_t offset, base_error *err)
 {
     base_buffer passed = {0};
     bool ok = true;
@@ -47,26 +47,26 @@ static bool pass_to(sink_input *input, uint64_t offset, base_error *err)
     return ok;
 }
 
-bool sink_input_advance(sink_input *input, uint64_t offset, uint64_t size, base_buffer *out,
-                        base_error *err)
+bool format_input_advance(format_input *input, uint64_t offset, uint64_t size, base_buffer *out,
+                          base_error *err)
 {
     if (!input->hash) {
-        return sink_input_read(input, offset, size, out, err);
+        return format_input_read(input, offset, size, out, err);
     }
     BASE_ASSERT(offset >= input->hashed);
     return pass_to(input, offset, err) && read_and_hash(input, size, out, err);
 }
 
-bool sink_input_checksum(sink_input *input, uint64_t *checksum, base_error *err)
+bool format_input_checksum(format_input *input, uint64_t *checksum, base_error *err)
 {
     bool ok = pass_to(input, input->bytes, err);
     *checksum = XXH3_64bits_digest(input->hash);
     return ok;
 }
 
-void sink_input_close(sink_input *input)
+void format_input_close(format_input *input)
 {
-    sink_store_close(&input->file);
+    storage_close(&input->file);
     XXH3_freeState(input->hash);
-    *input = (sink_input){0};
+    *input = (format_input){0};
 }

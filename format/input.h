@@ -6,26 +6,27 @@
 #include "storage/file.h"
 
 typedef struct {
-    sink_store_file file;
+    storage_file file;
     uint64_t bytes;
     struct XXH3_state_s *hash; /* of the first `hashed` bytes; NULL unless it is followed */
     uint64_t hashed;
-} sink_input;
+} format_input;
 
 /* Close it even after a failure. */
-BASE_MUST_USE bool sink_input_open(sink_input *input, const char *path, base_error *err);
+BASE_MUST_USE bool format_input_open(format_input *input, const char *path, base_error *err);
 /* Appends exactly `size` bytes. A range outside the file fails before anything is allocated. */
-BASE_MUST_USE bool sink_input_read(sink_input *input, uint64_t offset, uint64_t size,
-                                   base_buffer *out, base_error *err);
+BASE_MUST_USE bool format_input_read(format_input *input, uint64_t offset, uint64_t size,
+                                     base_buffer *out, base_error *err);
 
-/* Reading from front to back gives the file's checksum almost for free. After sink_input_follow,
- * sink_input_advance reads like sink_input_read, and hashes the range and what it passed over. */
-void sink_input_follow(sink_input *input);
-BASE_MUST_USE bool sink_input_advance(sink_input *input, uint64_t offset, uint64_t size,
-                                      base_buffer *out, base_error *err);
+/* Reading from front to back gives the file's checksum almost for free. After format_input_follow,
+ * format_input_advance reads like format_input_read, and hashes the range and what it passed
+ * over. */
+void format_input_follow(format_input *input);
+BASE_MUST_USE bool format_input_advance(format_input *input, uint64_t offset, uint64_t size,
+                                        base_buffer *out, base_error *err);
 /* Hashes the rest of a followed file, and gives its XXH3. */
-BASE_MUST_USE bool sink_input_checksum(sink_input *input, uint64_t *checksum, base_error *err);
+BASE_MUST_USE bool format_input_checksum(format_input *input, uint64_t *checksum, base_error *err);
 
-void sink_input_close(sink_input *input);
+void format_input_close(format_input *input);
 
 #endif

@@ -10,16 +10,16 @@
 #define PENDING_MAX (64 * BASE_KIB)
 #define UNSENT_MAX (2 * BASE_MIB)
 
-bool sink_output_open(sink_output *output, const char *path, base_error *err)
+bool format_output_open(format_output *output, const char *path, base_error *err)
 {
-    *output = (sink_output){.path = base_strdup(path), .hash = XXH3_createState()};
+    *output = (format_output){.path = base_strdup(path), .hash = XXH3_createState()};
     BASE_ASSERT(output->hash);
     XXH3_64bits_reset(output->hash);
     output->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     return output->fd >= 0 || BASE_FAIL_ERRNO(err, "cannot create %s", path);
 }
 
-static bool write_through(sink_output *output, base_bytes bytes, base_error *err)
+static bool write_through(format_output *output, base_bytes bytes, base_error *err)
 {
     XXH3_64bits_update(output->hash, bytes.data, bytes.size);
     if (!base_write_all(output->fd, bytes, output->path, err)) {
@@ -34,14 +34,14 @@ static bool write_through(sink_output *output, base_bytes bytes, base_error *err
     return true;
 }
 
-static bool write_pending(sink_output *output, base_error *err)
+static bool write_pending(format_output *output, base_error *err)
 {
     base_bytes pending = base_buffer_bytes(&output->pending);
     output->pending.size = 0;
     return write_through(output, pending, err);
 }
 
-bool sink_output_write(sink_output *output, base_bytes bytes, base_error *err)
+bool format_output_write(format_output *output, base_bytes bytes, base_error *err)
 {
     output->bytes += bytes.size;
     if (bytes.size >= PENDING_MAX) {
@@ -51,7 +51,7 @@ bool sink_output_write(sink_output *output, base_bytes bytes, base_error *err)
     return output->pending.size < PENDING_MAX || write_pending(output, err);
 }
 
-bool sink_output_finish(sink_output *output, uint64_t *checksum, base_error *err)
+bool format_output_finish(format_output *output, uint64_t *checksum, base_error *err)
 {
     if (!write_pending(output, err)) {
         return false;
@@ -60,7 +60,7 @@ bool sink_output_finish(sink_output *output, uint64_t *checksum, base_error *err
     return fsync(output->fd) == 0 || BASE_FAIL_ERRNO(err, "cannot sync %s", output->path);
 }
 
-void sink_output_close(sink_output *output)
+void format_output_close(format_output *output)
 {
     if (output->path && output->fd >= 0) {
         close(output->fd);
@@ -68,5 +68,5 @@ void sink_output_close(sink_output *output)
     free(output->path);
     XXH3_freeState(output->hash);
     base_buffer_free(&output->pending);
-    *output = (sink_output){0};
+    *output = (format_output){0};
 }

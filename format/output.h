@@ -13,13 +13,13 @@ typedef struct {
     size_t unsent_bytes; /* written, but not yet on their way to the disk */
     struct XXH3_state_s *hash;
     base_buffer pending;
-} sink_output;
+} format_output;
 
 /* Creates or truncates the file. Close it even after a failure. */
-BASE_MUST_USE bool sink_output_open(sink_output *output, const char *path, base_error *err);
-BASE_MUST_USE bool sink_output_write(sink_output *output, base_bytes bytes, base_error *err);
+BASE_MUST_USE bool format_output_open(format_output *output, const char *path, base_error *err);
+BASE_MUST_USE bool format_output_write(format_output *output, base_bytes bytes, base_error *err);
 /* Syncs the file and gives its XXH3. */
-BASE_MUST_USE bool sink_output_finish(sink_output *output, uint64_t *checksum, base_error *err);
-void sink_output_close(sink_output *output);
+BASE_MUST_USE bool format_output_finish(format_output *output, uint64_t *checksum, base_error *err);
+void format_output_close(format_output *output);
 
 #endif

@@ -5,56 +5,57 @@
 #include "base/file.h"
 #include "format/driver.h"
 
-struct sink_parts {
+struct format_parts {
     char *folder;
     const char *extension;
-    const sink_writer *driver;
-    sink_target target;
+    const format_writer *driver;
+    format_write_context target;
     void *writer; /* NULL between parts, so that no part but the first is empty */
-    sink_file file;
-    sink_files done;
+    format_file file;
+    format_files done;
 };
 
-sink_parts *sink_parts_new(const char *folder, const schema_column *columns, size_t column_count,
-                           const sink_encoding *encoding)
+format_parts *format_parts_new(const char *folder, const schema_column *columns,
+                               size_t column_count, const format_encoding *encoding)
 {
-    sink_parts *parts = base_alloc(1, sizeof *parts);
+    format_parts *parts = base_alloc(1, sizeof *parts);
     parts->folder = base_strdup(folder);
-    parts->extension = sink_extension(encoding->format, encoding->codec);
-    parts->driver = encoding->format == SINK_PARQUET ? &sink_parquet_writer : &sink_text_writer;
-    parts->target = (sink_target){.columns = columns,
-                                  .column_count = column_count,
-                                  .coder.codec = encoding->codec,
-                                  .part_bytes = encoding->part_bytes};
+    parts->extension = format_extension(encoding->format, encoding->codec);
+    parts->driver =
+        encoding->format == FORMAT_PARQUET ? &format_parquet_writer : &format_text_writer;
+    parts->target = (format_write_context){.columns = columns,
+                                           .column_count = column_count,
+                                           .coder.codec = encoding->codec,
+                                           .part_bytes = encoding->part_bytes};
     return parts;
 }
 
-static bool start_part(sink_parts *parts, base_error *err)
+static bool start_part(format_parts *parts, base_error *err)
 {
-    parts->file = (sink_file){0};
+    parts->file = (format_file){0};
     snprintf(parts->file.name, sizeof parts->file.name, "part-%05zu%s", parts->done.count,
              parts->extension);
     char *path = base_format("%s/%s", parts->folder, parts->file.name);
-    bool ok = sink_output_open(&parts->target.output, path, err);
+    bool ok = format_output_open(&parts->target.output, path, err);
     free(path);
     parts->target.full = false;
     parts->writer = parts->driver->start(&parts->target);
     return ok;
 }
 
-static void release_part(sink_parts *parts)
+static void release_part(format_parts *parts)
 {
     if (parts->writer) {
         parts->driver->release(parts->writer);
         parts->writer = NULL;
     }
-    sink_output_close(&parts->target.output);
+    format_output_close(&parts->target.output);
 }
 
-static bool finish_part(sink_parts *parts, base_error *err)
+static bool finish_part(format_parts *parts, base_error *err)
 {
     if (!parts->driver->finish(parts->writer, err) ||
-        !sink_output_finish(&parts->target.output, &parts->file.checksum, err)) {
+        !format_output_finish(&parts->target.output, &parts->file.checksum, err)) {
         return false;
     }
     parts->file.bytes = parts->target.output.bytes;
@@ -63,7 +64,7 @@ static bool finish_part(sink_parts *parts, base_error *err)
     return true;
 }
 
-bool sink_parts_add(sink_parts *parts, const schema_value *row, base_error *err)
+bool format_parts_add(format_parts *parts, const schema_value *row, base_error *err)
 {
     if ((!parts->writer && !start_part(parts, err)) ||
         !parts->driver->add(parts->writer, row, err)) {
@@ -73,12 +74,12 @@ bool sink_parts_add(sink_parts *parts, const schema_value *row, base_error *err)
     return !parts->target.full || finish_part(parts, err);
 }
 
-bool sink_parts_hurry(sink_parts *parts, base_error *err)
+bool format_parts_flush(format_parts *parts, base_error *err)
 {
-    return !parts->writer || !parts->driver->hurry || parts->driver->hurry(parts->writer, err);
+    return !parts->writer || !parts->driver->flush || parts->driver->flush(parts->writer, err);
 }
 
-bool sink_parts_finish(sink_parts *parts, sink_files *files, base_error *err)
+bool format_parts_finish(format_parts *parts, format_files *files, base_error *err)
 {
     if ((!parts->writer && parts->done.count == 0 && !start_part(parts, err)) ||
         (parts->writer && !finish_part(parts, err)) || !base_sync(parts->folder, err)) {
@@ -90,7 +91,7 @@ bool sink_parts_finish(sink_parts *parts, sink_files *files, base_error *err)
     return true;
 }
 
-void sink_parts_free(sink_parts *parts)
+void format_parts_free(format_parts *parts)
 {
     if (!parts) {
         return;

@@ -7,23 +7,23 @@
 #include "schema/type.h"
 #include "schema/value.h"
 
-typedef struct sink_parts sink_parts;
+typedef struct format_parts format_parts;
 
-/* The folder must exist. Borrows the columns until sink_parts_free. */
-sink_parts *sink_parts_new(const char *folder, const schema_column *columns, size_t column_count,
-                           const sink_encoding *encoding);
+/* The folder must exist. Borrows the columns until format_parts_free. */
+format_parts *format_parts_new(const char *folder, const schema_column *columns,
+                               size_t column_count, const format_encoding *encoding);
 
 /* Takes a value for each column: NULL, or of the kind that the column's type stands for and
  * within its range, with a decimal at the column's scale. Keeps no pointer into the row. */
-BASE_MUST_USE bool sink_parts_add(sink_parts *parts, const schema_value *row, base_error *err);
+BASE_MUST_USE bool format_parts_add(format_parts *parts, const schema_value *row, base_error *err);
 
 /* Says that no row follows, so that the last ones can be written while the caller does more. */
-BASE_MUST_USE bool sink_parts_hurry(sink_parts *parts, base_error *err);
+BASE_MUST_USE bool format_parts_flush(format_parts *parts, base_error *err);
 
 /* Syncs the files and the folder, and appends them to `files`: at least one, even with no rows. */
-BASE_MUST_USE bool sink_parts_finish(sink_parts *parts, sink_files *files, base_error *err);
+BASE_MUST_USE bool format_parts_finish(format_parts *parts, format_files *files, base_error *err);
 
 /* Accepts NULL. Unfinished files are left for the caller to remove. */
-void sink_parts_free(sink_parts *parts);
+void format_parts_free(format_parts *parts);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     int64_t timestamp_ms;  /* not above zero if there is none */
     schema_headers headers;
     base_bytes topic;
-    int64_t fetched_ms; /* on the steady clock; zero for a record that was stored */
+    int64_t fetched_ms; /* on the monotonic clock; zero for a record that was stored */
 } schema_record;
 
 typedef struct {

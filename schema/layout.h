@@ -9,8 +9,8 @@
 typedef struct {
     char *name; /* as the source spells it */
     schema_type type;
-    base_buffer fallback; /* its default as a row of one value; empty for NULL */
-    bool json;            /* the source says that its text is JSON */
+    base_buffer default_value; /* its default as a row of one value; empty for NULL */
+    bool json;                 /* the source says that its text is JSON */
 } schema_layout_column;
 
 /* Empty when zeroed. */

@@ -61,10 +61,10 @@ bool schema_row_decode(base_bytes row, schema_value *values, size_t count)
 
 bool schema_row_supplies(base_bytes earlier, base_bytes later)
 {
-    base_reader giver = base_reader_of(earlier), taker = base_reader_of(later);
-    for (schema_value given, taken; base_reader_left(&taker);) {
-        read_value(&giver, &given);
-        read_value(&taker, &taken);
+    base_reader from = base_reader_of(earlier), to = base_reader_of(later);
+    for (schema_value given, taken; base_reader_left(&to);) {
+        read_value(&from, &given);
+        read_value(&to, &taken);
         if (taken.kind == SCHEMA_MISSING && given.kind != SCHEMA_MISSING) {
             return true;
         }

@@ -141,10 +141,11 @@ void schema_format(const schema_value *value, base_buffer *out)
 
 static bool parse_boolean(base_bytes text, schema_value *value)
 {
-    bool yes = schema_spells(text, "true") || schema_spells(text, "t") || schema_spells(text, "1");
+    bool yes =
+        schema_text_is(text, "true") || schema_text_is(text, "t") || schema_text_is(text, "1");
     *value = schema_integer(SCHEMA_BOOLEAN, yes);
-    return yes || schema_spells(text, "false") || schema_spells(text, "f") ||
-           schema_spells(text, "0");
+    return yes || schema_text_is(text, "false") || schema_text_is(text, "f") ||
+           schema_text_is(text, "0");
 }
 
 /* Nearly every number is short and plain, and is read several times faster as one of these. */

@@ -21,7 +21,7 @@ void schema_format_clock(uint64_t seconds, int32_t nanos, base_buffer *out);
 bool schema_parse(base_bytes text, schema_type type, schema_value *value);
 
 /* Whether the text is this word in any case. */
-static inline bool schema_spells(base_bytes text, const char *word)
+static inline bool schema_text_is(base_bytes text, const char *word)
 {
     return text.size == strlen(word) && strncasecmp((const char *)text.data, word, text.size) == 0;
 }

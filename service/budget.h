@@ -6,6 +6,6 @@
 #include "service/table_task.h"
 
 /* Has the largest batches saved. False if reading must wait for a job to end. */
-bool consumer_budget_relieve(const consumer_stewards *stewards, const consumer_options *options);
+bool service_budget_enforce(const service_table_tasks *tasks, const config_options *options);
 
 #endif

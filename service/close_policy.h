@@ -7,26 +7,26 @@
 
 /* How far one source has been read in one partition. */
 typedef struct {
-    const consumer_source *source;
+    const table_source_watermark *source;
     base_date proved; /* the partition has a change from after this date; or BASE_DATE_ALWAYS */
     int64_t read_ms;  /* when the end offset was requested that it has been read to; or zero */
     const char *topic;
     bool is_ddl; /* a schema-change topic, whose own records prove nothing */
-} consumer_close_input;
+} service_close_input;
 
 typedef struct {
-    BASE_ARRAY(consumer_close_input) inputs;
+    BASE_ARRAY(service_close_input) inputs;
     bool awaits_first_change;    /* it has only imports, so its sources are unknown */
     const char *snapshot_origin; /* of a snapshot that has not ended; or NULL */
     base_date snapshot_date;
 
-    base_date next;       /* the first date that is not published */
-    base_date doubt_from; /* lost or unreadable records may belong here; or BASE_DATE_NEVER */
-    bool held;            /* the last job met a hold, and would meet it again */
+    base_date next;           /* the first date that is not published */
+    base_date uncertain_from; /* lost or unreadable records may belong here; or BASE_DATE_NEVER */
+    bool held;                /* the last job met a hold, and would meet it again */
 
     base_date until;      /* `run --until`, or BASE_DATE_NEVER */
     bool assume_complete; /* the operator vouches for the dates up to `until` */
-} consumer_close_facts;
+} service_close_status;
 
 typedef struct {
     base_date complete; /* the last date whose changes have all been read */
@@ -35,14 +35,14 @@ typedef struct {
 
     base_date until; /* the last date that a job may close */
     bool may_close;  /* the next date */
-} consumer_closing;
+} service_close_decision;
 
-consumer_closing consumer_close_policy(const consumer_close_facts *facts, consumer_clock *clock,
-                                       int64_t now_ms);
+service_close_decision service_close_policy(const service_close_status *status,
+                                            table_watermarks *watermarks, int64_t now_ms);
 
 /* The last date for which a partition has all of a source's changes. The arguments are as in
- * consumer_close_input. */
-base_date consumer_complete_until(consumer_clock *clock, const consumer_source *source,
-                                  base_date proved, int64_t read_ms);
+ * service_close_input. */
+base_date service_complete_until(table_watermarks *watermarks, const table_source_watermark *source,
+                                 base_date proved, int64_t read_ms);
 
 #endif

@@ -5,82 +5,85 @@
 #include "table/substream_lookup.h"
 
 /* For a partition that is not being read. */
-static bool is_given_up(const consumer_table *table, const consumer_partition *partition,
-                        const consumer_routes *routes, const state_timeline *timeline)
+static bool is_given_up(const table_handle *table, const table_partition *partition,
+                        const config_routes *routes, const state_timeline *timeline)
 {
-    const state_roster *roster = &table->intake.roster;
-    bool routed = consumer_routes_lead(routes, partition->topic, table->output.table);
+    const state_source_catalog *catalog = &table->ingest.catalog;
+    bool routed = config_routes_lead(routes, partition->topic, table->output.table);
     bool in_use = false;
-    for (size_t i = 0; i < roster->origins.count; i++) {
-        in_use |= roster->origins.items[i].topic == partition->place.topic && !timeline->retired[i];
+    for (size_t i = 0; i < catalog->origins.count; i++) {
+        in_use |= catalog->origins.items[i].topic == partition->kafka_offset.topic &&
+                  !timeline->retired[i];
     }
     return !routed || !in_use;
 }
 
-static void add_partitions(consumer_close_facts *facts, const consumer_table *table,
-                           const consumer_feeds *feeds, const consumer_routes *routes,
+static void add_partitions(service_close_status *status, const table_handle *table,
+                           const service_partition_readers *readers, const config_routes *routes,
                            const state_timeline *timeline)
 {
-    const consumer_intake *intake = &table->intake;
-    BASE_ARRAY(const consumer_source *) sources = {0};
-    for (uint32_t i = 0; i < intake->roster.origins.count; i++) {
-        const consumer_source *source = consumer_origin_source(intake, i);
+    const table_ingest *ingest = &table->ingest;
+    BASE_ARRAY(const table_source_watermark *) sources = {0};
+    for (uint32_t i = 0; i < ingest->catalog.origins.count; i++) {
+        const table_source_watermark *source = table_origin_source(ingest, i);
         BASE_KEEP(known, &sources, *known != source);
         if (!timeline->retired[i]) {
             BASE_PUSH(&sources, source);
         }
     }
-    BASE_EACH (each, &intake->partitions) {
-        const consumer_partition *partition = *each;
-        int64_t read_ms = consumer_feeds_partition_ms(feeds, partition);
+    BASE_EACH (each, &ingest->partitions) {
+        const table_partition *partition = *each;
+        int64_t read_ms = service_readers_partition_ms(readers, partition);
         if (!read_ms && is_given_up(table, partition, routes, timeline)) {
             continue;
         }
         BASE_EACH (source, &sources) {
-            const consumer_mark *mark = consumer_marks_find(&partition->marks, *source);
-            BASE_PUSH(&facts->inputs,
-                      {*source, mark ? mark->proved : BASE_DATE_ALWAYS, read_ms, partition->topic});
+            const table_source_progress *progress =
+                table_progress_list_find(&partition->progress_list, *source);
+            BASE_PUSH(&status->inputs, {*source, progress ? progress->proved : BASE_DATE_ALWAYS,
+                                        read_ms, partition->topic});
         }
     }
     free(sources.items);
 }
 
-static void add_ddl_topics(consumer_close_facts *facts, consumer_table *table,
+static void add_ddl_topics(service_close_status *status, table_handle *table,
                            const state_timeline *timeline)
 {
-    for (uint32_t i = 0; i < table->intake.roster.origins.count; i++) {
-        const consumer_ddl_log *log =
-            timeline->retired[i] ? NULL : consumer_origin_ddl(&table->intake, i, &table->site->ddl);
+    for (uint32_t i = 0; i < table->ingest.catalog.origins.count; i++) {
+        const table_ddl_log *log =
+            timeline->retired[i] ? NULL : table_origin_ddl(&table->ingest, i, &table->runtime->ddl);
         if (log && log->read_ms != INT64_MAX) {
-            BASE_PUSH(&facts->inputs, {consumer_origin_source(&table->intake, i), BASE_DATE_ALWAYS,
-                                       log->read_ms, log->source, .is_ddl = true});
+            BASE_PUSH(&status->inputs, {table_origin_source(&table->ingest, i), BASE_DATE_ALWAYS,
+                                        log->read_ms, log->source, .is_ddl = true});
         }
     }
 }
 
-static base_date first_in_doubt(const consumer_table *table, const state_timeline *timeline)
+static base_date first_in_doubt(const table_handle *table, const state_timeline *timeline)
 {
     const state_gap *gap = state_open_gap(timeline);
-    base_date date = consumer_table_suspect_from(table);
+    base_date date = table_suspect_from(table);
     date = gap ? BASE_MIN(date, gap->from) : date;
-    return table->intake.rejects.count ? BASE_MIN(date, table->intake.rejects.from) : date;
+    return table->ingest.rejects.count ? BASE_MIN(date, table->ingest.rejects.from) : date;
 }
 
-consumer_close_facts consumer_close_facts_of(consumer_table *table, const consumer_feeds *feeds,
-                                             const consumer_routes *routes,
+service_close_status service_close_status_of(table_handle *table,
+                                             const service_partition_readers *readers,
+                                             const config_routes *routes,
                                              const state_timeline *timeline)
 {
-    const state_roster *roster = &table->intake.roster;
+    const state_source_catalog *catalog = &table->ingest.catalog;
     const state_snapshot *snapshot = state_unfinished_snapshot(timeline);
-    consumer_close_facts facts = {
-        .awaits_first_change = roster->imports && !state_has_streamed(roster),
-        .snapshot_origin = snapshot ? roster->origins.items[snapshot->origin].name : NULL,
+    service_close_status status = {
+        .awaits_first_change = catalog->imports && !state_has_streamed(catalog),
+        .snapshot_origin = snapshot ? catalog->origins.items[snapshot->origin].name : NULL,
         .snapshot_date = snapshot ? snapshot->date : BASE_DATE_NEVER,
-        .next = state_next_date(&table->ledger, timeline),
-        .doubt_from = first_in_doubt(table, timeline),
-        .held = table->ledger.hold.code || table->last_job.missing.code,
+        .next = state_next_date(&table->state, timeline),
+        .uncertain_from = first_in_doubt(table, timeline),
+        .held = table->state.hold.code || table->last_job.missing.code,
     };
-    add_partitions(&facts, table, feeds, routes, timeline);
-    add_ddl_topics(&facts, table, timeline);
-    return facts;
+    add_partitions(&status, table, readers, routes, timeline);
+    add_ddl_topics(&status, table, timeline);
+    return status;
 }

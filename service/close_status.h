@@ -7,8 +7,9 @@
 
 /* Leaves `until` and `assume_complete` to the caller, who frees the inputs. The table must not be
  * busy. */
-consumer_close_facts consumer_close_facts_of(consumer_table *table, const consumer_feeds *feeds,
-                                             const consumer_routes *routes,
+service_close_status service_close_status_of(table_handle *table,
+                                             const service_partition_readers *readers,
+                                             const config_routes *routes,
                                              const state_timeline *timeline);
 
 #endif

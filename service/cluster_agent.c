@@ -7,116 +7,119 @@
 #include "service/lag.h"
 #include "table/lock.h"
 
-bool consumer_envoy_start(consumer_envoy *envoy, consumer_estate *estate, base_error *err)
+bool service_agent_start(service_cluster_agent *agent, service_context *shared, base_error *err)
 {
-    const consumer_options *options = estate->site.options;
-    *envoy = (consumer_envoy){.instance = consumer_instance_name(options), .heard = json_object()};
-    bool ok = consumer_member_open(options, &envoy->member, err) &&
-              consumer_board_open(options, &envoy->board, err) &&
-              consumer_poster_open(&envoy->poster, options, err);
-    estate->member = envoy->member;
+    const config_options *options = shared->runtime.options;
+    *agent =
+        (service_cluster_agent){.instance = table_instance_name(options), .heard = json_object()};
+    bool ok = service_member_open(options, &agent->member, err) &&
+              service_status_reader_open(options, &agent->status_reader, err) &&
+              service_status_writer_open(&agent->status_writer, options, err);
+    shared->member = agent->member;
     return ok;
 }
 
-static json_t *describe_table(const consumer_envoy *envoy, const consumer_steward *steward)
+static json_t *describe_table(const service_cluster_agent *agent, const service_table_task *task)
 {
-    json_t *report = consumer_steward_is_owner(steward) ? consumer_overview_of(steward) : NULL;
+    json_t *report = service_task_is_owner(task) ? service_overview_of(task) : NULL;
     if (!report) {
         return json_null();
     }
-    json_object_set_new(report, "instance", base_json_of_text(envoy->instance));
-    json_object_set_new(report, "claim", json_string(steward->claim.text));
+    json_object_set_new(report, "instance", base_json_of_text(agent->instance));
+    json_object_set_new(report, "claim", json_string(task->claim.text));
     return report;
 }
 
-static bool post(consumer_envoy *envoy, const consumer_staff *staff, bool running, base_error *err)
+static bool post(service_cluster_agent *agent, const service_scheduler *scheduler, bool running,
+                 base_error *err)
 {
     json_t *tables = json_object();
-    BASE_EACH (steward, &staff->stewards) {
-        json_object_set_new(tables, (*steward)->name, describe_table(envoy, *steward));
+    BASE_EACH (task, &scheduler->tasks) {
+        json_object_set_new(tables, (*task)->name, describe_table(agent, *task));
     }
-    json_t *bulletin =
-        json_pack("{so sI sb so so so}", "instance", base_json_of_text(envoy->instance), "at_ms",
+    json_t *status =
+        json_pack("{so sI sb so so so}", "instance", base_json_of_text(agent->instance), "at_ms",
                   (json_int_t)base_wall_ms(), "running", running, "outage",
-                  base_json_of_text(staff->outage.cause), "tables", tables, "sources",
-                  consumer_witnesses_save(&staff->estate.site.clock));
-    bool ok = consumer_poster_send(&envoy->poster, bulletin, err);
-    json_decref(bulletin);
+                  base_json_of_text(scheduler->outage.cause), "tables", tables, "sources",
+                  service_witnesses_save(&scheduler->shared.runtime.watermarks));
+    bool ok = service_status_writer_send(&agent->status_writer, status, err);
+    json_decref(status);
     return ok;
 }
 
 /* Commands that read the reports in the state then know which tables are held, and where. */
-static void follow_table(consumer_envoy *envoy, const consumer_steward *steward)
+static void follow_table(service_cluster_agent *agent, const service_table_task *task)
 {
-    const consumer_options *options = steward->estate->site.options;
-    json_t *report = json_copy(consumer_board_report(envoy->board, steward->name));
+    const config_options *options = task->shared->runtime.options;
+    json_t *report = json_copy(service_status_reader_report(agent->status_reader, task->name));
     const char *owner = base_json_text(report, "instance");
     base_error err;
     json_object_del(report, "lag");
-    if (owner && strcmp(owner, envoy->instance) != 0 &&
-        !json_equal(report, json_object_get(envoy->heard, steward->name)) &&
-        !consumer_is_on_loan(options, steward->name)) {
-        json_object_set(envoy->heard, steward->name, report);
-        if (!consumer_yield(options, steward->name, report, &err)) {
-            base_log(BASE_LOG_WARNING, "%s: %s", steward->name, err.message);
+    if (owner && strcmp(owner, agent->instance) != 0 &&
+        !json_equal(report, json_object_get(agent->heard, task->name)) &&
+        !table_is_locked(options, task->name)) {
+        json_object_set(agent->heard, task->name, report);
+        if (!service_cede_table(options, task->name, report, &err)) {
+            base_log(BASE_LOG_WARNING, "%s: %s", task->name, err.message);
         }
     }
     json_decref(report);
 }
 
-static void take_in(consumer_envoy *envoy, consumer_staff *staff)
+static void take_in(service_cluster_agent *agent, service_scheduler *scheduler)
 {
     const char *instance;
-    json_t *bulletin;
-    json_object_foreach (consumer_board_bulletins(envoy->board), instance, bulletin) {
-        consumer_witnesses_merge(json_object_get(bulletin, "sources"), &staff->estate.site.clock);
+    json_t *status;
+    json_object_foreach (service_status_reader_instances(agent->status_reader), instance, status) {
+        service_witnesses_merge(json_object_get(status, "sources"),
+                                &scheduler->shared.runtime.watermarks);
     }
-    BASE_EACH (each, &staff->stewards) {
-        const consumer_steward *steward = *each;
-        if (!consumer_steward_is_owner(steward) && !consumer_steward_is_open(steward) &&
-            !consumer_schedule_is_busy(&steward->schedule)) {
-            follow_table(envoy, steward);
+    BASE_EACH (each, &scheduler->tasks) {
+        const service_table_task *task = *each;
+        if (!service_task_is_owner(task) && !service_task_is_open(task) &&
+            !service_schedule_is_busy(&task->schedule)) {
+            follow_table(agent, task);
         }
     }
 }
 
-static bool exchange(consumer_envoy *envoy, consumer_staff *staff, base_error *err)
+static bool exchange(service_cluster_agent *agent, service_scheduler *scheduler, base_error *err)
 {
-    envoy->joined = envoy->joined || consumer_member_join(envoy->member, err);
-    if (!envoy->joined || !consumer_board_read(envoy->board, err)) {
+    agent->joined = agent->joined || service_member_join(agent->member, err);
+    if (!agent->joined || !service_status_reader_read(agent->status_reader, err)) {
         return false;
     }
-    take_in(envoy, staff);
-    const char *trouble = consumer_member_trouble(envoy->member);
-    return post(envoy, staff, true, err) &&
+    take_in(agent, scheduler);
+    const char *trouble = service_member_trouble(agent->member);
+    return post(agent, scheduler, true, err) &&
            (!trouble || BASE_FAIL(err, BASE_UNAVAILABLE, "%s", trouble));
 }
 
-bool consumer_envoy_tend(consumer_envoy *envoy, consumer_staff *staff)
+bool service_agent_tick(service_cluster_agent *agent, service_scheduler *scheduler)
 {
-    if (envoy->member && base_steady_ms() >= envoy->due_ms) {
+    if (agent->member && base_monotonic_ms() >= agent->due_ms) {
         base_error err;
-        envoy->troubled = !exchange(envoy, staff, &err);
-        envoy->due_ms = base_steady_ms() + CONSUMER_BULLETIN_EVERY_MS;
-        if (envoy->troubled && err.kind == BASE_USAGE) {
-            consumer_staff_fail(staff, &err);
-        } else if (envoy->troubled) {
-            consumer_outage_note(&staff->outage, err.message);
+        agent->troubled = !exchange(agent, scheduler, &err);
+        agent->due_ms = base_monotonic_ms() + SERVICE_STATUS_EVERY_MS;
+        if (agent->troubled && err.kind == BASE_USAGE) {
+            service_scheduler_fail(scheduler, &err);
+        } else if (agent->troubled) {
+            service_outage_note(&scheduler->outage, err.message);
         }
     }
-    return envoy->joined && consumer_member_poll(envoy->member);
+    return agent->joined && service_member_poll(agent->member);
 }
 
-void consumer_envoy_stop(consumer_envoy *envoy, consumer_staff *staff)
+void service_agent_stop(service_cluster_agent *agent, service_scheduler *scheduler)
 {
-    if (envoy->joined) {
+    if (agent->joined) {
         base_error unheard; /* its silence will say the same */
-        (void)!post(envoy, staff, false, &unheard);
+        (void)!post(agent, scheduler, false, &unheard);
     }
-    consumer_poster_close(&envoy->poster);
-    consumer_member_close(envoy->member);
-    consumer_board_close(envoy->board);
-    json_decref(envoy->heard);
-    free(envoy->instance);
-    staff->estate.member = NULL;
+    service_status_writer_close(&agent->status_writer);
+    service_member_close(agent->member);
+    service_status_reader_close(agent->status_reader);
+    json_decref(agent->heard);
+    free(agent->instance);
+    scheduler->shared.member = NULL;
 }

@@ -10,21 +10,22 @@
 
 /* Does nothing while it is zeroed. */
 typedef struct {
-    consumer_member *member;
-    consumer_board *board;
-    consumer_poster poster;
+    service_member *member;
+    service_status_reader *status_reader;
+    service_status_writer status_writer;
     char *instance;
     json_t *heard; /* the report that was last stored for each table of another instance */
     bool joined, troubled;
-    int64_t due_ms; /* on the steady clock */
-} consumer_envoy;
+    int64_t due_ms; /* on the monotonic clock */
+} service_cluster_agent;
 
-/* Gives the estate its member. The envoy must not move afterwards. Stop it also after a failure. */
-BASE_MUST_USE bool consumer_envoy_start(consumer_envoy *envoy, consumer_estate *estate,
-                                        base_error *err);
-/* Call it once Kafka has been surveyed. True if this instance's share has changed. */
-bool consumer_envoy_tend(consumer_envoy *envoy, consumer_staff *staff);
+/* Gives the service context its member. The cluster agent must not move afterwards. Stop it also
+ * after a failure. */
+BASE_MUST_USE bool service_agent_start(service_cluster_agent *agent, service_context *shared,
+                                       base_error *err);
+/* Call it once Kafka's offsets have been listed. True if this instance's share has changed. */
+bool service_agent_tick(service_cluster_agent *agent, service_scheduler *scheduler);
 /* Call it once the tables are saved, and the others take them over. */
-void consumer_envoy_stop(consumer_envoy *envoy, consumer_staff *staff);
+void service_agent_stop(service_cluster_agent *agent, service_scheduler *scheduler);
 
 #endif

@@ -4,159 +4,159 @@ enum {
     RETRY_MS = 200
 };
 
-void consumer_ddl_reader_ask(const consumer_staff *staff, consumer_survey *survey)
+void service_ddl_reader_ask(const service_scheduler *scheduler, consumer_offset_listing *listing)
 {
-    const consumer_ddl_logs *logs = &staff->estate.site.ddl;
-    for (size_t i = survey->sources.count; i < logs->count; i++) {
-        BASE_PUSH(&survey->sources, base_strdup(logs->items[i]->source));
+    const table_ddl_logs *logs = &scheduler->shared.runtime.ddl;
+    for (size_t i = listing->sources.count; i < logs->count; i++) {
+        BASE_PUSH(&listing->sources, base_strdup(logs->items[i]->source));
     }
 }
 
-static void forget_ends(consumer_ddl_reader *reader)
+static void forget_ends(service_ddl_reader *reader)
 {
-    BASE_EACH (extent, &reader->ends) {
-        free((char *)extent->topic);
+    BASE_EACH (partition_info, &reader->ends) {
+        free((char *)partition_info->topic);
     }
     reader->ends.count = 0;
     base_map_free(&reader->partition_counts);
 }
 
-void consumer_ddl_reader_note(consumer_ddl_reader *reader, consumer_survey *survey)
+void service_ddl_reader_note(service_ddl_reader *reader, consumer_offset_listing *listing)
 {
     forget_ends(reader);
-    BASE_EACH (extent, &survey->schema_changes) {
-        BASE_PUSH(&reader->ends, *extent)->topic = base_strdup(extent->topic);
+    BASE_EACH (partition_info, &listing->schema_changes) {
+        BASE_PUSH(&reader->ends, *partition_info)->topic = base_strdup(partition_info->topic);
     }
-    reader->partition_counts = survey->partition_counts;
-    survey->partition_counts = (base_map){0};
-    reader->surveyed_ms = survey->requested_ms;
+    reader->partition_counts = listing->partition_counts;
+    listing->partition_counts = (base_map){0};
+    reader->listed_ms = listing->requested_ms;
 }
 
-static const consumer_extent *find_end(const consumer_ddl_reader *reader, const char *topic)
+static const consumer_partition_info *find_end(const service_ddl_reader *reader, const char *topic)
 {
-    BASE_EACH (extent, &reader->ends) {
-        if (strcmp(extent->topic, topic) == 0) {
-            return extent;
+    BASE_EACH (partition_info, &reader->ends) {
+        if (strcmp(partition_info->topic, topic) == 0) {
+            return partition_info;
         }
     }
     return NULL;
 }
 
-static void set_read_ms(consumer_staff *staff, consumer_ddl_log *log, int64_t read_ms)
+static void set_read_ms(service_scheduler *scheduler, table_ddl_log *log, int64_t read_ms)
 {
-    staff->stirred |= !log->is_given_up && log->read_ms != read_ms;
+    scheduler->needs_tick |= !log->is_given_up && log->read_ms != read_ms;
     log->read_ms = log->is_given_up ? INT64_MAX : read_ms;
 }
 
-static void plan(consumer_ddl_reader *reader, consumer_staff *staff, consumer_ddl_log *log)
+static void plan(service_ddl_reader *reader, service_scheduler *scheduler, table_ddl_log *log)
 {
-    const consumer_extent *end = find_end(reader, log->source);
+    const consumer_partition_info *end = find_end(reader, log->source);
     size_t partitions;
     if (!end) {
         bool listed =
             base_map_get(&reader->partition_counts, base_bytes_of(log->source), &partitions) &&
             partitions;
-        staff->wants_survey |= listed;
-        set_read_ms(staff, log, listed ? 0 : INT64_MAX);
+        scheduler->wants_listing |= listed;
+        set_read_ms(scheduler, log, listed ? 0 : INT64_MAX);
     } else if (end->begin < 0 || end->end < 0) {
         char *cause = base_format("%s partition 0 has no leader that answers", end->topic);
-        consumer_outage_note(&staff->outage, cause);
+        service_outage_note(&scheduler->outage, cause);
         reader->troubled = true;
         free(cause);
     } else if (BASE_MAX(log->next_offset, end->begin) == end->end) {
-        set_read_ms(staff, log, reader->surveyed_ms);
+        set_read_ms(scheduler, log, reader->listed_ms);
     } else {
         /* Statements that are read again are known by their positions. */
         log->next_offset =
             log->next_offset > end->end ? end->begin : BASE_MAX(log->next_offset, end->begin);
         log->read_ms = log->read_ms == INT64_MAX ? 0 : log->read_ms;
-        consumer_extent *own = memcpy(base_alloc(1, sizeof *own), end, sizeof *own);
+        consumer_partition_info *own = memcpy(base_alloc(1, sizeof *own), end, sizeof *own);
         own->topic = log->source;
-        BASE_PUSH(&reader->reading.stretches,
+        BASE_PUSH(&reader->range_reader.ranges,
                   {own, log->next_offset, end->end, log, .is_optional = true});
     }
 }
 
-static void end_round(consumer_ddl_reader *reader)
+static void end_round(service_ddl_reader *reader)
 {
-    BASE_ARRAY(const consumer_extent *) extents = {0};
-    BASE_EACH (stretch, &reader->reading.stretches) {
-        BASE_PUSH(&extents, stretch->extent);
+    BASE_ARRAY(const consumer_partition_info *) partition_infos = {0};
+    BASE_EACH (range, &reader->range_reader.ranges) {
+        BASE_PUSH(&partition_infos, range->partition_info);
     }
-    consumer_reading_clear(&reader->reading);
-    BASE_EACH (extent, &extents) {
-        free((void *)*extent);
+    consumer_range_reader_clear(&reader->range_reader);
+    BASE_EACH (partition_info, &partition_infos) {
+        free((void *)*partition_info);
     }
-    free(extents.items);
+    free(partition_infos.items);
 }
 
-static bool take(void *context, const consumer_stretch *stretch, const consumer_record *record,
+static bool take(void *context, const consumer_offset_range *range, const consumer_record *record,
                  base_error *err)
 {
-    consumer_ddl_log *log = stretch->owner;
-    return log->is_given_up || record->offset >= stretch->until ||
-           consumer_ddl_take(log, context, record, err);
+    table_ddl_log *log = range->owner;
+    return log->is_given_up || record->offset >= range->until ||
+           table_ddl_take(log, context, record, err);
 }
 
-static bool read_on(consumer_ddl_reader *reader, consumer_staff *staff, base_error *err)
+static bool read_on(service_ddl_reader *reader, service_scheduler *scheduler, base_error *err)
 {
-    consumer_site *site = &staff->estate.site;
-    consumer_reading *reading = &reader->reading;
-    reading->take = take;
-    reading->context = site->registry;
-    bool ok =
-        (reading->client || consumer_client_open(site->options, true, &reading->client, err)) &&
-        consumer_reading_turn(reading, 0, err);
-    BASE_EACH (stretch, &reading->stretches) {
-        consumer_ddl_log *log = stretch->owner;
-        if (stretch->is_denied && !log->is_given_up) {
-            consumer_ddl_give_up(log, "may not be read");
-            staff->stirred = true;
+    table_runtime *runtime = &scheduler->shared.runtime;
+    consumer_range_reader *range_reader = &reader->range_reader;
+    range_reader->take = take;
+    range_reader->context = runtime->registry;
+    bool ok = (range_reader->client ||
+               consumer_client_open(runtime->options, true, &range_reader->client, err)) &&
+              consumer_range_reader_turn(range_reader, 0, err);
+    BASE_EACH (range, &range_reader->ranges) {
+        table_ddl_log *log = range->owner;
+        if (range->is_denied && !log->is_given_up) {
+            table_ddl_give_up(log, "may not be read");
+            scheduler->needs_tick = true;
         }
-        stretch->until = log->is_given_up ? stretch->from : stretch->until;
-        if (consumer_stretch_is_empty(stretch)) {
-            log->next_offset = stretch->until;
-            set_read_ms(staff, log, reader->round_ms);
+        range->until = log->is_given_up ? range->from : range->until;
+        if (consumer_range_is_empty(range)) {
+            log->next_offset = range->until;
+            set_read_ms(scheduler, log, reader->round_ms);
         }
     }
     return ok;
 }
 
-bool consumer_ddl_reader_tend(consumer_ddl_reader *reader, consumer_staff *staff)
+bool service_ddl_reader_tick(service_ddl_reader *reader, service_scheduler *scheduler)
 {
     base_error err;
-    if (!reader->surveyed_ms || base_steady_ms() < reader->retry_ms) {
+    if (!reader->listed_ms || base_monotonic_ms() < reader->retry_ms) {
         return reader->troubled;
     }
-    if (reader->reading.stretches.count == 0) {
+    if (reader->range_reader.ranges.count == 0) {
         reader->troubled &= reader->retry_ms != 0;
-        reader->round_ms = reader->surveyed_ms;
-        BASE_EACH (log, &staff->estate.site.ddl) {
+        reader->round_ms = reader->listed_ms;
+        BASE_EACH (log, &scheduler->shared.runtime.ddl) {
             if (!(*log)->is_given_up) {
-                plan(reader, staff, *log);
+                plan(reader, scheduler, *log);
             }
         }
     }
-    if (reader->reading.stretches.count == 0) {
+    if (reader->range_reader.ranges.count == 0) {
         reader->retry_ms = 0;
         return false;
     }
     /* After a failure the round is planned anew, since the topic may have changed. */
-    if (!read_on(reader, staff, &err)) {
-        consumer_outage_note(&staff->outage, err.message);
+    if (!read_on(reader, scheduler, &err)) {
+        service_outage_note(&scheduler->outage, err.message);
         reader->troubled = true;
-        reader->retry_ms = base_steady_ms() + RETRY_MS;
+        reader->retry_ms = base_monotonic_ms() + RETRY_MS;
         end_round(reader);
-    } else if (!consumer_reading_left(&reader->reading)) {
+    } else if (!consumer_range_reader_left(&reader->range_reader)) {
         end_round(reader);
     }
     return true;
 }
 
-void consumer_ddl_reader_free(consumer_ddl_reader *reader)
+void service_ddl_reader_free(service_ddl_reader *reader)
 {
     end_round(reader);
     forget_ends(reader);
     free(reader->ends.items);
-    consumer_client_close(reader->reading.client);
+    consumer_client_close(reader->range_reader.client);
 }

@@ -1,5 +1,6 @@
-/* Reads the sources' schema-change topics up to the ends that the surveys find. It has a client of
- * its own, which fetches only when there is something new. Confined to the consuming thread. */
+/* Reads the sources' schema-change topics up to the ends that the offset listings find. It has a
+ * client of its own, which fetches only when there is something new. Confined to the consuming
+ * thread. */
 #ifndef SERVICE_DDL_READER_H
 #define SERVICE_DDL_READER_H
 
@@ -8,24 +9,25 @@
 
 /* Idle when zeroed. */
 typedef struct {
-    /* From the last survey. Each extent owns its topic's name. */
-    consumer_extents ends;
+    /* From the last offset listing. Each partition info owns its topic's name. */
+    consumer_partition_infos ends;
     base_map partition_counts;
-    int64_t surveyed_ms;
+    int64_t listed_ms;
 
-    /* The round that is being read: each stretch has a log as its owner, and its own extent. */
-    consumer_reading reading;
+    /* The round that is being read: each offset range has a log as its owner, and its own partition
+     * info. */
+    consumer_range_reader range_reader;
     int64_t round_ms, retry_ms;
     bool troubled;
-} consumer_ddl_reader;
+} service_ddl_reader;
 
-/* Before a survey starts, and when the tables are done with one that has succeeded. */
-void consumer_ddl_reader_ask(const consumer_staff *staff, consumer_survey *survey);
-void consumer_ddl_reader_note(consumer_ddl_reader *reader, consumer_survey *survey);
+/* Before an offset listing starts, and when the tables are done with one that has succeeded. */
+void service_ddl_reader_ask(const service_scheduler *scheduler, consumer_offset_listing *listing);
+void service_ddl_reader_note(service_ddl_reader *reader, consumer_offset_listing *listing);
 
 /* Never waits. True while there is more to read. */
-bool consumer_ddl_reader_tend(consumer_ddl_reader *reader, consumer_staff *staff);
+bool service_ddl_reader_tick(service_ddl_reader *reader, service_scheduler *scheduler);
 
-void consumer_ddl_reader_free(consumer_ddl_reader *reader);
+void service_ddl_reader_free(service_ddl_reader *reader);
 
 #endif

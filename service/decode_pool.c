@@ -8,18 +8,18 @@
 #define SLICE_BYTES (16 * BASE_KIB)
 
 typedef struct {
-    consumer_crew *crew;
-    size_t number; /* of its decoder in each intake */
+    service_decode_pool *decode_pool;
+    size_t number; /* of its decoder in each ingest stage */
     base_task task;
     base_arena events;
-} hand;
+} worker;
 
-struct consumer_crew {
-    consumer_staff *staff;
+struct service_decode_pool {
+    service_scheduler *scheduler;
     consumer_client *client;
     base_pool *threads;
-    hand hands[CONSUMER_FOLLOWERS_MAX];
-    size_t hand_count;
+    worker workers[TABLE_WORKER_DECODERS_MAX];
+    size_t worker_count;
 
     /* For the poll at hand. */
     const schema_events **decoded; /* by message; NULL where a hand could not decode it */
@@ -28,118 +28,120 @@ struct consumer_crew {
     atomic_size_t back;         /* the first slice that a hand has taken */
 };
 
-static void decode(hand *self, size_t index)
+static void decode(worker *self, size_t index)
 {
-    consumer_crew *crew = self->crew;
+    service_decode_pool *decode_pool = self->decode_pool;
     consumer_record record;
-    const consumer_feed *feed = consumer_client_peek(crew->client, index, &record);
-    schema_decoder *decoder = feed ? feed->table->intake.followers[self->number] : NULL;
+    const service_partition_reader *reader =
+        consumer_client_peek(decode_pool->client, index, &record);
+    source_decoder *decoder = reader ? reader->table->ingest.worker_decoders[self->number] : NULL;
     schema_events events;
-    base_error ignored; /* the intake's own decoder meets it again */
+    base_error ignored; /* the ingest stage's own decoder meets it again */
     bool ok = decoder && record.content.value.data &&
-              schema_decode(decoder, &record.content, &events, &ignored);
-    crew->decoded[index] = ok ? schema_events_keep(events, &self->events) : NULL;
+              source_decode(decoder, &record.content, &events, &ignored);
+    decode_pool->decoded[index] = ok ? source_events_keep(events, &self->events) : NULL;
 }
 
-static bool claim_slice(consumer_crew *crew)
+static bool claim_slice(service_decode_pool *decode_pool)
 {
-    return atomic_fetch_sub(&crew->unclaimed, 1) > 0;
+    return atomic_fetch_sub(&decode_pool->unclaimed, 1) > 0;
 }
 
-static size_t end_of_slice(const consumer_crew *crew, size_t slice)
+static size_t end_of_slice(const service_decode_pool *decode_pool, size_t slice)
 {
-    return BASE_MIN((slice + 1) * crew->slice, crew->count);
+    return BASE_MIN((slice + 1) * decode_pool->slice, decode_pool->count);
 }
 
 static void work(void *context)
 {
-    hand *self = context;
-    consumer_crew *crew = self->crew;
+    worker *self = context;
+    service_decode_pool *decode_pool = self->decode_pool;
     base_arena_clear(&self->events);
-    while (claim_slice(crew)) {
-        size_t slice = atomic_fetch_sub(&crew->back, 1) - 1;
-        for (size_t i = slice * crew->slice; i < end_of_slice(crew, slice); i++) {
+    while (claim_slice(decode_pool)) {
+        size_t slice = atomic_fetch_sub(&decode_pool->back, 1) - 1;
+        for (size_t i = slice * decode_pool->slice; i < end_of_slice(decode_pool, slice); i++) {
             decode(self, i);
         }
     }
 }
 
-static void send_out(consumer_crew *crew, consumer_haul haul)
+static void send_out(service_decode_pool *decode_pool, consumer_poll_batch poll_batch)
 {
-    BASE_EACH (steward, &crew->staff->stewards) {
-        if (consumer_steward_is_open(*steward)) {
-            consumer_intake_brief(&(*steward)->table.intake, crew->hand_count);
+    BASE_EACH (task, &decode_pool->scheduler->tasks) {
+        if (service_task_is_open(*task)) {
+            table_ingest_sync_plans(&(*task)->table.ingest, decode_pool->worker_count);
         }
     }
-    crew->decoded = base_realloc(crew->decoded, haul.count, sizeof *crew->decoded);
-    crew->count = haul.count;
-    crew->slice = 1 + haul.count * SLICE_BYTES / haul.bytes;
-    crew->back = (haul.count + crew->slice - 1) / crew->slice;
-    crew->unclaimed = (ptrdiff_t)crew->back;
-    for (size_t i = 0; i < crew->hand_count; i++) {
-        base_pool_submit(crew->threads, &crew->hands[i].task);
+    decode_pool->decoded =
+        base_realloc(decode_pool->decoded, poll_batch.count, sizeof *decode_pool->decoded);
+    decode_pool->count = poll_batch.count;
+    decode_pool->slice = 1 + poll_batch.count * SLICE_BYTES / poll_batch.bytes;
+    decode_pool->back = (poll_batch.count + decode_pool->slice - 1) / decode_pool->slice;
+    decode_pool->unclaimed = (ptrdiff_t)decode_pool->back;
+    for (size_t i = 0; i < decode_pool->worker_count; i++) {
+        base_pool_submit(decode_pool->threads, &decode_pool->workers[i].task);
     }
 }
 
-static void call_back(consumer_crew *crew)
+static void call_back(service_decode_pool *decode_pool)
 {
-    base_pool_withdraw(crew->threads);
-    while (base_pool_collect(crew->threads, true)) {
+    base_pool_withdraw(decode_pool->threads);
+    while (base_pool_collect(decode_pool->threads, true)) {
     }
 }
 
-static void deliver_shared(consumer_crew *crew, const consumer_receiver *receiver)
+static void deliver_shared(service_decode_pool *decode_pool, const consumer_receiver *receiver)
 {
     size_t next = 0;
-    for (size_t slice = 0; claim_slice(crew); slice++) {
-        for (; next < end_of_slice(crew, slice); next++) {
-            consumer_client_deliver(crew->client, next, NULL, receiver);
+    for (size_t slice = 0; claim_slice(decode_pool); slice++) {
+        for (; next < end_of_slice(decode_pool, slice); next++) {
+            consumer_client_deliver(decode_pool->client, next, NULL, receiver);
         }
     }
-    call_back(crew);
-    for (; next < crew->count; next++) {
-        consumer_client_deliver(crew->client, next, crew->decoded[next], receiver);
+    call_back(decode_pool);
+    for (; next < decode_pool->count; next++) {
+        consumer_client_deliver(decode_pool->client, next, decode_pool->decoded[next], receiver);
     }
 }
 
-void consumer_crew_poll(consumer_crew *crew, int wait_ms)
+void service_decode_pool_poll(service_decode_pool *decode_pool, int wait_ms)
 {
-    const consumer_receiver receiver = consumer_receiver_of(crew->staff);
-    consumer_haul haul = consumer_client_take(crew->client, wait_ms);
-    crew->staff->polled = haul.moment;
-    if (crew->hand_count && haul.bytes >= SHARED_BYTES_MIN) {
-        send_out(crew, haul);
-        deliver_shared(crew, &receiver);
+    const consumer_receiver receiver = service_receiver_of(decode_pool->scheduler);
+    consumer_poll_batch poll_batch = consumer_client_take(decode_pool->client, wait_ms);
+    decode_pool->scheduler->polled = poll_batch.poll_time;
+    if (decode_pool->worker_count && poll_batch.bytes >= SHARED_BYTES_MIN) {
+        send_out(decode_pool, poll_batch);
+        deliver_shared(decode_pool, &receiver);
     } else {
-        for (size_t i = 0; i < haul.count; i++) {
-            consumer_client_deliver(crew->client, i, NULL, &receiver);
+        for (size_t i = 0; i < poll_batch.count; i++) {
+            consumer_client_deliver(decode_pool->client, i, NULL, &receiver);
         }
     }
 }
 
-consumer_crew *consumer_crew_new(consumer_staff *staff)
+service_decode_pool *service_decode_pool_new(service_scheduler *scheduler)
 {
-    consumer_crew *crew = base_alloc(1, sizeof *crew);
-    crew->staff = staff;
-    crew->client = staff->estate.client;
+    service_decode_pool *decode_pool = base_alloc(1, sizeof *decode_pool);
+    decode_pool->scheduler = scheduler;
+    decode_pool->client = scheduler->shared.client;
     /* The consuming thread and librdkafka's keep two cores busy as it is. */
-    size_t spare = BASE_MAX(staff->estate.site.options->threads, 2) - 2;
-    crew->hand_count = BASE_MIN(spare, CONSUMER_FOLLOWERS_MAX);
-    crew->threads = base_pool_new(crew->hand_count, NULL, NULL);
-    for (size_t i = 0; i < crew->hand_count; i++) {
-        crew->hands[i] = (hand){crew, i, {work, &crew->hands[i]}};
+    size_t spare = BASE_MAX(scheduler->shared.runtime.options->threads, 2) - 2;
+    decode_pool->worker_count = BASE_MIN(spare, TABLE_WORKER_DECODERS_MAX);
+    decode_pool->threads = base_pool_new(decode_pool->worker_count, NULL, NULL);
+    for (size_t i = 0; i < decode_pool->worker_count; i++) {
+        decode_pool->workers[i] = (worker){decode_pool, i, {work, &decode_pool->workers[i]}};
     }
-    return crew;
+    return decode_pool;
 }
 
-void consumer_crew_free(consumer_crew *crew)
+void service_decode_pool_free(service_decode_pool *decode_pool)
 {
-    if (crew) {
-        base_pool_free(crew->threads);
-        for (size_t i = 0; i < crew->hand_count; i++) {
-            base_arena_free(&crew->hands[i].events);
+    if (decode_pool) {
+        base_pool_free(decode_pool->threads);
+        for (size_t i = 0; i < decode_pool->worker_count; i++) {
+            base_arena_free(&decode_pool->workers[i].events);
         }
-        free(crew->decoded);
-        free(crew);
+        free(decode_pool->decoded);
+        free(decode_pool);
     }
 }

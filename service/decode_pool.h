@@ -1,20 +1,20 @@
 /* Spreads the decoding of a large poll over threads, whichever tables and partitions it has. The
- * consuming thread delivers the records in order from the front, while the crew decodes them from
- * the back. So the result never depends on who decoded what, and a crew that finds no free core
- * costs nothing. Only the consuming thread may call it. */
+ * consuming thread delivers the records in order from the front, while the decode pool decodes them
+ * from the back. So the result never depends on who decoded what, and a decode pool that finds no
+ * free core costs nothing. Only the consuming thread may call it. */
 #ifndef SERVICE_DECODE_POOL_H
 #define SERVICE_DECODE_POOL_H
 
 #include "service/scheduler.h"
 
-typedef struct consumer_crew consumer_crew;
+typedef struct service_decode_pool service_decode_pool;
 
-/* Borrows the staff, whose client must be open. */
-consumer_crew *consumer_crew_new(consumer_staff *staff);
+/* Borrows the scheduler, whose client must be open. */
+service_decode_pool *service_decode_pool_new(service_scheduler *scheduler);
 /* Accepts NULL. */
-void consumer_crew_free(consumer_crew *crew);
+void service_decode_pool_free(service_decode_pool *decode_pool);
 
 /* Gives the tables what has arrived, or waits up to `wait_ms` for something to. */
-void consumer_crew_poll(consumer_crew *crew, int wait_ms);
+void service_decode_pool_poll(service_decode_pool *decode_pool, int wait_ms);
 
 #endif

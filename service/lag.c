@@ -8,58 +8,58 @@ enum {
     COMMIT_EVERY_MS = 5000,
 };
 
-static char *path_of(const consumer_options *options)
+static char *path_of(const config_options *options)
 {
     return base_format("%s/lag.json", options->state_folder);
 }
 
 /* Takes `lags`. The file means nothing after a crash, so it is not worth a sync; after a failure,
  * none is better than an old one. */
-static void store(consumer_lag *lag, json_t *lags)
+static void store(service_lag *lag, json_t *lags)
 {
-    char *path = path_of(lag->options), *draft = base_format("%s.new", path);
+    char *path = path_of(lag->options), *temporary = base_format("%s.new", path);
     if (!json_equal(lags, lag->stored) &&
-        (json_dump_file(lags, draft, JSON_COMPACT) != 0 || rename(draft, path) != 0)) {
+        (json_dump_file(lags, temporary, JSON_COMPACT) != 0 || rename(temporary, path) != 0)) {
         unlink(path);
         json_decref(lags);
         lags = NULL;
     }
     json_decref(lag->stored);
     lag->stored = lags;
-    free(draft);
+    free(temporary);
     free(path);
 }
 
-bool consumer_lag_open(consumer_lag *lag, const consumer_options *options, base_error *err)
+bool service_lag_open(service_lag *lag, const config_options *options, base_error *err)
 {
-    *lag = (consumer_lag){options, .commit_due_ms = base_steady_ms() + COMMIT_EVERY_MS};
+    *lag = (service_lag){options, .commit_due_ms = base_monotonic_ms() + COMMIT_EVERY_MS};
     store(lag, json_object());
     return consumer_group_open(options, &lag->group, err);
 }
 
-void consumer_lag_close(consumer_lag *lag)
+void service_lag_close(service_lag *lag)
 {
     consumer_group_close(lag->group);
     json_decref(lag->stored);
 }
 
-static bool is_storing(const consumer_steward *steward)
+static bool is_storing(const service_table_task *task)
 {
-    return consumer_steward_is_open(steward) && !steward->error && !steward->table.intake.watching;
+    return service_task_is_open(task) && !task->error && !task->table.ingest.watching;
 }
 
 /* Unchanged offsets are committed too, or the broker would let them expire. */
-static void commit(consumer_group *group, const consumer_stewards *stewards)
+static void commit(consumer_group *group, const service_table_tasks *tasks)
 {
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(0);
-    BASE_EACH (steward, stewards) {
-        for (size_t i = 0; is_storing(*steward) && i < (*steward)->feeds.count; i++) {
-            const consumer_feed *feed = (*steward)->feeds.items[i];
-            const consumer_partition *partition = feed->partition;
-            if (!feed->unlisted) {
+    BASE_EACH (task, tasks) {
+        for (size_t i = 0; is_storing(*task) && i < (*task)->readers.count; i++) {
+            const service_partition_reader *reader = (*task)->readers.items[i];
+            const table_partition *partition = reader->partition;
+            if (!reader->unlisted) {
                 rd_kafka_topic_partition_list_add(offsets, partition->topic,
-                                                  partition->place.partition)
-                    ->offset = partition->place.offset;
+                                                  partition->kafka_offset.partition)
+                    ->offset = partition->kafka_offset.offset;
             }
         }
     }
@@ -68,49 +68,49 @@ static void commit(consumer_group *group, const consumer_stewards *stewards)
 }
 
 /* The offsets that a table has yet to read, or null while it stores none. */
-static json_t *lag_of(const consumer_steward *steward)
+static json_t *lag_of(const service_table_task *task)
 {
-    return consumer_steward_is_open(steward) && !steward->table.intake.watching
-               ? json_integer(consumer_feeds_lag(&steward->feeds))
+    return service_task_is_open(task) && !task->table.ingest.watching
+               ? json_integer(service_readers_lag(&task->readers))
                : json_null();
 }
 
-void consumer_lag_tell(consumer_lag *lag, const consumer_stewards *stewards)
+void service_lag_report(service_lag *lag, const service_table_tasks *tasks)
 {
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     if (now_ms >= lag->store_due_ms) {
         lag->store_due_ms = now_ms + STORE_EVERY_MS;
         json_t *lags = json_object();
-        BASE_EACH (steward, stewards) {
-            json_object_set_new(lags, (*steward)->name, lag_of(*steward));
+        BASE_EACH (task, tasks) {
+            json_object_set_new(lags, (*task)->name, lag_of(*task));
         }
         store(lag, lags);
     }
     if (lag->group && now_ms >= lag->commit_due_ms && consumer_group_is_idle(lag->group, false)) {
         lag->commit_due_ms = now_ms + COMMIT_EVERY_MS;
-        commit(lag->group, stewards);
+        commit(lag->group, tasks);
     }
 }
 
-void consumer_lag_tell_last(consumer_lag *lag, const consumer_stewards *stewards)
+void service_lag_report_last(service_lag *lag, const service_table_tasks *tasks)
 {
     if (lag->group && consumer_group_is_idle(lag->group, true)) {
-        commit(lag->group, stewards);
+        commit(lag->group, tasks);
     }
 }
 
-json_t *consumer_overview_of(const consumer_steward *steward)
+json_t *service_overview_of(const service_table_task *task)
 {
-    json_t *table = json_deep_copy(steward->report);
+    json_t *table = json_deep_copy(task->report);
     if (table) {
-        json_object_set_new(table, "lag", lag_of(steward));
+        json_object_set_new(table, "lag", lag_of(task));
         json_object_set_new(table, "lent",
-                            json_boolean(steward->schedule.state == CONSUMER_TABLE_LOCKED));
+                            json_boolean(task->schedule.state == SERVICE_TABLE_LOCKED));
     }
     return table;
 }
 
-json_t *consumer_lag_load(const consumer_options *options)
+json_t *service_lag_load(const config_options *options)
 {
     char *path = path_of(options);
     json_t *lags = json_load_file(path, 0, NULL);

@@ -8,26 +8,26 @@
 #include "service/table_task.h"
 
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     consumer_group *group; /* or NULL */
     json_t *stored;
     int64_t store_due_ms, commit_due_ms;
-} consumer_lag;
+} service_lag;
 
 /* Close it also after a failure. */
-BASE_MUST_USE bool consumer_lag_open(consumer_lag *lag, const consumer_options *options,
-                                     base_error *err);
+BASE_MUST_USE bool service_lag_open(service_lag *lag, const config_options *options,
+                                    base_error *err);
 /* Accepts a zeroed one. */
-void consumer_lag_close(consumer_lag *lag);
+void service_lag_close(service_lag *lag);
 
 /* Does what is due, and never waits for Kafka. */
-void consumer_lag_tell(consumer_lag *lag, const consumer_stewards *stewards);
+void service_lag_report(service_lag *lag, const service_table_tasks *tasks);
 /* Starts a last commit, which closing waits for. */
-void consumer_lag_tell_last(consumer_lag *lag, const consumer_stewards *stewards);
+void service_lag_report_last(service_lag *lag, const service_table_tasks *tasks);
 
 /* Its report with `lag` and `lent`, or NULL if it has none. The caller owns it. */
-json_t *consumer_overview_of(const consumer_steward *steward);
+json_t *service_overview_of(const service_table_task *task);
 /* Each table's lag by name, as a service last stored it; or NULL. The caller owns it. */
-json_t *consumer_lag_load(const consumer_options *options);
+json_t *service_lag_load(const config_options *options);
 
 #endif

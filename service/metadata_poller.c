@@ -4,118 +4,126 @@
 #include "service/unlisted.h"
 
 enum {
-    SURVEY_EVERY_MS = 2000,
-    SURVEY_MS_PER_PARTITION = 4,
+    LISTING_EVERY_MS = 2000,
+    LISTING_MS_PER_PARTITION = 4,
 };
 
-/* The survey keeps its own failure. */
-static bool run_survey(void *survey, base_error *err)
+/* The offset listing keeps its own failure. */
+static bool run_listing(void *listing, base_error *err)
 {
     (void)err;
-    consumer_survey_run(survey);
+    consumer_listing_run(listing);
     return true;
 }
 
-bool consumer_scout_start(consumer_scout *scout, const consumer_estate *estate, base_error *err)
+bool service_poller_start(service_metadata_poller *poller, const service_context *shared,
+                          base_error *err)
 {
-    *scout = (consumer_scout){{.keeps_priority = true, consumer_client_wake, estate->client},
-                              {consumer_client_handle(estate->client), estate->routes}};
-    return estate->until != BASE_DATE_NEVER ||
-           consumer_survey_open_bypass(&scout->survey, estate->site.options, err);
+    *poller =
+        (service_metadata_poller){{.keeps_priority = true, consumer_client_wake, shared->client},
+                                  {consumer_client_handle(shared->client), shared->routes}};
+    return shared->until != BASE_DATE_NEVER ||
+           consumer_listing_open_bypass(&poller->listing, shared->runtime.options, err);
 }
 
-static void attach(consumer_staff *staff, consumer_steward *steward, const consumer_extent *extent,
-                   const consumer_survey *survey)
+static void attach(service_scheduler *scheduler, service_table_task *task,
+                   const consumer_partition_info *partition_info,
+                   const consumer_offset_listing *listing)
 {
     const char *first =
-        steward->feeds.count ? steward->feeds.items[0]->partition->topic : extent->topic;
+        task->readers.count ? task->readers.items[0]->partition->topic : partition_info->topic;
     base_error err;
-    if (!consumer_extent_check(extent, first, staff->estate.site.options, &err)) {
-        consumer_steward_abandon(steward, &err);
-    } else if (!consumer_feeds_attach(&steward->feeds, &steward->table, staff->estate.client,
-                                      extent, survey, consumer_is_batch(staff), &err)) {
-        consumer_outage_note(&staff->outage, err.message);
+    if (!consumer_partition_info_check(partition_info, first, scheduler->shared.runtime.options,
+                                       &err)) {
+        service_task_abandon(task, &err);
+    } else if (!service_readers_attach(&task->readers, &task->table, scheduler->shared.client,
+                                       partition_info, listing, service_is_batch(scheduler),
+                                       &err)) {
+        service_outage_note(&scheduler->outage, err.message);
     }
 }
 
-static void review_unlisted(consumer_scout *scout, consumer_staff *staff)
+static void review_unlisted(service_metadata_poller *poller, service_scheduler *scheduler)
 {
-    const consumer_survey *survey = &scout->survey;
-    scout->has_all_tables = scout->has_all_tables || consumer_unlisted_find_tables(staff, survey);
-    BASE_EACH (steward, &staff->stewards) {
-        if (!consumer_steward_is_open(*steward)) {
-            consumer_staff_call(staff, (*steward)->name, survey->begun_ms);
+    const consumer_offset_listing *listing = &poller->listing;
+    poller->has_all_tables =
+        poller->has_all_tables || service_unlisted_find_tables(scheduler, listing);
+    BASE_EACH (task, &scheduler->tasks) {
+        if (!service_task_is_open(*task)) {
+            service_scheduler_task(scheduler, (*task)->name, listing->begun_ms);
         }
-        if (consumer_steward_is_open(*steward)) {
-            consumer_unlisted_review(*steward, survey);
+        if (service_task_is_open(*task)) {
+            service_unlisted_review(*task, listing);
         }
     }
 }
 
-static void apply(consumer_scout *scout, consumer_staff *staff)
+static void apply(service_metadata_poller *poller, service_scheduler *scheduler)
 {
-    const consumer_survey *survey = &scout->survey;
-    consumer_steward *steward = NULL;
-    BASE_EACH (section, &staff->estate.site.options->tables) {
+    const consumer_offset_listing *listing = &poller->listing;
+    service_table_task *task = NULL;
+    BASE_EACH (section, &scheduler->shared.runtime.options->tables) {
         if (section->topics.count) {
-            consumer_staff_call(staff, section->name, survey->begun_ms);
+            service_scheduler_task(scheduler, section->name, listing->begun_ms);
         }
     }
-    BASE_EACH (extent, &survey->extents) {
-        if (!steward || strcmp(steward->name, extent->table) != 0) {
-            steward = consumer_staff_call(staff, extent->table, survey->begun_ms);
+    BASE_EACH (partition_info, &listing->partition_infos) {
+        if (!task || strcmp(task->name, partition_info->table) != 0) {
+            task = service_scheduler_task(scheduler, partition_info->table, listing->begun_ms);
         }
-        if (consumer_steward_is_open(steward)) {
-            attach(staff, steward, extent, survey);
+        if (service_task_is_open(task)) {
+            attach(scheduler, task, partition_info, listing);
         }
     }
-    review_unlisted(scout, staff);
-    if (!scout->surveyed) {
-        consumer_warn_of_silence(&staff->stewards);
+    review_unlisted(poller, scheduler);
+    if (!poller->has_listing) {
+        service_warn_of_silence(&scheduler->tasks);
     }
-    scout->surveyed = staff->stirred = true;
+    poller->has_listing = scheduler->needs_tick = true;
 }
 
-int64_t consumer_scout_rest_ms(const consumer_scout *scout, const consumer_staff *staff)
+int64_t service_poller_rest_ms(const service_metadata_poller *poller,
+                               const service_scheduler *scheduler)
 {
-    bool wanted = staff->wants_survey || staff->estate.site.clock.wants_ends;
-    return scout->aide.busy ? INT64_MAX
-                            : (wanted ? scout->rested_ms : scout->due_ms) - base_steady_ms();
+    bool wanted = scheduler->wants_listing || scheduler->shared.runtime.watermarks.wants_ends;
+    return poller->async.busy
+               ? INT64_MAX
+               : (wanted ? poller->not_before_ms : poller->due_ms) - base_monotonic_ms();
 }
 
-void consumer_scout_tend(consumer_scout *scout, consumer_staff *staff)
+void service_poller_tick(service_metadata_poller *poller, service_scheduler *scheduler)
 {
-    consumer_survey *survey = &scout->survey;
-    if (base_aide_poll(&scout->aide)) {
-        int64_t cost_ms = (int64_t)survey->cluster_partitions * SURVEY_MS_PER_PARTITION;
-        scout->rested_ms = base_steady_ms() + cost_ms;
-        scout->due_ms = base_steady_ms() + SURVEY_EVERY_MS + cost_ms;
-        scout->answered = survey->ok;
-        if (survey->ok) {
-            apply(scout, staff);
-            consumer_ddl_reader_note(&scout->ddl, survey);
-        } else if (survey->err.kind == BASE_USAGE &&
-                   (!scout->surveyed || consumer_is_batch(staff))) {
-            consumer_staff_fail(staff, &survey->err);
+    consumer_offset_listing *listing = &poller->listing;
+    if (base_async_poll(&poller->async)) {
+        int64_t cost_ms = (int64_t)listing->cluster_partitions * LISTING_MS_PER_PARTITION;
+        poller->not_before_ms = base_monotonic_ms() + cost_ms;
+        poller->due_ms = base_monotonic_ms() + LISTING_EVERY_MS + cost_ms;
+        poller->answered = listing->ok;
+        if (listing->ok) {
+            apply(poller, scheduler);
+            service_ddl_reader_note(&poller->ddl, listing);
+        } else if (listing->err.kind == BASE_USAGE &&
+                   (!poller->has_listing || service_is_batch(scheduler))) {
+            service_scheduler_fail(scheduler, &listing->err);
         } else {
-            consumer_survey_explain(survey, consumer_client_trouble(staff->estate.client));
-            consumer_outage_note(&staff->outage, survey->err.message);
-            BASE_EACH (steward, &staff->stewards) {
-                consumer_feeds_halt(&(*steward)->feeds);
+            consumer_listing_explain(listing, consumer_client_trouble(scheduler->shared.client));
+            service_outage_note(&scheduler->outage, listing->err.message);
+            BASE_EACH (task, &scheduler->tasks) {
+                service_readers_halt(&(*task)->readers);
             }
         }
     }
-    if (consumer_scout_rest_ms(scout, staff) <= 0) {
-        consumer_clock_request_ends(&staff->estate.site.clock, base_wall_ms());
-        staff->wants_survey = false;
-        consumer_ddl_reader_ask(staff, survey);
-        base_aide_start(&scout->aide, run_survey, survey);
+    if (service_poller_rest_ms(poller, scheduler) <= 0) {
+        table_watermarks_request_ends(&scheduler->shared.runtime.watermarks, base_wall_ms());
+        scheduler->wants_listing = false;
+        service_ddl_reader_ask(scheduler, listing);
+        base_async_start(&poller->async, run_listing, listing);
     }
 }
 
-void consumer_scout_stop(consumer_scout *scout)
+void service_poller_stop(service_metadata_poller *poller)
 {
-    base_aide_free(&scout->aide);
-    consumer_ddl_reader_free(&scout->ddl);
-    consumer_survey_free(&scout->survey);
+    base_async_free(&poller->async);
+    service_ddl_reader_free(&poller->ddl);
+    consumer_listing_free(&poller->listing);
 }

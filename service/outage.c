@@ -10,12 +10,12 @@ enum {
     LOG_EVERY_MS = 60000
 };
 
-static char *path_of(const consumer_options *options)
+static char *path_of(const config_options *options)
 {
     return base_format("%s/outage.json", options->state_folder);
 }
 
-static void store(const consumer_outage *outage)
+static void store(const service_outage *outage)
 {
     char *path = path_of(outage->options);
     json_t *saved = json_pack("{so}", "cause", base_json_of_text(outage->cause));
@@ -29,15 +29,15 @@ static void store(const consumer_outage *outage)
     free(path);
 }
 
-void consumer_outage_init(consumer_outage *outage, const consumer_options *options)
+void service_outage_init(service_outage *outage, const config_options *options)
 {
-    *outage = (consumer_outage){options};
+    *outage = (service_outage){options};
     store(outage);
 }
 
-void consumer_outage_note(consumer_outage *outage, const char *cause)
+void service_outage_note(service_outage *outage, const char *cause)
 {
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     bool begins = !outage->cause;
     free(outage->cause);
     outage->cause = base_strdup(cause);
@@ -49,22 +49,22 @@ void consumer_outage_note(consumer_outage *outage, const char *cause)
     }
 }
 
-void consumer_outage_update(consumer_outage *outage, bool troubled)
+void service_outage_update(service_outage *outage, bool troubled)
 {
     if (outage->cause && !troubled) {
         base_log(BASE_LOG_INFO, "the outage is over");
-        consumer_outage_free(outage);
+        service_outage_free(outage);
         store(outage);
     }
 }
 
-void consumer_outage_free(consumer_outage *outage)
+void service_outage_free(service_outage *outage)
 {
     free(outage->cause);
     outage->cause = NULL;
 }
 
-char *consumer_outage_load(const consumer_options *options)
+char *service_outage_load(const config_options *options)
 {
     char *path = path_of(options);
     json_t *saved = NULL;

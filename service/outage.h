@@ -6,19 +6,19 @@
 #include "config/options.h"
 
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     char *cause;      /* the latest, or NULL */
-    int64_t since_ms; /* on the steady clock */
+    int64_t since_ms; /* on the monotonic clock */
     int64_t logged_ms;
-} consumer_outage;
+} service_outage;
 
-void consumer_outage_init(consumer_outage *outage, const consumer_options *options);
-void consumer_outage_note(consumer_outage *outage, const char *cause);
+void service_outage_init(service_outage *outage, const config_options *options);
+void service_outage_note(service_outage *outage, const char *cause);
 /* Ends the outage unless something is still `troubled`. */
-void consumer_outage_update(consumer_outage *outage, bool troubled);
-void consumer_outage_free(consumer_outage *outage);
+void service_outage_update(service_outage *outage, bool troubled);
+void service_outage_free(service_outage *outage);
 
 /* The cause that a service last stored, or NULL. The caller owns it. */
-char *consumer_outage_load(const consumer_options *options);
+char *service_outage_load(const config_options *options);
 
 #endif

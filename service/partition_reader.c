@@ -2,245 +2,251 @@
 
 #include "table/gap.h"
 
-static consumer_feed *find_feed(const consumer_feeds *feeds, const consumer_partition *partition)
+static service_partition_reader *find_reader(const service_partition_readers *readers,
+                                             const table_partition *partition)
 {
-    BASE_EACH (feed, feeds) {
-        if ((*feed)->partition == partition) {
-            return *feed;
+    BASE_EACH (reader, readers) {
+        if ((*reader)->partition == partition) {
+            return *reader;
         }
     }
     return NULL;
 }
 
-static bool start(consumer_feed *feed, consumer_client *client, base_error *err)
+static bool start(service_partition_reader *reader, consumer_client *client, base_error *err)
 {
-    const consumer_partition *partition = feed->partition;
-    feed->started = consumer_client_start(
-        client, partition->topic, partition->place.partition,
-        feed->doubtful ? partition->last.offset : partition->place.offset, feed, err);
-    return feed->started;
+    const table_partition *partition = reader->partition;
+    reader->started = consumer_client_start(
+        client, partition->topic, partition->kafka_offset.partition,
+        reader->unverified ? partition->last.offset : partition->kafka_offset.offset, reader, err);
+    return reader->started;
 }
 
-static consumer_feed *need_feed(consumer_feeds *feeds, consumer_table *table,
-                                consumer_partition *partition)
+static service_partition_reader *need_reader(service_partition_readers *readers,
+                                             table_handle *table, table_partition *partition)
 {
-    consumer_feed *feed = find_feed(feeds, partition);
-    if (!feed) {
-        feed = *BASE_PUSH(feeds, base_alloc(1, sizeof *feed));
-        *feed = (consumer_feed){table, partition};
+    service_partition_reader *reader = find_reader(readers, partition);
+    if (!reader) {
+        reader = *BASE_PUSH(readers, base_alloc(1, sizeof *reader));
+        *reader = (service_partition_reader){table, partition};
     }
-    return feed;
+    return reader;
 }
 
-void consumer_feed_confirm(consumer_feed *feed)
+void service_reader_confirm(service_partition_reader *reader)
 {
-    feed->table->intake.changed |= strcmp(feed->partition->topic_id.text, feed->topic_id.text) != 0;
-    feed->partition->topic_id = feed->topic_id;
-    feed->partition->remade_gap = 0;
-    feed->doubtful = false;
+    reader->table->ingest.changed |=
+        strcmp(reader->partition->topic_id.text, reader->topic_id.text) != 0;
+    reader->partition->topic_id = reader->topic_id;
+    reader->partition->remade_gap = 0;
+    reader->unverified = false;
 }
 
 /* Another id proves nothing while the last record that was read can be compared: a mirror of the
  * topic may have taken its place. */
-static void check_offset(consumer_intake *intake, consumer_partition *partition,
-                         const consumer_extent *extent)
+static void check_offset(table_ingest *ingest, table_partition *partition,
+                         const consumer_partition_info *partition_info)
 {
-    int64_t offset = partition->place.offset;
-    bool replaced = consumer_topic_ids_differ(&partition->topic_id, &extent->topic_id) &&
-                    offset > 0 && partition->last.offset < extent->begin;
-    if (offset > extent->end || replaced) {
-        consumer_gap_remade(intake, partition, extent->begin);
-    } else if (offset < extent->begin) {
-        consumer_gap_expired(intake, partition, extent->begin);
+    int64_t offset = partition->kafka_offset.offset;
+    bool replaced = consumer_topic_ids_differ(&partition->topic_id, &partition_info->topic_id) &&
+                    offset > 0 && partition->last.offset < partition_info->begin;
+    if (offset > partition_info->end || replaced) {
+        table_gap_remade(ingest, partition, partition_info->begin);
+    } else if (offset < partition_info->begin) {
+        table_gap_expired(ingest, partition, partition_info->begin);
     }
 }
 
-/* Starts the feed now, or leaves it to wait for its turn. */
-static bool prepare(consumer_feed *feed, consumer_client *client, const consumer_extent *extent,
-                    base_error *err)
+/* Starts the partition reader now, or leaves it to wait for its turn. */
+static bool prepare(service_partition_reader *reader, consumer_client *client,
+                    const consumer_partition_info *partition_info, base_error *err)
 {
     enum {
         BACKLOG_RECORDS = 100000
     };
-    consumer_partition *partition = feed->partition;
-    check_offset(&feed->table->intake, partition, extent);
-    consumer_holes_free(&feed->holes);
-    feed->holes = (consumer_holes){partition->topic, extent->partition, extent->leader};
-    feed->topic_id = extent->topic_id;
-    feed->begin = extent->begin;
-    feed->doubtful = partition->last.offset >= extent->begin;
-    if (!feed->doubtful) {
-        consumer_feed_confirm(feed);
+    table_partition *partition = reader->partition;
+    check_offset(&reader->table->ingest, partition, partition_info);
+    consumer_holes_free(&reader->holes);
+    reader->holes =
+        (consumer_holes){partition->topic, partition_info->partition, partition_info->leader};
+    reader->topic_id = partition_info->topic_id;
+    reader->begin = partition_info->begin;
+    reader->unverified = partition->last.offset >= partition_info->begin;
+    if (!reader->unverified) {
+        service_reader_confirm(reader);
     }
-    feed->target_ms = feed->read_ms = 0;
-    feed->leader = extent->leader;
-    feed->backlogged = extent->end - partition->place.offset > BACKLOG_RECORDS;
-    return feed->backlogged || start(feed, client, err);
+    reader->target_ms = reader->read_ms = 0;
+    reader->leader = partition_info->leader;
+    reader->backlogged = partition_info->end - partition->kafka_offset.offset > BACKLOG_RECORDS;
+    return reader->backlogged || start(reader, client, err);
 }
 
-/* Halts a started feed whose topic was made anew, or may have been. It may have read on into the
- * new log, so then neither its last record nor its last date tells anything. */
-static void check_topic(consumer_feed *feed, const consumer_extent *extent)
+/* Halts a started partition reader whose topic was made anew, or may have been. It may have read on
+ * into the new log, so then neither its last record nor its last date tells anything. */
+static void check_topic(service_partition_reader *reader,
+                        const consumer_partition_info *partition_info)
 {
-    consumer_intake *intake = &feed->table->intake;
-    consumer_partition *partition = feed->partition;
-    bool replaced = consumer_topic_ids_differ(&feed->topic_id, &extent->topic_id);
-    feed->halted = replaced || (partition->remade_gap && !feed->doubtful);
-    if (replaced && partition->place.offset > 0) {
-        consumer_gap_remade(intake, partition, extent->begin);
-        state_gap *gap = &intake->roster.gaps.items[partition->open_gap - 1];
-        gap->from = BASE_MIN(gap->from, intake->published + 1);
+    table_ingest *ingest = &reader->table->ingest;
+    table_partition *partition = reader->partition;
+    bool replaced = consumer_topic_ids_differ(&reader->topic_id, &partition_info->topic_id);
+    reader->halted = replaced || (partition->remade_gap && !reader->unverified);
+    if (replaced && partition->kafka_offset.offset > 0) {
+        table_gap_remade(ingest, partition, partition_info->begin);
+        state_gap *gap = &ingest->catalog.gaps.items[partition->open_gap - 1];
+        gap->from = BASE_MIN(gap->from, ingest->published + 1);
     }
 }
 
-void consumer_feeds_note_turns(const consumer_feeds *feeds, consumer_leaders *busy)
+void service_readers_note_turns(const service_partition_readers *readers, service_leaders *busy)
 {
-    BASE_EACH (feed, feeds) {
-        if ((*feed)->backlogged && (*feed)->started) {
-            BASE_PUSH(busy, (*feed)->leader);
+    BASE_EACH (reader, readers) {
+        if ((*reader)->backlogged && (*reader)->started) {
+            BASE_PUSH(busy, (*reader)->leader);
         }
     }
 }
 
-bool consumer_feeds_take_turns(consumer_feeds *feeds, consumer_client *client,
-                               consumer_leaders *busy, base_error *err)
+bool service_readers_take_turns(service_partition_readers *readers, consumer_client *client,
+                                service_leaders *busy, base_error *err)
 {
-    BASE_EACH (feed, feeds) {
-        bool due = (*feed)->backlogged && !(*feed)->started && !(*feed)->halted;
+    BASE_EACH (reader, readers) {
+        bool due = (*reader)->backlogged && !(*reader)->started && !(*reader)->halted;
         BASE_EACH (leader, busy) {
-            due &= *leader != (*feed)->leader;
+            due &= *leader != (*reader)->leader;
         }
-        if (due && !start(*feed, client, err)) {
+        if (due && !start(*reader, client, err)) {
             return false;
         }
         if (due) {
-            BASE_PUSH(busy, (*feed)->leader);
+            BASE_PUSH(busy, (*reader)->leader);
         }
     }
     return true;
 }
 
-bool consumer_feeds_attach(consumer_feeds *feeds, consumer_table *table, consumer_client *client,
-                           const consumer_extent *extent, const consumer_survey *survey, bool once,
-                           base_error *err)
+bool service_readers_attach(service_partition_readers *readers, table_handle *table,
+                            consumer_client *client, const consumer_partition_info *partition_info,
+                            const consumer_offset_listing *listing, bool once, base_error *err)
 {
-    consumer_partition *partition =
-        consumer_intake_partition(&table->intake, extent->topic, extent->partition);
-    consumer_feed *feed = need_feed(feeds, table, partition);
-    if (feed->unlisted) {
-        feed->unlisted = false;
-        feed->target_ms = feed->read_ms = 0;
+    table_partition *partition =
+        table_ingest_partition(&table->ingest, partition_info->topic, partition_info->partition);
+    service_partition_reader *reader = need_reader(readers, table, partition);
+    if (reader->unlisted) {
+        reader->unlisted = false;
+        reader->target_ms = reader->read_ms = 0;
     }
-    feed->end = extent->end < 0 ? feed->end : extent->end;
-    if (once && feed->read_ms) {
+    reader->end = partition_info->end < 0 ? reader->end : partition_info->end;
+    if (once && reader->read_ms) {
         return true;
     }
-    if (extent->begin < 0 || extent->end < 0) {
-        feed->troubled = true;
-        feed->troubled_at = partition->place.offset;
+    if (partition_info->begin < 0 || partition_info->end < 0) {
+        reader->troubled = true;
+        reader->troubled_at = partition->kafka_offset.offset;
         return BASE_FAIL(err, BASE_UNAVAILABLE, "%s partition %d has no leader that answers",
-                         extent->topic, extent->partition);
+                         partition_info->topic, partition_info->partition);
     }
-    if (feed->started && !feed->halted) {
-        check_topic(feed, extent);
+    if (reader->started && !reader->halted) {
+        check_topic(reader, partition_info);
     }
-    if (feed->halted || survey->begun_ms <= feed->stopped_ms) {
+    if (reader->halted || listing->begun_ms <= reader->stopped_ms) {
         return true;
     }
-    if (!feed->started && !prepare(feed, client, extent, err)) {
+    if (!reader->started && !prepare(reader, client, partition_info, err)) {
         return false;
     }
-    if (feed->read_ms == feed->target_ms) {
-        feed->target = extent->end;
-        feed->target_ms = survey->requested_ms;
-        feed->halted = consumer_feed_arrived(feed) && once;
+    if (reader->read_ms == reader->target_ms) {
+        reader->target = partition_info->end;
+        reader->target_ms = listing->requested_ms;
+        reader->halted = service_reader_arrived(reader) && once;
     }
-    feed->troubled &= feed->read_ms != feed->target_ms;
+    reader->troubled &= reader->read_ms != reader->target_ms;
     return true;
 }
 
-bool consumer_feeds_unlist(consumer_feeds *feeds, consumer_table *table,
-                           consumer_partition *partition, const consumer_survey *survey, bool once)
+bool service_readers_unlist(service_partition_readers *readers, table_handle *table,
+                            table_partition *partition, const consumer_offset_listing *listing,
+                            bool once)
 {
-    consumer_feed *feed = need_feed(feeds, table, partition);
-    if (once && feed->read_ms && !feed->unlisted) {
+    service_partition_reader *reader = need_reader(readers, table, partition);
+    if (once && reader->read_ms && !reader->unlisted) {
         return false;
     }
-    feed->unlisted = true;
-    feed->halted = feed->started;
-    feed->troubled = feed->backlogged = false;
-    feed->end = 0;
-    feed->read_ms = feed->target_ms = survey->requested_ms;
+    reader->unlisted = true;
+    reader->halted = reader->started;
+    reader->troubled = reader->backlogged = false;
+    reader->end = 0;
+    reader->read_ms = reader->target_ms = listing->requested_ms;
     return true;
 }
 
-void consumer_feeds_halt(consumer_feeds *feeds)
+void service_readers_halt(service_partition_readers *readers)
 {
-    BASE_EACH (feed, feeds) {
-        (*feed)->halted = true;
+    BASE_EACH (reader, readers) {
+        (*reader)->halted = true;
     }
 }
 
-bool consumer_feeds_troubled(consumer_feeds *feeds)
+bool service_readers_troubled(service_partition_readers *readers)
 {
     bool any = false;
-    BASE_EACH (feed, feeds) {
-        (*feed)->troubled &= (*feed)->partition->place.offset == (*feed)->troubled_at;
-        any |= (*feed)->troubled && ((*feed)->started || !(*feed)->backlogged);
+    BASE_EACH (reader, readers) {
+        (*reader)->troubled &= (*reader)->partition->kafka_offset.offset == (*reader)->troubled_at;
+        any |= (*reader)->troubled && ((*reader)->started || !(*reader)->backlogged);
     }
     return any;
 }
 
-static void stop(consumer_feed *feed, consumer_client *client)
+static void stop(service_partition_reader *reader, consumer_client *client)
 {
-    if (feed->started) {
-        consumer_client_stop(client, feed->partition->topic, feed->partition->place.partition);
+    if (reader->started) {
+        consumer_client_stop(client, reader->partition->topic,
+                             reader->partition->kafka_offset.partition);
     }
-    feed->started = feed->halted = feed->backlogged = false;
-    feed->stopped_ms = base_steady_ms();
+    reader->started = reader->halted = reader->backlogged = false;
+    reader->stopped_ms = base_monotonic_ms();
 }
 
-void consumer_feeds_stop_halted(consumer_feeds *feeds, consumer_client *client)
+void service_readers_stop_halted(service_partition_readers *readers, consumer_client *client)
 {
-    BASE_EACH (feed, feeds) {
-        if ((*feed)->halted) {
-            stop(*feed, client);
+    BASE_EACH (reader, readers) {
+        if ((*reader)->halted) {
+            stop(*reader, client);
         }
     }
 }
 
-void consumer_feeds_free(consumer_feeds *feeds, consumer_client *client)
+void service_readers_free(service_partition_readers *readers, consumer_client *client)
 {
-    BASE_EACH (feed, feeds) {
-        stop(*feed, client);
-        consumer_holes_free(&(*feed)->holes);
-        free(*feed);
+    BASE_EACH (reader, readers) {
+        stop(*reader, client);
+        consumer_holes_free(&(*reader)->holes);
+        free(*reader);
     }
-    free(feeds->items);
-    *feeds = (consumer_feeds){0};
+    free(readers->items);
+    *readers = (service_partition_readers){0};
 }
 
-int64_t consumer_feeds_lag(const consumer_feeds *feeds)
+int64_t service_readers_lag(const service_partition_readers *readers)
 {
     int64_t lag = 0;
-    BASE_EACH (feed, feeds) {
-        lag += BASE_MAX((*feed)->end - (*feed)->partition->place.offset, 0);
+    BASE_EACH (reader, readers) {
+        lag += BASE_MAX((*reader)->end - (*reader)->partition->kafka_offset.offset, 0);
     }
     return lag;
 }
 
-int64_t consumer_feeds_read_ms(const consumer_feeds *feeds)
+int64_t service_readers_read_ms(const service_partition_readers *readers)
 {
     int64_t oldest = INT64_MAX;
-    BASE_EACH (feed, feeds) {
-        oldest = BASE_MIN(oldest, (*feed)->read_ms);
+    BASE_EACH (reader, readers) {
+        oldest = BASE_MIN(oldest, (*reader)->read_ms);
     }
     return oldest;
 }
 
-int64_t consumer_feeds_partition_ms(const consumer_feeds *feeds,
-                                    const consumer_partition *partition)
+int64_t service_readers_partition_ms(const service_partition_readers *readers,
+                                     const table_partition *partition)
 {
-    const consumer_feed *feed = find_feed(feeds, partition);
-    return feed ? feed->read_ms : 0;
+    const service_partition_reader *reader = find_reader(readers, partition);
+    return reader ? reader->read_ms : 0;
 }

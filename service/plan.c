@@ -2,17 +2,17 @@
 
 #include "base/error.h"
 
-static consumer_action plan_opening(const consumer_schedule *schedule,
-                                    const consumer_table_status *status, int64_t now_ms)
+static service_action plan_opening(const service_schedule *schedule,
+                                   const service_table_status *status, int64_t now_ms)
 {
     if (status->offsets_ms <= schedule->closed_ms || now_ms < status->reopen_ms) {
-        return CONSUMER_DO_NOTHING;
+        return SERVICE_DO_NOTHING;
     }
-    return status->clustered && schedule->state == CONSUMER_TABLE_CLOSED ? CONSUMER_DO_TAKE_OVER
-                                                                         : CONSUMER_DO_OPEN;
+    return status->clustered && schedule->state == SERVICE_TABLE_CLOSED ? SERVICE_DO_TAKE_OVER
+                                                                        : SERVICE_DO_OPEN;
 }
 
-static bool should_publish(const consumer_schedule *schedule, const consumer_table_status *status,
+static bool should_publish(const service_schedule *schedule, const service_table_status *status,
                            int64_t now_ms)
 {
     /* Most of a backlog would come late if its dates were published while it is read. */
@@ -23,102 +23,102 @@ static bool should_publish(const consumer_schedule *schedule, const consumer_tab
         return !status->store_is_down && now_ms >= status->store_retry_ms;
     }
     bool reviews = schedule->review_ms && status->read_ms >= schedule->review_ms &&
-                   now_ms >= schedule->rested_ms;
+                   now_ms >= schedule->not_before_ms;
     int64_t check_every_ms =
-        status->output_missing ? CONSUMER_CHECK_MISSING_EVERY_MS : CONSUMER_CHECK_OUTPUT_EVERY_MS;
+        status->output_missing ? SERVICE_CHECK_MISSING_EVERY_MS : SERVICE_CHECK_OUTPUT_EVERY_MS;
     return status->may_close || reviews || now_ms - schedule->checked_ms >= check_every_ms;
 }
 
-static consumer_action plan_job(const consumer_schedule *schedule,
-                                const consumer_table_status *status, int64_t now_ms)
+static service_action plan_job(const service_schedule *schedule, const service_table_status *status,
+                               int64_t now_ms)
 {
     if (status->read_only) {
-        return CONSUMER_DO_NOTHING;
+        return SERVICE_DO_NOTHING;
     }
     if (should_publish(schedule, status, now_ms)) {
-        return CONSUMER_DO_PUBLISH;
+        return SERVICE_DO_PUBLISH;
     }
-    bool is_stale = status->unsaved && now_ms > schedule->began_ms + CONSUMER_SAVE_EVERY_MS;
-    return status->hook_finished || is_stale ? CONSUMER_DO_SAVE : CONSUMER_DO_NOTHING;
+    bool is_stale = status->unsaved && now_ms > schedule->began_ms + SERVICE_SAVE_EVERY_MS;
+    return status->hook_finished || is_stale ? SERVICE_DO_SAVE : SERVICE_DO_NOTHING;
 }
 
-consumer_action consumer_plan(const consumer_schedule *schedule,
-                              const consumer_table_status *status, int64_t now_ms)
+service_action service_plan(const service_schedule *schedule, const service_table_status *status,
+                            int64_t now_ms)
 {
     if (status->disowned || status->cancelled) {
-        return consumer_schedule_is_busy(schedule) ? CONSUMER_DO_CANCEL : CONSUMER_DO_CLOSE;
+        return service_schedule_is_busy(schedule) ? SERVICE_DO_CANCEL : SERVICE_DO_CLOSE;
     }
     switch (schedule->state) {
-    case CONSUMER_TABLE_CLOSED:
-    case CONSUMER_TABLE_TAKEN_OVER:
+    case SERVICE_TABLE_CLOSED:
+    case SERVICE_TABLE_TAKEN_OVER:
         return plan_opening(schedule, status, now_ms);
-    case CONSUMER_TABLE_IDLE:
+    case SERVICE_TABLE_IDLE:
         return plan_job(schedule, status, now_ms);
-    case CONSUMER_TABLE_FAILED:
-        return CONSUMER_DO_FAIL;
+    case SERVICE_TABLE_FAILED:
+        return SERVICE_DO_FAIL;
     default:
-        return CONSUMER_DO_NOTHING;
+        return SERVICE_DO_NOTHING;
     }
 }
 
-void consumer_schedule_act(consumer_schedule *schedule, consumer_action action, int64_t now_ms)
+void service_schedule_act(service_schedule *schedule, service_action action, int64_t now_ms)
 {
-    if (action == CONSUMER_DO_NOTHING || action == CONSUMER_DO_CANCEL) {
+    if (action == SERVICE_DO_NOTHING || action == SERVICE_DO_CANCEL) {
         return;
     }
-    BASE_ASSERT(!consumer_schedule_is_busy(schedule));
+    BASE_ASSERT(!service_schedule_is_busy(schedule));
     schedule->began_ms = now_ms;
     switch (action) {
-    case CONSUMER_DO_TAKE_OVER:
-        schedule->state = CONSUMER_TABLE_TAKING_OVER;
+    case SERVICE_DO_TAKE_OVER:
+        schedule->state = SERVICE_TABLE_TAKING_OVER;
         break;
-    case CONSUMER_DO_OPEN:
+    case SERVICE_DO_OPEN:
         /* A crash or a command may have left dates to restate. */
-        *schedule = (consumer_schedule){CONSUMER_TABLE_IDLE, .began_ms = now_ms,
-                                        .checked_ms = now_ms, .review_ms = 1};
+        *schedule = (service_schedule){SERVICE_TABLE_IDLE, .began_ms = now_ms, .checked_ms = now_ms,
+                                       .review_ms = 1};
         break;
-    case CONSUMER_DO_PUBLISH:
-        schedule->state = CONSUMER_TABLE_WORKING;
+    case SERVICE_DO_PUBLISH:
+        schedule->state = SERVICE_TABLE_WORKING;
         schedule->checked_ms = now_ms;
         schedule->review_ms = 0;
         break;
-    case CONSUMER_DO_SAVE:
-        schedule->state = CONSUMER_TABLE_WORKING;
+    case SERVICE_DO_SAVE:
+        schedule->state = SERVICE_TABLE_WORKING;
         break;
     default:
-        if (schedule->state != CONSUMER_TABLE_LOCKED) {
-            schedule->state = CONSUMER_TABLE_CLOSED;
+        if (schedule->state != SERVICE_TABLE_LOCKED) {
+            schedule->state = SERVICE_TABLE_CLOSED;
         }
         schedule->closed_ms = now_ms;
     }
 }
 
-void consumer_schedule_collect(consumer_schedule *schedule, bool rests, int64_t now_ms)
+void service_schedule_collect(service_schedule *schedule, bool rests, int64_t now_ms)
 {
-    BASE_ASSERT(consumer_schedule_is_busy(schedule));
-    schedule->state = schedule->state == CONSUMER_TABLE_TAKING_OVER ? CONSUMER_TABLE_TAKEN_OVER
-                      : schedule->state == CONSUMER_TABLE_FAILING   ? CONSUMER_TABLE_FAILED
-                                                                    : CONSUMER_TABLE_IDLE;
+    BASE_ASSERT(service_schedule_is_busy(schedule));
+    schedule->state = schedule->state == SERVICE_TABLE_TAKING_OVER ? SERVICE_TABLE_TAKEN_OVER
+                      : schedule->state == SERVICE_TABLE_FAILING   ? SERVICE_TABLE_FAILED
+                                                                   : SERVICE_TABLE_IDLE;
     if (rests) {
-        schedule->rested_ms = now_ms + CONSUMER_REST_FACTOR * (now_ms - schedule->began_ms);
+        schedule->not_before_ms = now_ms + SERVICE_REST_FACTOR * (now_ms - schedule->began_ms);
     }
 }
 
-void consumer_schedule_fail(consumer_schedule *schedule)
+void service_schedule_fail(service_schedule *schedule)
 {
     schedule->state =
-        consumer_schedule_is_busy(schedule) ? CONSUMER_TABLE_FAILING : CONSUMER_TABLE_FAILED;
+        service_schedule_is_busy(schedule) ? SERVICE_TABLE_FAILING : SERVICE_TABLE_FAILED;
 }
 
-void consumer_schedule_lock(consumer_schedule *schedule)
+void service_schedule_lock(service_schedule *schedule)
 {
-    BASE_ASSERT(schedule->state == CONSUMER_TABLE_CLOSED ||
-                schedule->state == CONSUMER_TABLE_TAKEN_OVER);
-    schedule->state = CONSUMER_TABLE_LOCKED;
+    BASE_ASSERT(schedule->state == SERVICE_TABLE_CLOSED ||
+                schedule->state == SERVICE_TABLE_TAKEN_OVER);
+    schedule->state = SERVICE_TABLE_LOCKED;
 }
 
-void consumer_schedule_unlock(consumer_schedule *schedule, int64_t now_ms)
+void service_schedule_unlock(service_schedule *schedule, int64_t now_ms)
 {
     /* Offsets that are requested in this same millisecond may open it. */
-    *schedule = (consumer_schedule){CONSUMER_TABLE_CLOSED, .closed_ms = now_ms - 1};
+    *schedule = (service_schedule){SERVICE_TABLE_CLOSED, .closed_ms = now_ms - 1};
 }

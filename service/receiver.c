@@ -2,146 +2,152 @@
 
 #include "table/gap.h"
 
-static void note_progress(consumer_staff *staff, consumer_feed *feed)
+static void note_progress(service_scheduler *scheduler, service_partition_reader *reader)
 {
-    if (consumer_feed_arrived(feed)) {
-        staff->stirred = true;
-        feed->halted = consumer_is_batch(staff);
+    if (service_reader_arrived(reader)) {
+        scheduler->needs_tick = true;
+        reader->halted = service_is_batch(scheduler);
     }
 }
 
-static void halt(consumer_staff *staff, consumer_feed *feed, const char *cause)
+static void halt(service_scheduler *scheduler, service_partition_reader *reader, const char *cause)
 {
-    feed->halted = feed->troubled = staff->stirred = true;
-    feed->troubled_at = feed->partition->place.offset;
-    consumer_outage_note(&staff->outage, cause);
+    reader->halted = reader->troubled = scheduler->needs_tick = true;
+    reader->troubled_at = reader->partition->kafka_offset.offset;
+    service_outage_note(&scheduler->outage, cause);
 }
 
 /* To start a backlog again would throw away what has been fetched, so the probe looks instead. */
-static bool is_on_track(const consumer_staff *staff, const consumer_feed *feed)
+static bool is_on_track(const service_scheduler *scheduler, const service_partition_reader *reader)
 {
-    const consumer_partition *partition = feed->partition;
-    return !consumer_feed_lost_track(feed, staff->polled) ||
-           (feed->backlogged &&
-            consumer_probe_finds(consumer_client_probe(staff->estate.client), partition->topic,
-                                 partition->place.partition, partition->last.offset,
+    const table_partition *partition = reader->partition;
+    return !service_reader_lost_track(reader, scheduler->polled) ||
+           (reader->backlogged &&
+            consumer_probe_finds(consumer_client_probe(scheduler->shared.client), partition->topic,
+                                 partition->kafka_offset.partition, partition->last.offset,
                                  partition->last.timestamp_ms));
 }
 
-/* False if the feed is halted, as it is from now on if it has lost track of its log. */
-static bool follow(consumer_staff *staff, consumer_feed *feed)
+/* False if the partition reader is halted, as it is from now on if it has lost track of its log. */
+static bool follow(service_scheduler *scheduler, service_partition_reader *reader)
 {
-    if (!feed->halted && !is_on_track(staff, feed)) {
-        feed->halted = staff->stirred = true;
+    if (!reader->halted && !is_on_track(scheduler, reader)) {
+        reader->halted = scheduler->needs_tick = true;
     }
-    feed->heard = staff->polled;
-    return !feed->halted;
+    reader->heard = scheduler->polled;
+    return !reader->halted;
 }
 
-/* Halts the feed if that cannot be found out. */
-static bool is_removed(consumer_staff *staff, consumer_feed *feed, int64_t from, int64_t until)
+/* Halts the partition reader if that cannot be found out. */
+static bool is_removed(service_scheduler *scheduler, service_partition_reader *reader, int64_t from,
+                       int64_t until)
 {
     bool removed = false;
     base_error err;
-    if (!consumer_probe_is_removed(consumer_client_probe(staff->estate.client), &feed->holes, from,
-                                   until, &removed, &err)) {
-        halt(staff, feed, err.message);
+    if (!consumer_probe_is_removed(consumer_client_probe(scheduler->shared.client), &reader->holes,
+                                   from, until, &removed, &err)) {
+        halt(scheduler, reader, err.message);
     }
-    return removed && !feed->halted;
+    return removed && !reader->halted;
 }
 
-/* Ends a feed's doubt, one way or the other. */
-static void settle(consumer_staff *staff, consumer_feed *feed, bool is_same_log)
+/* Verifies a partition reader's log, one way or the other. */
+static void settle(service_scheduler *scheduler, service_partition_reader *reader, bool is_same_log)
 {
     if (is_same_log) {
-        consumer_feed_confirm(feed);
-    } else if (!feed->halted) {
-        consumer_gap_remade(&feed->table->intake, feed->partition, feed->begin);
-        feed->halted = staff->stirred = true;
+        service_reader_confirm(reader);
+    } else if (!reader->halted) {
+        table_gap_remade(&reader->table->ingest, reader->partition, reader->begin);
+        reader->halted = scheduler->needs_tick = true;
     }
 }
 
 /* A record from before the next offset must be the one that was read last. */
-static void recognise(consumer_staff *staff, consumer_feed *feed, const consumer_record *record)
+static void recognise(service_scheduler *scheduler, service_partition_reader *reader,
+                      const consumer_record *record)
 {
-    const consumer_landmark *last = &feed->partition->last;
-    settle(staff, feed,
+    const table_last_record *last = &reader->partition->last;
+    settle(scheduler, reader,
            record->offset == last->offset && record->content.timestamp_ms == last->timestamp_ms);
-    if (!feed->halted) {
-        note_progress(staff, feed);
+    if (!reader->halted) {
+        note_progress(scheduler, reader);
     }
 }
 
-/* Moves on to `offset`, before which nothing more is delivered. False if the feed is halted. */
-static bool pass_hole(consumer_staff *staff, consumer_feed *feed, int64_t offset)
+/* Moves on to `offset`, before which nothing more is delivered. False if the partition reader is
+ * halted. */
+static bool pass_hole(service_scheduler *scheduler, service_partition_reader *reader,
+                      int64_t offset)
 {
-    consumer_partition *partition = feed->partition;
-    if (feed->doubtful) {
+    table_partition *partition = reader->partition;
+    if (reader->unverified) {
         /* The last record that was read has not come again. Only compaction excuses that. */
-        settle(staff, feed,
-               !consumer_topic_ids_differ(&partition->topic_id, &feed->topic_id) &&
-                   is_removed(staff, feed, partition->last.offset, partition->last.offset + 1));
+        settle(
+            scheduler, reader,
+            !consumer_topic_ids_differ(&partition->topic_id, &reader->topic_id) &&
+                is_removed(scheduler, reader, partition->last.offset, partition->last.offset + 1));
     }
-    if (feed->halted || offset <= partition->place.offset) {
-        return !feed->halted;
+    if (reader->halted || offset <= partition->kafka_offset.offset) {
+        return !reader->halted;
     }
-    if (is_removed(staff, feed, partition->place.offset, offset)) {
-        consumer_gap_compacted(&feed->table->intake, partition, offset);
-        staff->stirred = true;
+    if (is_removed(scheduler, reader, partition->kafka_offset.offset, offset)) {
+        table_gap_compacted(&reader->table->ingest, partition, offset);
+        scheduler->needs_tick = true;
     }
-    if (!feed->halted) {
-        partition->place.offset = offset;
-        feed->table->intake.changed = true;
+    if (!reader->halted) {
+        partition->kafka_offset.offset = offset;
+        reader->table->ingest.changed = true;
     }
-    return !feed->halted;
+    return !reader->halted;
 }
 
 static void on_record(void *context, void *owner, const consumer_record *record)
 {
-    consumer_staff *staff = context;
-    consumer_feed *feed = owner;
-    int64_t expected = feed->partition->place.offset;
+    service_scheduler *scheduler = context;
+    service_partition_reader *reader = owner;
+    int64_t expected = reader->partition->kafka_offset.offset;
     base_error err;
-    if (!follow(staff, feed)) {
+    if (!follow(scheduler, reader)) {
         return;
     }
     if (record->offset < expected) {
-        recognise(staff, feed, record);
+        recognise(scheduler, reader, record);
         return;
     }
-    if ((record->offset > expected || feed->doubtful) && !pass_hole(staff, feed, record->offset)) {
+    if ((record->offset > expected || reader->unverified) &&
+        !pass_hole(scheduler, reader, record->offset)) {
         return;
     }
-    if (!consumer_intake_take(&feed->table->intake, feed->partition, record, &err)) {
-        halt(staff, feed, err.message);
+    if (!table_ingest_take(&reader->table->ingest, reader->partition, record, &err)) {
+        halt(scheduler, reader, err.message);
         return;
     }
-    note_progress(staff, feed);
-    staff->unweighed = true;
+    note_progress(scheduler, reader);
+    scheduler->needs_budget_check = true;
 }
 
 static void on_reached(void *context, void *owner, int64_t offset)
 {
-    consumer_feed *feed = owner;
-    bool moves = offset > feed->partition->place.offset;
-    if ((moves ? follow(context, feed) : !feed->halted) && pass_hole(context, feed, offset)) {
-        note_progress(context, feed);
+    service_partition_reader *reader = owner;
+    bool moves = offset > reader->partition->kafka_offset.offset;
+    if ((moves ? follow(context, reader) : !reader->halted) && pass_hole(context, reader, offset)) {
+        note_progress(context, reader);
     }
 }
 
 static void on_broken(void *context, void *owner, rd_kafka_resp_err_t code, const char *cause)
 {
     (void)code;
-    consumer_feed *feed = owner;
-    char *text = base_format("cannot read %s partition %d: %s", feed->partition->topic,
-                             feed->partition->place.partition, cause);
-    if (!feed->halted) {
-        halt(context, feed, text);
+    service_partition_reader *reader = owner;
+    char *text = base_format("cannot read %s partition %d: %s", reader->partition->topic,
+                             reader->partition->kafka_offset.partition, cause);
+    if (!reader->halted) {
+        halt(context, reader, text);
     }
     free(text);
 }
 
-consumer_receiver consumer_receiver_of(consumer_staff *staff)
+consumer_receiver service_receiver_of(service_scheduler *scheduler)
 {
-    return (consumer_receiver){on_record, on_reached, on_broken, staff};
+    return (consumer_receiver){on_record, on_reached, on_broken, scheduler};
 }

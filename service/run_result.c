@@ -2,26 +2,26 @@
 
 #include "base/log.h"
 
-bool consumer_all_at_rest(const consumer_stewards *stewards)
+bool service_all_idle(const service_table_tasks *tasks)
 {
-    BASE_EACH (steward, stewards) {
-        if (!(*steward)->at_rest) {
+    BASE_EACH (task, tasks) {
+        if (!(*task)->idle) {
             return false;
         }
     }
     return true;
 }
 
-bool consumer_check_patience(const consumer_stewards *stewards, const consumer_outage *outage,
-                             base_error *err)
+bool service_check_timeout(const service_table_tasks *tasks, const service_outage *outage,
+                           base_error *err)
 {
-    int64_t limit_ms = base_steady_ms() - outage->options->timeout_ms;
+    int64_t limit_ms = base_monotonic_ms() - outage->options->timeout_ms;
     double seconds = (double)outage->options->timeout_ms / 1000;
-    BASE_EACH (steward, stewards) {
-        const consumer_hook *hook = &(*steward)->hook;
+    BASE_EACH (task, tasks) {
+        const table_hook *hook = &(*task)->hook;
         if (hook->error && !hook->process && hook->failing_since_ms < limit_ms) {
             return BASE_FAIL(err, BASE_FAILED, "%s: %s; gave up after %g s (source.timeout)",
-                             (*steward)->name, hook->error, seconds);
+                             (*task)->name, hook->error, seconds);
         }
     }
     return !outage->cause || outage->since_ms > limit_ms ||
@@ -29,21 +29,21 @@ bool consumer_check_patience(const consumer_stewards *stewards, const consumer_o
                      outage->cause, seconds);
 }
 
-bool consumer_verdict(const consumer_stewards *stewards, base_date until, base_error *err)
+bool service_run_result(const service_table_tasks *tasks, base_date until, base_error *err)
 {
     size_t held = 0, waiting = 0;
-    BASE_EACH (each, stewards) {
-        const consumer_steward *steward = *each;
-        const state_hold *hold = &steward->hold;
+    BASE_EACH (each, tasks) {
+        const service_table_task *task = *each;
+        const state_hold *hold = &task->hold;
         if (hold->code) {
             held += hold->date <= until;
-            base_log(BASE_LOG_WARNING, "%s is held (%s): %s", steward->name,
+            base_log(BASE_LOG_WARNING, "%s is held (%s): %s", task->name,
                      state_hold_names[hold->code], hold->message);
         }
-        if (steward->next <= until && !(hold->code && hold->date <= until)) {
+        if (task->next <= until && !(hold->code && hold->date <= until)) {
             waiting++;
-            base_log(BASE_LOG_WARNING, "%s: %s waits for %s", steward->name,
-                     base_date_format(steward->next).text, steward->closing.obstacle);
+            base_log(BASE_LOG_WARNING, "%s: %s waits for %s", task->name,
+                     base_date_format(task->next).text, task->close_decision.obstacle);
         }
     }
     if (held) {
@@ -55,14 +55,14 @@ bool consumer_verdict(const consumer_stewards *stewards, base_date until, base_e
                                      waiting, base_date_format(until).text);
 }
 
-void consumer_warn_of_silence(const consumer_stewards *stewards)
+void service_warn_of_silence(const service_table_tasks *tasks)
 {
-    if (stewards->count == 0) {
+    if (tasks->count == 0) {
         base_log(BASE_LOG_WARNING, "no topic matches source.topics yet");
     }
-    BASE_EACH (steward, stewards) {
-        if (consumer_steward_is_open(*steward) && (*steward)->feeds.count == 0) {
-            base_log(BASE_LOG_WARNING, "%s: Kafka has none of its topics yet", (*steward)->name);
+    BASE_EACH (task, tasks) {
+        if (service_task_is_open(*task) && (*task)->readers.count == 0) {
+            base_log(BASE_LOG_WARNING, "%s: Kafka has none of its topics yet", (*task)->name);
         }
     }
 }

@@ -5,17 +5,17 @@
 #include "service/outage.h"
 #include "service/table_task.h"
 
-bool consumer_all_at_rest(const consumer_stewards *stewards);
+bool service_all_idle(const service_table_tasks *tasks);
 
 /* Fails once an outage, or a hook's failing, has lasted for source.timeout. */
-BASE_MUST_USE bool consumer_check_patience(const consumer_stewards *stewards,
-                                           const consumer_outage *outage, base_error *err);
+BASE_MUST_USE bool service_check_timeout(const service_table_tasks *tasks,
+                                         const service_outage *outage, base_error *err);
 
 /* Logs each table that fell short, and fails with BASE_HELD or BASE_NOT_YET if any did. */
-BASE_MUST_USE bool consumer_verdict(const consumer_stewards *stewards, base_date until,
-                                    base_error *err);
+BASE_MUST_USE bool service_run_result(const service_table_tasks *tasks, base_date until,
+                                      base_error *err);
 
 /* A mistyped topic looks just like one that does not exist yet, so say which tables have none. */
-void consumer_warn_of_silence(const consumer_stewards *stewards);
+void service_warn_of_silence(const service_table_tasks *tasks);
 
 #endif

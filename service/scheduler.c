@@ -6,167 +6,169 @@
 #include "table/lock.h"
 #include "table/report.h"
 
-void consumer_staff_fail(consumer_staff *staff, const base_error *err)
+void service_scheduler_fail(service_scheduler *scheduler, const base_error *err)
 {
-    staff->failure = staff->failed ? staff->failure : *err;
-    staff->failed = true;
+    scheduler->failure = scheduler->failed ? scheduler->failure : *err;
+    scheduler->failed = true;
 }
 
 /* The endless service opens the table again later, and goes on with the others meanwhile. */
-static void give_up(consumer_staff *staff, consumer_steward *steward, base_error *err)
+static void give_up(service_scheduler *scheduler, service_table_task *task, base_error *err)
 {
     /* That is no fault of the table's, and no other table could be published either. */
-    if (sink_is_in_use(err)) {
-        consumer_steward_drop(steward);
-        consumer_staff_fail(staff, err);
+    if (storage_is_in_use(err)) {
+        service_task_drop(task);
+        service_scheduler_fail(scheduler, err);
         return;
     }
-    consumer_steward_fail(steward, err->message);
-    base_error_prefix(err, "%s", steward->name);
-    if (consumer_is_batch(staff)) {
-        consumer_staff_fail(staff, err);
+    service_task_fail(task, err->message);
+    base_error_prefix(err, "%s", task->name);
+    if (service_is_batch(scheduler)) {
+        service_scheduler_fail(scheduler, err);
     } else {
         base_log(BASE_LOG_ERROR, "%s; it will be tried again", err->message);
     }
 }
 
-static consumer_steward *find_steward(const consumer_staff *staff, const char *table)
+static service_table_task *find_task(const service_scheduler *scheduler, const char *table)
 {
-    BASE_EACH (steward, &staff->stewards) {
-        if (strcmp((*steward)->name, table) == 0) {
-            return *steward;
+    BASE_EACH (task, &scheduler->tasks) {
+        if (strcmp((*task)->name, table) == 0) {
+            return *task;
         }
     }
     return NULL;
 }
 
-consumer_steward *consumer_staff_call(consumer_staff *staff, const char *table, int64_t survey_ms)
+service_table_task *service_scheduler_task(service_scheduler *scheduler, const char *table,
+                                           int64_t listing_ms)
 {
-    consumer_steward *steward = find_steward(staff, table);
-    if (!steward) {
-        steward = *BASE_PUSH(&staff->stewards, consumer_steward_new(&staff->estate, table));
+    service_table_task *task = find_task(scheduler, table);
+    if (!task) {
+        task = *BASE_PUSH(&scheduler->tasks, service_task_new(&scheduler->shared, table));
     }
     base_error err;
-    if (!consumer_steward_offer(steward, survey_ms, &err)) {
-        give_up(staff, steward, &err);
+    if (!service_task_offer(task, listing_ms, &err)) {
+        give_up(scheduler, task, &err);
     }
-    return steward;
+    return task;
 }
 
-/* False if no job had ended. A failed one is dealt with when its table is next tended. */
-static bool collect_job(consumer_staff *staff, bool wait)
+/* False if no job had ended. A failed one is dealt with when its table is next ticked. */
+static bool collect_job(service_scheduler *scheduler, bool wait)
 {
-    base_task *task = base_pool_collect(staff->estate.workers, wait);
-    if (task) {
-        consumer_steward *steward = task->context;
-        staff->wants_survey |= steward->schedule.state == CONSUMER_TABLE_TAKING_OVER;
-        consumer_steward_collect(steward);
-        staff->stirred = staff->unweighed = true;
+    base_task *finished = base_pool_collect(scheduler->shared.workers, wait);
+    if (finished) {
+        service_table_task *task = finished->context;
+        scheduler->wants_listing |= task->schedule.state == SERVICE_TABLE_TAKING_OVER;
+        service_task_collect(task);
+        scheduler->needs_tick = scheduler->needs_budget_check = true;
     }
-    return task != NULL;
+    return finished != NULL;
 }
 
-bool consumer_staff_keep_to_budget(consumer_staff *staff)
+bool service_scheduler_keep_to_budget(service_scheduler *scheduler)
 {
-    while (collect_job(staff, false)) {
+    while (collect_job(scheduler, false)) {
     }
-    if (staff->unweighed) {
-        staff->paused = !consumer_budget_relieve(&staff->stewards, staff->estate.site.options);
+    if (scheduler->needs_budget_check) {
+        scheduler->paused =
+            !service_budget_enforce(&scheduler->tasks, scheduler->shared.runtime.options);
     }
-    staff->unweighed = false;
-    return !staff->paused;
+    scheduler->needs_budget_check = false;
+    return !scheduler->paused;
 }
 
-static void start_backlogs(consumer_staff *staff)
+static void start_backlogs(service_scheduler *scheduler)
 {
-    consumer_leaders busy = {0};
-    BASE_EACH (steward, &staff->stewards) {
-        consumer_feeds_note_turns(&(*steward)->feeds, &busy);
+    service_leaders busy = {0};
+    BASE_EACH (task, &scheduler->tasks) {
+        service_readers_note_turns(&(*task)->readers, &busy);
     }
-    BASE_EACH (steward, &staff->stewards) {
+    BASE_EACH (task, &scheduler->tasks) {
         base_error err;
-        if (!consumer_feeds_take_turns(&(*steward)->feeds, staff->estate.client, &busy, &err)) {
-            consumer_steward_abandon(*steward, &err);
+        if (!service_readers_take_turns(&(*task)->readers, scheduler->shared.client, &busy, &err)) {
+            service_task_abandon(*task, &err);
         }
     }
     free(busy.items);
 }
 
 /* Ends the table's job early, saves what has been read, and closes it. */
-static void put_away(consumer_staff *staff, consumer_steward *steward)
+static void put_away(service_scheduler *scheduler, service_table_task *task)
 {
     base_error err;
-    while (consumer_schedule_is_busy(&steward->schedule)) {
-        atomic_store(&steward->table.cancelled, true);
-        collect_job(staff, true);
+    while (service_schedule_is_busy(&task->schedule)) {
+        atomic_store(&task->table.cancelled, true);
+        collect_job(scheduler, true);
     }
-    if (consumer_steward_is_open(steward) && !consumer_steward_save(steward, &err)) {
-        give_up(staff, steward, &err);
+    if (service_task_is_open(task) && !service_task_save(task, &err)) {
+        give_up(scheduler, task, &err);
     }
-    consumer_steward_drop(steward);
+    service_task_drop(task);
 }
 
-bool consumer_staff_tend(consumer_staff *staff)
+bool service_scheduler_tick(service_scheduler *scheduler)
 {
     bool troubled = false;
     const char *store_trouble = NULL;
-    BASE_EACH (steward, &staff->stewards) {
+    BASE_EACH (task, &scheduler->tasks) {
         base_error err;
-        if (!consumer_steward_tend(*steward, &err)) {
-            give_up(staff, *steward, &err);
+        if (!service_task_tick(*task, &err)) {
+            give_up(scheduler, *task, &err);
         }
-        troubled |= consumer_feeds_troubled(&(*steward)->feeds);
-        store_trouble = store_trouble ? store_trouble : (*steward)->store_trouble;
+        troubled |= service_readers_troubled(&(*task)->readers);
+        store_trouble = store_trouble ? store_trouble : (*task)->store_trouble;
     }
     if (store_trouble) {
-        consumer_outage_note(&staff->outage, store_trouble);
+        service_outage_note(&scheduler->outage, store_trouble);
     }
-    start_backlogs(staff);
+    start_backlogs(scheduler);
     return troubled || store_trouble;
 }
 
-void consumer_staff_lend(consumer_staff *staff, const char *table)
+void service_scheduler_release(service_scheduler *scheduler, const char *table)
 {
-    consumer_steward *steward = find_steward(staff, table);
-    if (steward && steward->schedule.state != CONSUMER_TABLE_LOCKED) {
-        put_away(staff, steward);
-        consumer_steward_lock(steward);
+    service_table_task *task = find_task(scheduler, table);
+    if (task && task->schedule.state != SERVICE_TABLE_LOCKED) {
+        put_away(scheduler, task);
+        service_task_lock(task);
     }
 }
 
-bool consumer_staff_take_back(consumer_staff *staff)
+bool service_scheduler_reclaim(service_scheduler *scheduler)
 {
     bool any = false;
-    BASE_EACH (each, &staff->stewards) {
-        consumer_steward *steward = *each;
-        if (steward->schedule.state == CONSUMER_TABLE_LOCKED &&
-            !consumer_is_on_loan(staff->estate.site.options, steward->name)) {
+    BASE_EACH (each, &scheduler->tasks) {
+        service_table_task *task = *each;
+        if (task->schedule.state == SERVICE_TABLE_LOCKED &&
+            !table_is_locked(scheduler->shared.runtime.options, task->name)) {
             /* The command may have mended whatever failed, schemas included. */
-            consumer_schedule_unlock(&steward->schedule, base_steady_ms());
-            steward->retry = (base_backoff){0};
-            schema_registry_forget(staff->estate.site.registry);
+            service_schedule_unlock(&task->schedule, base_monotonic_ms());
+            task->retry = (base_backoff){0};
+            schema_registry_forget(scheduler->shared.runtime.registry);
             any = true;
         }
     }
     return any;
 }
 
-void consumer_staff_stand_down(consumer_staff *staff)
+void service_scheduler_close_all(service_scheduler *scheduler)
 {
-    BASE_EACH (steward, &staff->stewards) {
-        if ((*steward)->schedule.state == CONSUMER_TABLE_TAKING_OVER) {
-            atomic_store(&(*steward)->table.cancelled, true);
+    BASE_EACH (task, &scheduler->tasks) {
+        if ((*task)->schedule.state == SERVICE_TABLE_TAKING_OVER) {
+            atomic_store(&(*task)->table.cancelled, true);
         }
     }
-    BASE_EACH (steward, &staff->stewards) {
-        put_away(staff, *steward);
+    BASE_EACH (task, &scheduler->tasks) {
+        put_away(scheduler, *task);
     }
 }
 
-void consumer_staff_dismiss(consumer_staff *staff)
+void service_scheduler_free(service_scheduler *scheduler)
 {
-    BASE_EACH (steward, &staff->stewards) {
-        consumer_steward_free(*steward);
+    BASE_EACH (task, &scheduler->tasks) {
+        service_task_free(*task);
     }
-    free(staff->stewards.items);
+    free(scheduler->tasks.items);
 }

@@ -11,85 +11,85 @@
 enum {
     POLL_MS = 100,
     BUSY_POLL_MS = 10,    /* beside hooks, or while DDL is read */
-    TEND_EVERY_MS = 1000, /* when nothing happens */
-    TEND_MS_PER_TABLE = 10,
+    TICK_EVERY_MS = 1000, /* when nothing happens */
+    TICK_MS_PER_TABLE = 10,
 };
 
-struct consumer_service {
-    consumer_staff staff;
-    consumer_crew *crew;
-    consumer_scout scout;
-    consumer_sentry sentry;
-    consumer_envoy envoy;
-    consumer_lag lag;
-    int64_t tend_due_ms;
+struct service_loop {
+    service_scheduler scheduler;
+    service_decode_pool *decode_pool;
+    service_metadata_poller poller;
+    service_store_monitor monitor;
+    service_cluster_agent agent;
+    service_lag lag;
+    int64_t tick_due_ms;
     bool finished;
 };
 
-static void tend_tables(consumer_service *service)
+static void tick_tables(service_loop *service)
 {
-    consumer_staff *staff = &service->staff;
-    int64_t now_ms = base_steady_ms();
-    consumer_clock *clock = &staff->estate.site.clock;
-    if (!staff->stirred && !clock->has_news && !staff->estate.hooks_running &&
-        now_ms < service->tend_due_ms) {
+    service_scheduler *scheduler = &service->scheduler;
+    int64_t now_ms = base_monotonic_ms();
+    table_watermarks *watermarks = &scheduler->shared.runtime.watermarks;
+    if (!scheduler->needs_tick && !watermarks->has_news && !scheduler->shared.hooks_running &&
+        now_ms < service->tick_due_ms) {
         return;
     }
-    staff->stirred = clock->has_news = false;
-    service->tend_due_ms =
-        now_ms + TEND_EVERY_MS + TEND_MS_PER_TABLE * (int64_t)staff->stewards.count;
-    bool troubled = consumer_staff_tend(staff);
-    consumer_outage_update(&staff->outage, troubled || service->envoy.troubled ||
-                                               service->scout.ddl.troubled ||
-                                               !service->scout.answered);
-    consumer_lag_tell(&service->lag, &staff->stewards);
-    if (consumer_is_batch(staff)) {
+    scheduler->needs_tick = watermarks->has_news = false;
+    service->tick_due_ms =
+        now_ms + TICK_EVERY_MS + TICK_MS_PER_TABLE * (int64_t)scheduler->tasks.count;
+    bool troubled = service_scheduler_tick(scheduler);
+    service_outage_update(&scheduler->outage, troubled || service->agent.troubled ||
+                                                  service->poller.ddl.troubled ||
+                                                  !service->poller.answered);
+    service_lag_report(&service->lag, &scheduler->tasks);
+    if (service_is_batch(scheduler)) {
         base_error err;
-        if (!consumer_check_patience(&staff->stewards, &staff->outage, &err)) {
-            consumer_staff_fail(staff, &err);
+        if (!service_check_timeout(&scheduler->tasks, &scheduler->outage, &err)) {
+            service_scheduler_fail(scheduler, &err);
         }
-        service->finished = service->scout.surveyed && consumer_all_at_rest(&staff->stewards);
+        service->finished = service->poller.has_listing && service_all_idle(&scheduler->tasks);
     }
 }
 
-static void take_turn(consumer_service *service)
+static void take_turn(service_loop *service)
 {
-    consumer_staff *staff = &service->staff;
-    staff->wants_survey |= consumer_staff_take_back(staff);
-    if (service->scout.surveyed && consumer_envoy_tend(&service->envoy, staff)) {
-        staff->stirred = staff->wants_survey = true;
+    service_scheduler *scheduler = &service->scheduler;
+    scheduler->wants_listing |= service_scheduler_reclaim(scheduler);
+    if (service->poller.has_listing && service_agent_tick(&service->agent, scheduler)) {
+        scheduler->needs_tick = scheduler->wants_listing = true;
     }
-    consumer_scout_tend(&service->scout, staff);
-    consumer_sentry_tend(&service->sentry);
-    bool has_room = consumer_staff_keep_to_budget(staff);
-    tend_tables(service);
-    bool reads_ddl = consumer_ddl_reader_tend(&service->scout.ddl, staff);
+    service_poller_tick(&service->poller, scheduler);
+    service_monitor_tick(&service->monitor);
+    bool has_room = service_scheduler_keep_to_budget(scheduler);
+    tick_tables(service);
+    bool reads_ddl = service_ddl_reader_tick(&service->poller.ddl, scheduler);
     if (service->finished) {
         return;
     }
-    int poll_ms = staff->stirred                             ? 0
-                  : staff->estate.hooks_running || reads_ddl ? BUSY_POLL_MS
-                                                             : POLL_MS;
+    int poll_ms = scheduler->needs_tick                          ? 0
+                  : scheduler->shared.hooks_running || reads_ddl ? BUSY_POLL_MS
+                                                                 : POLL_MS;
     int wait_ms =
-        (int)BASE_MAX(BASE_MIN(poll_ms, consumer_scout_rest_ms(&service->scout, staff)), 0);
+        (int)BASE_MAX(BASE_MIN(poll_ms, service_poller_rest_ms(&service->poller, scheduler)), 0);
     if (has_room) {
-        consumer_crew_poll(service->crew, wait_ms);
+        service_decode_pool_poll(service->decode_pool, wait_ms);
     } else {
-        consumer_client_pause(staff->estate.client, wait_ms);
+        consumer_client_pause(scheduler->shared.client, wait_ms);
     }
 }
 
-void consumer_service_lend(consumer_service *service, const char *table)
+void service_release(service_loop *service, const char *table)
 {
-    consumer_staff_lend(&service->staff, table);
+    service_scheduler_release(&service->scheduler, table);
 }
 
-json_t *consumer_service_overview(const consumer_service *service)
+json_t *service_overview(const service_loop *service)
 {
-    json_t *overview = json_pack("{sb so s[]}", "surveyed", service->scout.surveyed, "outage",
-                                 base_json_of_text(service->staff.outage.cause), "tables");
-    BASE_EACH (steward, &service->staff.stewards) {
-        json_t *table = consumer_overview_of(*steward);
+    json_t *overview = json_pack("{sb so s[]}", "surveyed", service->poller.has_listing, "outage",
+                                 base_json_of_text(service->scheduler.outage.cause), "tables");
+    BASE_EACH (task, &service->scheduler.tasks) {
+        json_t *table = service_overview_of(*task);
         if (table) {
             base_json_append(overview, "tables", table);
         }
@@ -98,73 +98,75 @@ json_t *consumer_service_overview(const consumer_service *service)
 }
 
 /* Folding a large table takes about this much, whatever its size. */
-static size_t count_workers(const consumer_options *options)
+static size_t count_workers(const config_options *options)
 {
     const size_t fold_bytes = 96 * BASE_MIB;
     return BASE_MIN(options->threads, BASE_MAX(options->memory_bytes * 3 / 4 / fold_bytes, 1));
 }
 
-static bool start(consumer_service *service, const consumer_options *options, base_error *err)
+static bool start(service_loop *service, const config_options *options, base_error *err)
 {
-    consumer_estate *estate = &service->staff.estate;
-    consumer_site_init(&estate->site, options, false);
-    if (!consumer_is_batch(&service->staff)) {
-        schema_registry_never_wait(estate->site.registry);
+    service_context *shared = &service->scheduler.shared;
+    table_runtime_init(&shared->runtime, options, false);
+    if (!service_is_batch(&service->scheduler)) {
+        schema_registry_never_wait(shared->runtime.registry);
     }
-    consumer_outage_init(&service->staff.outage, options);
-    estate->site.clock.is_live = !consumer_is_batch(&service->staff);
-    estate->site.bears_outages = !consumer_is_batch(&service->staff);
-    if ((estate->site.bears_outages && !consumer_sentry_start(&service->sentry, err)) ||
-        !consumer_routes_new(options, &estate->routes, err) ||
-        !consumer_client_open(options, consumer_is_batch(&service->staff), &estate->client, err) ||
-        !consumer_lag_open(&service->lag, options, err) ||
-        (options->cluster && !consumer_envoy_start(&service->envoy, estate, err))) {
+    service_outage_init(&service->scheduler.outage, options);
+    shared->runtime.watermarks.is_live = !service_is_batch(&service->scheduler);
+    shared->runtime.tolerates_outages = !service_is_batch(&service->scheduler);
+    if ((shared->runtime.tolerates_outages && !service_monitor_start(&service->monitor, err)) ||
+        !config_routes_new(options, &shared->routes, err) ||
+        !consumer_client_open(options, service_is_batch(&service->scheduler), &shared->client,
+                              err) ||
+        !service_lag_open(&service->lag, options, err) ||
+        (options->cluster && !service_agent_start(&service->agent, shared, err))) {
         return false;
     }
-    estate->workers = base_pool_new(count_workers(options), consumer_client_wake, estate->client);
-    service->crew = consumer_crew_new(&service->staff);
-    return consumer_scout_start(&service->scout, estate, err);
+    shared->workers = base_pool_new(count_workers(options), consumer_client_wake, shared->client);
+    service->decode_pool = service_decode_pool_new(&service->scheduler);
+    return service_poller_start(&service->poller, shared, err);
 }
 
-static void finish(consumer_service *service)
+static void finish(service_loop *service)
 {
-    consumer_staff *staff = &service->staff;
-    consumer_estate *estate = &staff->estate;
-    if (service->scout.answered && !staff->failed) {
-        consumer_lag_tell_last(&service->lag, &staff->stewards);
+    service_scheduler *scheduler = &service->scheduler;
+    service_context *shared = &scheduler->shared;
+    if (service->poller.answered && !scheduler->failed) {
+        service_lag_report_last(&service->lag, &scheduler->tasks);
     }
-    consumer_staff_stand_down(staff);
-    consumer_envoy_stop(&service->envoy, staff);
-    consumer_staff_dismiss(staff);
-    consumer_scout_stop(&service->scout);
-    consumer_sentry_stop(&service->sentry);
-    base_pool_free(estate->workers);
-    consumer_crew_free(service->crew);
-    consumer_client_close(estate->client);
-    consumer_lag_close(&service->lag);
-    consumer_routes_free(estate->routes);
-    consumer_site_free(&estate->site);
-    consumer_outage_free(&staff->outage);
+    service_scheduler_close_all(scheduler);
+    service_agent_stop(&service->agent, scheduler);
+    service_scheduler_free(scheduler);
+    service_poller_stop(&service->poller);
+    service_monitor_stop(&service->monitor);
+    base_pool_free(shared->workers);
+    service_decode_pool_free(service->decode_pool);
+    consumer_client_close(shared->client);
+    service_lag_close(&service->lag);
+    config_routes_free(shared->routes);
+    table_runtime_free(&shared->runtime);
+    service_outage_free(&scheduler->outage);
 }
 
-bool consumer_service_run(const consumer_options *options, const consumer_errand *errand,
-                          base_error *err)
+bool service_run(const config_options *options, const service_run_options *run_options,
+                 base_error *err)
 {
-    consumer_service service = {
-        .staff.estate = {.until = errand->until, .assume_complete = errand->assume_complete}};
-    const consumer_staff *staff = &service.staff;
+    service_loop service = {.scheduler.shared = {.until = run_options->until,
+                                                 .assume_complete = run_options->assume_complete}};
+    const service_scheduler *scheduler = &service.scheduler;
     bool ok = start(&service, options, err);
-    while (ok && !staff->failed && !service.finished && errand->go_on(errand->context, &service)) {
+    while (ok && !scheduler->failed && !service.finished &&
+           run_options->keep_running(run_options->context, &service)) {
         take_turn(&service);
     }
-    if (ok && !staff->failed && consumer_is_batch(staff)) {
-        ok = service.finished ? consumer_verdict(&staff->stewards, errand->until, err)
+    if (ok && !scheduler->failed && service_is_batch(scheduler)) {
+        ok = service.finished ? service_run_result(&scheduler->tasks, run_options->until, err)
                               : BASE_FAIL(err, BASE_NOT_YET, "stopped before %s was published",
-                                          base_date_format(errand->until).text);
+                                          base_date_format(run_options->until).text);
     }
     finish(&service);
-    if (staff->failed) {
-        *err = staff->failure;
+    if (scheduler->failed) {
+        *err = scheduler->failure;
     }
-    return ok && !staff->failed;
+    return ok && !scheduler->failed;
 }

@@ -4,34 +4,34 @@
 #include "storage/storage.h"
 
 enum {
-    PROBE_EVERY_MS = 1000
+    PING_EVERY_MS = 1000
 };
 
 /* The store keeps a failure, for whoever calls it next. */
-static bool probe(void *context, base_error *err)
+static bool ping(void *context, base_error *err)
 {
     (void)context;
-    return sink_store_probe(err);
+    return storage_ping(err);
 }
 
-bool consumer_sentry_start(consumer_sentry *sentry, base_error *err)
+bool service_monitor_start(service_store_monitor *monitor, base_error *err)
 {
-    *sentry = (consumer_sentry){true, {.keeps_priority = true}};
-    return sink_store_probe(err) || err->kind != BASE_USAGE;
+    *monitor = (service_store_monitor){true, {.keeps_priority = true}};
+    return storage_ping(err) || err->kind != BASE_USAGE;
 }
 
-void consumer_sentry_tend(consumer_sentry *sentry)
+void service_monitor_tick(service_store_monitor *monitor)
 {
-    if (base_aide_poll(&sentry->aide)) {
-        sentry->due_ms = base_steady_ms() + PROBE_EVERY_MS;
+    if (base_async_poll(&monitor->async)) {
+        monitor->due_ms = base_monotonic_ms() + PING_EVERY_MS;
     }
-    if (sentry->started && !sentry->aide.busy && base_steady_ms() >= sentry->due_ms &&
-        sink_store_is_down()) {
-        base_aide_start(&sentry->aide, probe, NULL);
+    if (monitor->started && !monitor->async.busy && base_monotonic_ms() >= monitor->due_ms &&
+        storage_is_down()) {
+        base_async_start(&monitor->async, ping, NULL);
     }
 }
 
-void consumer_sentry_stop(consumer_sentry *sentry)
+void service_monitor_stop(service_store_monitor *monitor)
 {
-    base_aide_free(&sentry->aide);
+    base_async_free(&monitor->async);
 }

@@ -10,14 +10,14 @@
 /* Does nothing while it is zeroed. */
 typedef struct {
     bool started;
-    base_aide aide;
-    int64_t due_ms; /* on the steady clock */
-} consumer_sentry;
+    base_async_task async;
+    int64_t due_ms; /* on the monotonic clock */
+} service_store_monitor;
 
-/* Fails only on bad settings. The sentry must not move afterwards. */
-BASE_MUST_USE bool consumer_sentry_start(consumer_sentry *sentry, base_error *err);
-void consumer_sentry_tend(consumer_sentry *sentry);
-/* Waits for its probe. */
-void consumer_sentry_stop(consumer_sentry *sentry);
+/* Fails only on bad settings. The store monitor must not move afterwards. */
+BASE_MUST_USE bool service_monitor_start(service_store_monitor *monitor, base_error *err);
+void service_monitor_tick(service_store_monitor *monitor);
+/* Waits for its ping. */
+void service_monitor_stop(service_store_monitor *monitor);
 
 #endif

@@ -11,28 +11,28 @@
 #include "storage/claim.h"
 #include "table/hook.h"
 
-/* What all the stewards of a service use. */
+/* What all the table tasks of a service use. */
 typedef struct {
-    consumer_site site;
-    consumer_routes *routes;
+    table_runtime runtime;
+    config_routes *routes;
     consumer_client *client;
     base_pool *workers;
-    const consumer_member *member; /* NULL for a single instance */
+    const service_member *member; /* NULL for a single instance */
     size_t hooks_running;
     base_date until; /* the last date to publish; BASE_DATE_NEVER for the endless service */
     bool assume_complete;
-} consumer_estate;
+} service_context;
 
 typedef struct {
-    consumer_estate *estate;
+    service_context *shared;
     char *name;
-    consumer_schedule schedule;
-    consumer_table table;
-    consumer_feeds feeds;
-    consumer_hook hook;
+    service_schedule schedule;
+    table_handle table;
+    service_partition_readers readers;
+    table_hook hook;
     base_task task;
-    consumer_job_request request;
-    consumer_job_result result;
+    table_job_request request;
+    table_job_result result;
     size_t job_bytes; /* of the batch that a worker has */
 
     base_error failure; /* while it is failing or has failed */
@@ -42,58 +42,58 @@ typedef struct {
     char *store_trouble; /* why publication is put off, or NULL */
     base_backoff store_retry;
 
-    sink_claim claim;
+    storage_claim claim;
     struct {
         bool ok;
-        sink_claim claim;
+        storage_claim claim;
         base_error err;
     } takeover; /* a worker's result */
 
-    /* As of the last time it was tended. */
+    /* As of the last time it was ticked. */
     state_hold hold;
-    consumer_closing closing;
+    service_close_decision close_decision;
     base_date next;
-    bool at_rest;   /* it can do no more with what has been read */
-    json_t *report; /* NULL from when it is opened until it is tended */
-} consumer_steward;
+    bool idle;      /* it can do no more with what has been read */
+    json_t *report; /* NULL from when it is opened until it is ticked */
+} service_table_task;
 
-typedef BASE_ARRAY(consumer_steward *) consumer_stewards;
+typedef BASE_ARRAY(service_table_task *) service_table_tasks;
 
 /* Copies the name. */
-consumer_steward *consumer_steward_new(consumer_estate *estate, const char *name);
+service_table_task *service_task_new(service_context *shared, const char *name);
 /* Its job must have been collected. */
-void consumer_steward_free(consumer_steward *steward);
+void service_task_free(service_table_task *task);
 
 /* Whether the table is this instance's to look after. */
-bool consumer_steward_is_owner(const consumer_steward *steward);
+bool service_task_is_owner(const service_table_task *task);
 
-static inline bool consumer_steward_is_open(const consumer_steward *steward)
+static inline bool service_task_is_open(const service_table_task *task)
 {
-    return steward->table.site != NULL;
+    return task->table.runtime != NULL;
 }
 
 /* Opens a closed table, or has it taken over, if end offsets that were requested at this time on
- * the steady clock allow it. After a failure of any of these three, call consumer_steward_fail. */
-BASE_MUST_USE bool consumer_steward_offer(consumer_steward *steward, int64_t offsets_ms,
-                                          base_error *err);
+ * the monotonic clock allow it. After a failure of any of these three, call service_task_fail. */
+BASE_MUST_USE bool service_task_offer(service_table_task *task, int64_t offsets_ms,
+                                      base_error *err);
 /* Brings the report up to date, and does what is due. */
-BASE_MUST_USE bool consumer_steward_tend(consumer_steward *steward, base_error *err);
+BASE_MUST_USE bool service_task_tick(service_table_task *task, base_error *err);
 /* On this thread. The table must be open and not busy. */
-BASE_MUST_USE bool consumer_steward_save(consumer_steward *steward, base_error *err);
+BASE_MUST_USE bool service_task_save(service_table_task *task, base_error *err);
 
 /* Call when its task has been collected. */
-void consumer_steward_collect(consumer_steward *steward);
-/* Stops taking records. The failure is returned when the table is next tended without a job. */
-void consumer_steward_abandon(consumer_steward *steward, const base_error *err);
+void service_task_collect(service_table_task *task);
+/* Stops taking records. The failure is returned when the table is next ticked without a job. */
+void service_task_abandon(service_table_task *task, const base_error *err);
 
 /* Has a worker save the batch. The table must be idle. */
-void consumer_steward_spill(consumer_steward *steward);
+void service_task_spill(service_table_task *task);
 
 /* Closes the table without saving. */
-void consumer_steward_drop(consumer_steward *steward);
+void service_task_drop(service_table_task *task);
 /* Drops the table, reports why, and puts off its opening. */
-void consumer_steward_fail(consumer_steward *steward, const char *error);
+void service_task_fail(service_table_task *task, const char *error);
 /* Leaves the closed table to a command. */
-void consumer_steward_lock(consumer_steward *steward);
+void service_task_lock(service_table_task *task);
 
 #endif

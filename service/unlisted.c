@@ -4,10 +4,10 @@
 #include "table/gap.h"
 #include "table/lock.h"
 
-static bool has_steward(const consumer_staff *staff, const char *table)
+static bool has_task(const service_scheduler *scheduler, const char *table)
 {
-    BASE_EACH (steward, &staff->stewards) {
-        if (strcmp((*steward)->name, table) == 0) {
+    BASE_EACH (task, &scheduler->tasks) {
+        if (strcmp((*task)->name, table) == 0) {
             return true;
         }
     }
@@ -15,39 +15,40 @@ static bool has_steward(const consumer_staff *staff, const char *table)
 }
 
 /* A state that cannot be read does not tell, and is left to `zipchain verify`. */
-static bool has_unlisted_topic(const consumer_estate *estate, const consumer_survey *survey,
-                               const char *table)
+static bool has_unlisted_topic(const service_context *shared,
+                               const consumer_offset_listing *listing, const char *table)
 {
-    char *folder = consumer_table_path(estate->site.options, table, "db");
-    state_ledger ledger;
+    char *folder = table_path(shared->runtime.options, table, "db");
+    state_table state;
     bool found = false;
-    if (state_ledger_open(&ledger, estate->site.engine, folder, &(base_error){0})) {
+    if (state_table_open(&state, shared->runtime.engine, folder, &(base_error){0})) {
         size_t index;
         const json_t *partition;
-        json_array_foreach (json_object_get(ledger.notes, "partitions"), index, partition) {
+        json_array_foreach (json_object_get(state.properties, "partitions"), index, partition) {
             const char *topic = base_json_text(partition, "topic");
-            found |= topic && consumer_survey_partitions(survey, topic) == 0 &&
-                     consumer_routes_lead(estate->routes, topic, table);
+            found |= topic && consumer_listing_partitions(listing, topic) == 0 &&
+                     config_routes_lead(shared->routes, topic, table);
         }
     }
-    state_ledger_close(&ledger);
+    state_table_close(&state);
     free(folder);
     return found;
 }
 
-bool consumer_unlisted_find_tables(consumer_staff *staff, const consumer_survey *survey)
+bool service_unlisted_find_tables(service_scheduler *scheduler,
+                                  const consumer_offset_listing *listing)
 {
-    const consumer_options *options = staff->estate.site.options;
+    const config_options *options = scheduler->shared.runtime.options;
     base_strings tables = {0};
-    bool done = consumer_list_tables(options, &tables, &(base_error){0});
+    bool done = table_list_names(options, &tables, &(base_error){0});
     BASE_EACH (table, &tables) {
-        if (has_steward(staff, *table) || !consumer_has_state(options, *table)) {
+        if (has_task(scheduler, *table) || !table_has_state(options, *table)) {
             continue;
         }
-        if (consumer_is_on_loan(options, *table)) {
+        if (table_is_locked(options, *table)) {
             done = false;
-        } else if (has_unlisted_topic(&staff->estate, survey, *table)) {
-            consumer_staff_call(staff, *table, survey->begun_ms);
+        } else if (has_unlisted_topic(&scheduler->shared, listing, *table)) {
+            service_scheduler_task(scheduler, *table, listing->begun_ms);
         }
     }
     base_strings_free(&tables);
@@ -56,48 +57,48 @@ bool consumer_unlisted_find_tables(consumer_staff *staff, const consumer_survey 
 
 /* Not if its sources are retired, nor if it has had records but no change, as a schema-change topic
  * does. One that has had no records may have had changes that were never read. */
-static bool is_needed(const consumer_intake *intake, uint32_t topic)
+static bool is_needed(const table_ingest *ingest, uint32_t topic)
 {
-    const state_roster *roster = &intake->roster;
+    const state_source_catalog *catalog = &ingest->catalog;
     bool has_records = false, has_origin = false;
-    BASE_EACH (each, &intake->partitions) {
-        const consumer_partition *partition = *each;
-        if (partition->place.topic != topic) {
+    BASE_EACH (each, &ingest->partitions) {
+        const table_partition *partition = *each;
+        if (partition->kafka_offset.topic != topic) {
             continue;
         }
         has_records |= partition->records > 0;
-        if (partition->lane != CONSUMER_NO_LANE) {
+        if (partition->substream != TABLE_NO_SUBSTREAM) {
             const state_origin *origin =
-                &roster->origins.items[roster->lanes.items[partition->lane].origin];
-            has_origin |= base_strings_find(&intake->chain_options->retired, origin->connector) < 0;
+                &catalog->origins.items[catalog->substreams.items[partition->substream].origin];
+            has_origin |= base_strings_find(&ingest->chain_options->retired, origin->connector) < 0;
         }
     }
-    return has_origin || (!has_records && state_has_streamed(roster));
+    return has_origin || (!has_records && state_has_streamed(catalog));
 }
 
-void consumer_unlisted_review(consumer_steward *steward, const consumer_survey *survey)
+void service_unlisted_review(service_table_task *task, const consumer_offset_listing *listing)
 {
-    consumer_intake *intake = &steward->table.intake;
-    bool once = steward->estate->until != BASE_DATE_NEVER;
-    BASE_EACH (each, &intake->partitions) {
-        consumer_partition *partition = *each;
-        size_t listed = consumer_survey_partitions(survey, partition->topic);
-        if (listed > (size_t)partition->place.partition ||
-            !consumer_routes_lead(survey->routes, partition->topic, steward->name)) {
-            consumer_gap_withdraw(intake, partition);
+    table_ingest *ingest = &task->table.ingest;
+    bool once = task->shared->until != BASE_DATE_NEVER;
+    BASE_EACH (each, &ingest->partitions) {
+        table_partition *partition = *each;
+        size_t listed = consumer_listing_partitions(listing, partition->topic);
+        if (listed > (size_t)partition->kafka_offset.partition ||
+            !config_routes_lead(listing->routes, partition->topic, task->name)) {
+            table_gap_withdraw(ingest, partition);
             continue;
         }
-        if (!consumer_feeds_unlist(&steward->feeds, &steward->table, partition, survey, once)) {
+        if (!service_readers_unlist(&task->readers, &task->table, partition, listing, once)) {
             continue;
         }
-        if (listed && partition->place.offset > 0) {
+        if (listed && partition->kafka_offset.offset > 0) {
             /* Only a new topic can have fewer partitions. */
-            consumer_gap_remade(intake, partition, 0);
+            table_gap_remade(ingest, partition, 0);
         }
-        if (!listed && is_needed(intake, partition->place.topic)) {
-            consumer_gap_unlisted(intake, partition);
+        if (!listed && is_needed(ingest, partition->kafka_offset.topic)) {
+            table_gap_unlisted(ingest, partition);
         } else {
-            consumer_gap_withdraw(intake, partition);
+            table_gap_withdraw(ingest, partition);
         }
     }
 }

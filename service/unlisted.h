@@ -5,12 +5,13 @@
 
 #include "service/scheduler.h"
 
-/* Gives a steward to each table that only the state knows of, and that the settings still lead a
- * topic to. False if one was on loan, so that this must be done again. */
-bool consumer_unlisted_find_tables(consumer_staff *staff, const consumer_survey *survey);
+/* Gives a table task to each table that only the state knows of, and that the settings still lead a
+ * topic to. False if one was locked by a command, so that this must be done again. */
+bool service_unlisted_find_tables(service_scheduler *scheduler,
+                                  const consumer_offset_listing *listing);
 
-/* For an open table: opens a gap for each topic that it needs and the survey lacks, and withdraws
- * that of any other. */
-void consumer_unlisted_review(consumer_steward *steward, const consumer_survey *survey);
+/* For an open table: opens a gap for each topic that it needs and the offset listing lacks, and
+ * withdraws that of any other. */
+void service_unlisted_review(service_table_task *task, const consumer_offset_listing *listing);
 
 #endif

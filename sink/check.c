@@ -11,15 +11,15 @@ static bool check_file(const char *folder, const char *name, const uint64_t *exp
                        base_error *err)
 {
     char *path = base_format("%s/%s", folder, name);
-    sink_input input;
+    format_input input;
     uint64_t checksum;
-    bool ok = sink_input_open(&input, path, err);
-    sink_input_follow(&input);
-    ok = (ok && sink_input_checksum(&input, &checksum, err) &&
+    bool ok = format_input_open(&input, path, err);
+    format_input_follow(&input);
+    ok = (ok && format_input_checksum(&input, &checksum, err) &&
           (!expected || checksum == *expected ||
            BASE_FAIL(err, BASE_FAILED, "its checksum is not the manifest's"))) ||
          BASE_FAIL_AT(err, "%s", path);
-    sink_input_close(&input);
+    format_input_close(&input);
     free(path);
     return ok;
 }
@@ -37,10 +37,10 @@ static bool check_trail(const char *folder, json_t *manifest, base_error *err)
 }
 
 /* Hive reads whatever is in the folder. */
-static bool check_strays(const char *folder, const sink_files *files, base_error *err)
+static bool check_strays(const char *folder, const format_files *files, base_error *err)
 {
     base_strings names = {0};
-    bool ok = sink_store_list(folder, &names, err);
+    bool ok = storage_list(folder, &names, err);
     BASE_EACH (name, &names) {
         bool known = **name == '.' || **name == '_';
         BASE_EACH (file, files) {
@@ -53,10 +53,10 @@ static bool check_strays(const char *folder, const sink_files *files, base_error
     return ok;
 }
 
-static bool check_half(const char *folder, const json_t *manifest, bool closed, base_error *err)
+static bool check_kind(const char *folder, const json_t *manifest, bool closed, base_error *err)
 {
-    char *path = sink_half_path(folder, closed);
-    sink_files files = {0};
+    char *path = sink_kind_path(folder, closed);
+    format_files files = {0};
     bool ok = sink_manifest_files(manifest, closed, &files) ||
               BASE_FAIL(err, BASE_FAILED, "%s/_manifest.json lists a file wrongly", folder);
     BASE_EACH (file, &files) {
@@ -72,10 +72,11 @@ bool sink_check_date(const char *folder, base_date date, json_t **manifest, base
 {
     char *path = sink_date_path(folder, date);
     bool ok = sink_manifest_read(path, manifest, err) &&
-              check_file(path, SINK_SUCCESS_NAME, NULL, err) && check_trail(path, *manifest, err) &&
+              check_file(path, STORAGE_SUCCESS_NAME, NULL, err) &&
+              check_trail(path, *manifest, err) &&
               (base_json_date(*manifest, "date", BASE_DATE_NEVER) == date ||
                BASE_FAIL(err, BASE_FAILED, "%s holds another date's files", path)) &&
-              check_half(path, *manifest, true, err) && check_half(path, *manifest, false, err);
+              check_kind(path, *manifest, true, err) && check_kind(path, *manifest, false, err);
     free(path);
     return ok;
 }

@@ -16,9 +16,9 @@ char *sink_date_path(const char *folder, base_date date)
 
 char *sink_stage_path(const char *folder, base_date date, uint32_t revision)
 {
-    char *staging = sink_store_staging(folder);
-    char *path = base_format("%s/" SINK_STAGED_PREFIX "%s-%u", staging, base_date_format(date).text,
-                             revision);
+    char *staging = storage_staging(folder);
+    char *path = base_format("%s/" STORAGE_STAGED_PREFIX "%s-%u", staging,
+                             base_date_format(date).text, revision);
     free(staging);
     return path;
 }
@@ -26,7 +26,7 @@ char *sink_stage_path(const char *folder, base_date date, uint32_t revision)
 bool sink_read_document(const char *folder, const char *name, json_t **out, base_error *err)
 {
     char *path = base_format("%s/%s", folder, name);
-    bool ok = sink_store_read_json(path, out, err);
+    bool ok = storage_read_json(path, out, err);
     free(path);
     return ok;
 }
@@ -34,13 +34,13 @@ bool sink_read_document(const char *folder, const char *name, json_t **out, base
 bool sink_write_document(const char *folder, const char *name, const json_t *document,
                          base_error *err)
 {
-    char *staging = sink_store_staging(folder), *path = base_format("%s/%s", folder, name);
-    char *staged = base_format("%s/" SINK_STAGED_PREFIX "%s", staging, name);
+    char *staging = storage_staging(folder), *path = base_format("%s/%s", folder, name);
+    char *staged = base_format("%s/" STORAGE_STAGED_PREFIX "%s", staging, name);
     char *text = json_dumps(document, JSON_COMPACT);
     BASE_ASSERT(text);
     bool ok = base_make_folder(staging, 0777, err) &&
               base_write_file(staged, base_bytes_of(text), err) &&
-              sink_store_put_file(staged, path, err);
+              storage_put_file(staged, path, err);
     free(text);
     free(staged);
     free(path);
@@ -60,14 +60,14 @@ static bool has_file(const char *folder, base_date date, const char *name, bool 
                      base_error *err)
 {
     char *path = base_format("%s/dt=%s/%s", folder, base_date_format(date).text, name);
-    bool ok = sink_store_has(path, found, err);
+    bool ok = storage_has(path, found, err);
     free(path);
     return ok;
 }
 
 bool sink_has_success(const char *folder, base_date date, bool *found, base_error *err)
 {
-    return has_file(folder, date, SINK_SUCCESS_NAME, found, err);
+    return has_file(folder, date, STORAGE_SUCCESS_NAME, found, err);
 }
 
 static void add_date(const char *name, sink_dates *dates)
@@ -82,13 +82,13 @@ bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err)
 {
     base_strings names = {0};
     size_t before = dates->count;
-    bool ok = sink_store_list(folder, &names, err), arrived = sink_store_moves_folders(folder);
+    bool ok = storage_list(folder, &names, err), arrived = storage_moves_folders(folder);
     BASE_EACH (name, &names) {
         add_date(*name, dates);
     }
     base_strings_free(&names);
     while (ok && !arrived && dates->count > before) {
-        ok = has_file(folder, dates->items[dates->count - 1], SINK_MANIFEST_NAME, &arrived, err);
+        ok = has_file(folder, dates->items[dates->count - 1], STORAGE_MANIFEST_NAME, &arrived, err);
         dates->count -= !arrived;
     }
     return ok;
@@ -101,21 +101,21 @@ static int compare_dates(const void *left, const void *right)
 
 bool sink_list_manifests(const char *folder, sink_dates *dates, base_error *err)
 {
-    json_t *editions;
-    bool ok = sink_store_editions(folder, &editions, err);
-    for (void *at = json_object_iter(editions); at; at = json_object_iter_next(editions, at)) {
+    json_t *etags;
+    bool ok = storage_etags(folder, &etags, err);
+    for (void *at = json_object_iter(etags); at; at = json_object_iter_next(etags, at)) {
         add_date(json_object_iter_key(at), dates);
     }
     BASE_SORT(dates, compare_dates);
-    json_decref(editions);
+    json_decref(etags);
     return ok;
 }
 
-uint64_t sink_edition_number(const json_t *editions, base_date date)
+uint64_t sink_date_etag(const json_t *etags, base_date date)
 {
     char name[32];
     snprintf(name, sizeof name, "dt=%s", base_date_format(date).text);
-    return (uint64_t)base_json_integer(editions, name);
+    return (uint64_t)base_json_integer(etags, name);
 }
 
 bool sink_has_revision(const char *folder, base_date date, uint32_t revision, bool *found,
@@ -126,7 +126,7 @@ bool sink_has_revision(const char *folder, base_date date, uint32_t revision, bo
     int64_t there = base_json_integer(manifest, "revision");
     json_decref(manifest);
     *found = there >= revision;
-    return ok && (there != revision || sink_store_moves_folders(folder) ||
+    return ok && (there != revision || storage_moves_folders(folder) ||
                   sink_has_success(folder, date, found, err));
 }
 
@@ -138,11 +138,12 @@ static bool write_in(const char *folder, const char *name, const char *text, bas
     return ok;
 }
 
-bool sink_seal(const char *path, const char *name, const json_t *document, base_error *err)
+bool sink_write_manifest(const char *path, const char *name, const json_t *document,
+                         base_error *err)
 {
     char *text = json_dumps(document, JSON_INDENT(2));
     BASE_ASSERT(text);
-    bool ok = write_in(path, name, text, err) && write_in(path, SINK_SUCCESS_NAME, "", err) &&
+    bool ok = write_in(path, name, text, err) && write_in(path, STORAGE_SUCCESS_NAME, "", err) &&
               base_sync(path, err);
     free(text);
     return ok;
@@ -162,7 +163,7 @@ static bool is_staged(const char *stage, uint32_t revision)
     json_t *manifest = NULL;
     bool whole = sink_manifest_read(stage, &manifest, &(base_error){0}) &&
                  base_json_integer(manifest, "revision") == revision &&
-                 exists_in(stage, SINK_SUCCESS_NAME) && exists_in(stage, SINK_TRAIL_NAME);
+                 exists_in(stage, STORAGE_SUCCESS_NAME) && exists_in(stage, SINK_TRAIL_NAME);
     size_t index;
     const json_t *file;
     json_array_foreach (json_object_get(manifest, "files"), index, file) {
@@ -186,12 +187,12 @@ bool sink_publish(const char *folder, base_date date, uint32_t revision, base_er
     char *stage = sink_stage_path(folder, date, revision), *path = sink_date_path(folder, date);
     bool done, ok = sink_has_revision(folder, date, revision, &done, err);
     if (ok && done) {
-        ok = sink_is_url(folder) || base_sync(folder, err);
+        ok = storage_is_url(folder) || base_sync(folder, err);
     } else if (ok) {
         ok = (is_staged(stage, revision) ||
               BASE_FAIL(err, BASE_FAILED, "the files in %s are gone before they are in place",
                         stage)) &&
-             sink_store_put_folder(stage, path, err);
+             storage_put_folder(stage, path, err);
     }
     free(stage);
     free(path);
@@ -205,10 +206,10 @@ bool sink_publish_trail(const char *folder, base_date date, uint32_t revision, b
     char *to = base_format("%s/" SINK_TRAIL_NAME, path);
     /* If someone has removed the date, the trail goes with it. */
     bool wanted = base_exists(from);
-    bool ok = (!wanted || has_file(folder, date, SINK_MANIFEST_NAME, &wanted, err)) &&
-              (!wanted || sink_store_put_file(from, to, err));
+    bool ok = (!wanted || has_file(folder, date, STORAGE_MANIFEST_NAME, &wanted, err)) &&
+              (!wanted || storage_put_file(from, to, err));
     /* An earlier try may have moved it, and ended before its sync. */
-    ok = ok && (wanted || sink_is_url(path) || !base_exists(path) || base_sync(path, err));
+    ok = ok && (wanted || storage_is_url(path) || !base_exists(path) || base_sync(path, err));
     free(from);
     free(to);
     free(stage);

@@ -39,13 +39,13 @@ BASE_MUST_USE bool sink_has_success(const char *folder, base_date date, bool *fo
 /* Whether that revision of a date, or a later one, has been put in place. */
 BASE_MUST_USE bool sink_has_revision(const char *folder, base_date date, uint32_t revision,
                                      bool *found, base_error *err);
-/* A date's number among the editions that sink_store_editions gives, or zero. */
-uint64_t sink_edition_number(const json_t *editions, base_date date);
+/* A date's entry among the ETags that storage_etags gives, or zero. */
+uint64_t sink_date_etag(const json_t *etags, base_date date);
 
 /* Completes a folder of data files on the local disk: writes the document that describes them, and
  * _SUCCESS, and syncs it. */
-BASE_MUST_USE bool sink_seal(const char *path, const char *name, const json_t *document,
-                             base_error *err);
+BASE_MUST_USE bool sink_write_manifest(const char *path, const char *name, const json_t *document,
+                                       base_error *err);
 
 /* Whether a revision is staged with all its files, or is in place already. */
 BASE_MUST_USE bool sink_can_publish(const char *folder, base_date date, uint32_t revision,

@@ -12,8 +12,8 @@ const char *const sink_format_names[] = {"parquet", "text", NULL};
 const char *const sink_codec_names[] = {"none", "snappy", "gzip", "zstd", NULL};
 const char *const sink_interval_names[] = {"half-open", "closed", NULL};
 const char *const sink_date_type_names[] = {"date", "string", NULL};
-const char *const sink_half_names[] = {"opened", "closed", NULL};
-const char *const sink_half_prefixes[] = {"chain=opened/", "chain=closed/", NULL};
+const char *const sink_kind_names[] = {"opened", "closed", NULL};
+const char *const sink_kind_prefixes[] = {"chain=opened/", "chain=closed/", NULL};
 
 json_t *sink_chain_save(const sink_chain *chain)
 {
@@ -28,7 +28,7 @@ json_t *sink_column_save(schema_column column)
     return json_pack("{ss ss}", "name", column.name, "type", schema_type_format(column.type).text);
 }
 
-json_t *sink_file_save(const sink_file *file, const char *prefix)
+json_t *sink_file_save(const format_file *file, const char *prefix)
 {
     return json_pack("{ss+ sI sI so}", "path", prefix, file->name, "rows", (json_int_t)file->rows,
                      "bytes", (json_int_t)file->bytes, "xxh3",
@@ -37,8 +37,8 @@ json_t *sink_file_save(const sink_file *file, const char *prefix)
 
 bool sink_manifest_read(const char *folder, json_t **out, base_error *err)
 {
-    char *path = base_format("%s/" SINK_MANIFEST_NAME, folder);
-    bool ok = sink_store_read_json(path, out, err) &&
+    char *path = base_format("%s/" STORAGE_MANIFEST_NAME, folder);
+    bool ok = storage_read_json(path, out, err) &&
               (*out || BASE_FAIL(err, BASE_FAILED, "cannot read %s: there is no such file", path));
     if (ok && base_json_integer(*out, "format") > SINK_MANIFEST_FORMAT) {
         json_decref(*out);
@@ -90,7 +90,7 @@ base_bytes sink_manifest_default(const json_t *manifest, size_t column)
     return (base_bytes){(const uint8_t *)json_string_value(text), json_string_length(text)};
 }
 
-static bool read_file(json_t *saved, sink_file *file, bool *closed)
+static bool read_file(json_t *saved, format_file *file, bool *closed)
 {
     const char *path, *checksum;
     json_int_t rows, bytes;
@@ -98,21 +98,21 @@ static bool read_file(json_t *saved, sink_file *file, bool *closed)
                     &checksum) != 0) {
         return false;
     }
-    *closed = strncmp(path, sink_half_prefixes[true], strlen(sink_half_prefixes[true])) == 0;
-    size_t skipped = strlen(sink_half_prefixes[*closed]);
-    *file = (sink_file){"", (uint64_t)rows, (uint64_t)bytes, strtoull(checksum, NULL, 16)};
-    return strncmp(path, sink_half_prefixes[*closed], skipped) == 0 &&
+    *closed = strncmp(path, sink_kind_prefixes[true], strlen(sink_kind_prefixes[true])) == 0;
+    size_t skipped = strlen(sink_kind_prefixes[*closed]);
+    *file = (format_file){"", (uint64_t)rows, (uint64_t)bytes, strtoull(checksum, NULL, 16)};
+    return strncmp(path, sink_kind_prefixes[*closed], skipped) == 0 &&
            (size_t)snprintf(file->name, sizeof file->name, "%s", path + skipped) <
                sizeof file->name &&
            !strchr(file->name, '/') && rows >= 0 && bytes >= 0;
 }
 
-bool sink_manifest_files(const json_t *manifest, bool closed, sink_files *files)
+bool sink_manifest_files(const json_t *manifest, bool closed, format_files *files)
 {
     size_t index;
     json_t *saved;
     json_array_foreach (json_object_get(manifest, "files"), index, saved) {
-        sink_file file;
+        format_file file;
         bool is_closed;
         if (!read_file(saved, &file, &is_closed)) {
             return false;
@@ -149,7 +149,7 @@ uint64_t sink_content_of(json_t *manifest)
     return content;
 }
 
-char *sink_half_path(const char *folder, bool closed)
+char *sink_kind_path(const char *folder, bool closed)
 {
-    return base_format("%s/chain=%s", folder, sink_half_names[closed]);
+    return base_format("%s/chain=%s", folder, sink_kind_names[closed]);
 }

@@ -31,12 +31,12 @@ typedef struct {
 /* Each ends in NULL. */
 extern const char *const sink_format_names[], *const sink_codec_names[];
 extern const char *const sink_interval_names[], *const sink_date_type_names[];
-extern const char *const sink_half_names[], *const sink_half_prefixes[]; /* opened, closed */
+extern const char *const sink_kind_names[], *const sink_kind_prefixes[]; /* opened, closed */
 
 /* As a manifest has them. The caller owns each. A file's path is its name after the prefix. */
 json_t *sink_chain_save(const sink_chain *chain);
 json_t *sink_column_save(schema_column column);
-json_t *sink_file_save(const sink_file *file, const char *prefix);
+json_t *sink_file_save(const format_file *file, const char *prefix);
 
 typedef BASE_ARRAY(schema_column) sink_columns;
 
@@ -51,9 +51,9 @@ BASE_MUST_USE bool sink_manifest_chain(const json_t *manifest, const sink_column
 /* A column's default, as a C string that is borrowed from the manifest; a binary one is in hex.
  * `data` is NULL without one. */
 base_bytes sink_manifest_default(const json_t *manifest, size_t column);
-/* Appends its closed or its opened files, by their names in sink_half_path. False unless there is
+/* Appends its closed or its opened files, by their names in sink_kind_path. False unless there is
  * one at least, and every file of the manifest is well described. */
-BASE_MUST_USE bool sink_manifest_files(const json_t *manifest, bool closed, sink_files *files);
+BASE_MUST_USE bool sink_manifest_files(const json_t *manifest, bool closed, format_files *files);
 /* Fills an empty key, which stays empty before the table has one. Free its names also after a
  * failure. */
 BASE_MUST_USE bool sink_manifest_key(const json_t *manifest, schema_key *key);
@@ -62,6 +62,6 @@ BASE_MUST_USE bool sink_manifest_key(const json_t *manifest, schema_key *key);
 uint64_t sink_content_of(json_t *manifest);
 
 /* The folder of the closed or the opened files in a dt= folder. The caller owns it. */
-char *sink_half_path(const char *folder, bool closed);
+char *sink_kind_path(const char *folder, bool closed);
 
 #endif

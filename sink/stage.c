@@ -22,16 +22,16 @@ void sink_stage_init(sink_stage *stage, const sink_options *options, base_date d
     sink_stage_column(stage, (schema_column){chain->end_column, type}, NULL, date);
 }
 
-void sink_stage_column(sink_stage *stage, schema_column column, const schema_value *fallback,
+void sink_stage_column(sink_stage *stage, schema_column column, const schema_value *default_value,
                        base_date since)
 {
     json_t *saved = sink_column_save(column);
-    if (fallback && fallback->kind != SCHEMA_NULL) {
+    if (default_value && default_value->kind != SCHEMA_NULL) {
         base_buffer text = {0};
-        if (fallback->kind == SCHEMA_BYTES) {
-            base_buffer_hex(&text, fallback->bytes);
+        if (default_value->kind == SCHEMA_BYTES) {
+            base_buffer_hex(&text, default_value->bytes);
         } else {
-            schema_format(fallback, &text);
+            schema_format(default_value, &text);
         }
         json_object_set_new(saved, "default", json_stringn(base_buffer_text(&text), text.size));
         json_object_set_new(saved, "since", base_json_of_date(since));
@@ -46,11 +46,12 @@ bool sink_stage_open(sink_stage *stage, base_error *err)
     stage->row = base_alloc(stage->columns.count, sizeof *stage->row);
     bool ok = base_remove_tree(stage->path, err);
     for (size_t closed = 0; ok && closed < 2; closed++) {
-        char *folder = sink_half_path(stage->path, closed);
+        char *folder = sink_kind_path(stage->path, closed);
         ok = base_make_folder(folder, 0777, err);
-        stage->parts[closed] = ok ? sink_parts_new(folder, stage->columns.items,
-                                                   stage->columns.count, &stage->options->encoding)
-                                  : NULL;
+        stage->parts[closed] =
+            ok ? format_parts_new(folder, stage->columns.items, stage->columns.count,
+                                  &stage->options->encoding)
+               : NULL;
         free(folder);
     }
     return ok && sink_trail_create(&stage->trail, stage->path, err);
@@ -76,40 +77,40 @@ bool sink_stage_row(sink_stage *stage, bool closed, base_date start, const schem
              closed ? stage->date - chain->closed_interval : chain->open_end);
     memcpy(stage->row + SINK_DATE_COLUMNS, values,
            (stage->columns.count - SINK_DATE_COLUMNS) * sizeof *values);
-    return sink_parts_add(stage->parts[closed], stage->row, err);
+    return format_parts_add(stage->parts[closed], stage->row, err);
 }
 
 static bool finish_chain(sink_stage *stage, bool closed, base_error *err)
 {
-    sink_files files = {0};
+    format_files files = {0};
     uint64_t rows = 0;
-    bool ok = sink_parts_finish(stage->parts[closed], &files, err);
+    bool ok = format_parts_finish(stage->parts[closed], &files, err);
     BASE_EACH (file, &files) {
         rows += file->rows;
         base_json_append(stage->manifest, "files",
-                         sink_file_save(file, sink_half_prefixes[closed]));
+                         sink_file_save(file, sink_kind_prefixes[closed]));
     }
-    json_object_set_new(stage->manifest, sink_half_names[closed], json_integer((json_int_t)rows));
+    json_object_set_new(stage->manifest, sink_kind_names[closed], json_integer((json_int_t)rows));
     free(files.items);
     return ok;
 }
 
-bool sink_stage_finish(sink_stage *stage, uint64_t shape, base_error *err)
+bool sink_stage_finish(sink_stage *stage, uint64_t rules_hash, base_error *err)
 {
     return finish_chain(stage, true, err) && finish_chain(stage, false, err) &&
            sink_trail_finish(&stage->trail,
-                             (sink_trail_label){shape, sink_content_of(stage->manifest)}, err);
+                             (sink_trail_label){rules_hash, sink_content_of(stage->manifest)}, err);
 }
 
-bool sink_stage_seal(sink_stage *stage, base_error *err)
+bool sink_stage_write_manifest(sink_stage *stage, base_error *err)
 {
-    return sink_seal(stage->path, SINK_MANIFEST_NAME, stage->manifest, err);
+    return sink_write_manifest(stage->path, STORAGE_MANIFEST_NAME, stage->manifest, err);
 }
 
 void sink_stage_free(sink_stage *stage)
 {
-    sink_parts_free(stage->parts[0]);
-    sink_parts_free(stage->parts[1]);
+    format_parts_free(stage->parts[0]);
+    format_parts_free(stage->parts[1]);
     sink_trail_close(&stage->trail);
     json_decref(stage->manifest);
     free(stage->columns.items);

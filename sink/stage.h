@@ -9,7 +9,7 @@
 typedef struct {
     const char *table;
     char *folder; /* the table's */
-    sink_encoding encoding;
+    format_encoding encoding;
     sink_chain chain;
 } sink_options;
 
@@ -21,16 +21,16 @@ typedef struct {
     sink_trail_writer trail; /* the caller puts its entries */
     sink_columns columns;
     schema_value *row;
-    sink_parts *parts[2];    /* opened, closed */
+    format_parts *parts[2];  /* opened, closed */
     base_date_text texts[2]; /* what a row with string dates borrows */
 } sink_stage;
 
 /* Borrows the options. */
 void sink_stage_init(sink_stage *stage, const sink_options *options, base_date date,
                      uint32_t revision);
-/* Adds a source column, which it borrows. `fallback` is what it reads as in dates before `since`,
- * or NULL. */
-void sink_stage_column(sink_stage *stage, schema_column column, const schema_value *fallback,
+/* Adds a source column, which it borrows. `default_value` is what it reads as in dates before
+ * `since`, or NULL. */
+void sink_stage_column(sink_stage *stage, schema_column column, const schema_value *default_value,
                        base_date since);
 BASE_MUST_USE bool sink_stage_open(sink_stage *stage, base_error *err);
 
@@ -40,11 +40,11 @@ BASE_MUST_USE bool sink_stage_row(sink_stage *stage, bool closed, base_date star
 
 /* Ends the data files and the trail. From here on the manifest takes only what sink_content_of
  * leaves out. */
-BASE_MUST_USE bool sink_stage_finish(sink_stage *stage, uint64_t shape, base_error *err);
+BASE_MUST_USE bool sink_stage_finish(sink_stage *stage, uint64_t rules_hash, base_error *err);
 /* Writes the manifest and _SUCCESS, and syncs. */
-BASE_MUST_USE bool sink_stage_seal(sink_stage *stage, base_error *err);
+BASE_MUST_USE bool sink_stage_write_manifest(sink_stage *stage, base_error *err);
 
-/* Leaves the files for sink_publish or sink_store_tidy. Accepts a zeroed stage. */
+/* Leaves the files for sink_publish or storage_tidy. Accepts a zeroed stage. */
 void sink_stage_free(sink_stage *stage);
 
 #endif

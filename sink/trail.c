@@ -28,13 +28,13 @@ static bool write_block(void *context, base_bytes last_key, base_bytes block, ba
     base_buffer_varint(&writer->index, packed.size);
     base_buffer_varint(&writer->index, block.size);
     base_buffer_append(&writer->index, &(uint64_t){base_hash(packed, 0)}, sizeof(uint64_t));
-    return sink_output_write(&writer->output, packed, err);
+    return format_output_write(&writer->output, packed, err);
 }
 
 bool sink_trail_create(sink_trail_writer *writer, const char *folder, base_error *err)
 {
     char *path = base_format("%s/" SINK_TRAIL_NAME, folder);
-    bool ok = sink_output_open(&writer->output, path, err);
+    bool ok = format_output_open(&writer->output, path, err);
     base_buffer_append(&writer->index, &(sink_trail_label){0}, sizeof(sink_trail_label));
     writer->blocks = (base_chunker){BLOCK_BYTES, write_block, writer};
     free(path);
@@ -56,14 +56,14 @@ bool sink_trail_finish(sink_trail_writer *writer, sink_trail_label label, base_e
     tail end = {base_hash(base_buffer_bytes(footer), 0), (uint32_t)footer->size};
     memcpy(end.magic, magic, sizeof magic);
     base_buffer_append(footer, &end, sizeof end);
-    return sink_output_write(&writer->output, base_buffer_bytes(footer), err) &&
-           sink_output_finish(&writer->output, &(uint64_t){0}, err);
+    return format_output_write(&writer->output, base_buffer_bytes(footer), err) &&
+           format_output_finish(&writer->output, &(uint64_t){0}, err);
 }
 
 void sink_trail_close(sink_trail_writer *writer)
 {
     base_chunker_free(&writer->blocks);
-    sink_output_close(&writer->output);
+    format_output_close(&writer->output);
     base_buffer_free(&writer->packed);
     base_buffer_free(&writer->index);
 }
@@ -75,9 +75,9 @@ static bool damaged(base_error *err)
 
 static bool load_footer(sink_trail *trail, base_error *err)
 {
-    sink_input *input = &trail->input;
+    format_input *input = &trail->input;
     tail end;
-    if (!sink_input_read(input, input->bytes - sizeof end, sizeof end, &trail->packed, err)) {
+    if (!format_input_read(input, input->bytes - sizeof end, sizeof end, &trail->packed, err)) {
         return false;
     }
     memcpy(&end, trail->packed.data, sizeof end);
@@ -89,8 +89,8 @@ static bool load_footer(sink_trail *trail, base_error *err)
     if (!is_trail || end.footer_bytes > FOOTER_BYTES_MAX) {
         return damaged(err);
     }
-    if (!sink_input_read(input, input->bytes - sizeof end - end.footer_bytes, end.footer_bytes,
-                         &trail->footer, err)) {
+    if (!format_input_read(input, input->bytes - sizeof end - end.footer_bytes, end.footer_bytes,
+                           &trail->footer, err)) {
         return false;
     }
     trail->blocks = base_reader_of(base_buffer_bytes(&trail->footer));
@@ -101,7 +101,7 @@ static bool load_footer(sink_trail *trail, base_error *err)
 bool sink_trail_open(sink_trail *trail, const char *folder, base_error *err)
 {
     *trail = (sink_trail){.path = base_format("%s/" SINK_TRAIL_NAME, folder)};
-    return (sink_input_open(&trail->input, trail->path, err) && load_footer(trail, err)) ||
+    return (format_input_open(&trail->input, trail->path, err) && load_footer(trail, err)) ||
            BASE_FAIL_AT(err, "cannot read %s", trail->path);
 }
 
@@ -119,7 +119,7 @@ static bool load_block(sink_trail *trail, base_error *err)
 {
     block_facts facts = read_facts(&trail->blocks);
     trail->packed.size = trail->block.size = 0;
-    if (!sink_input_read(&trail->input, trail->offset, facts.packed_bytes, &trail->packed, err)) {
+    if (!format_input_read(&trail->input, trail->offset, facts.packed_bytes, &trail->packed, err)) {
         return false;
     }
     trail->offset += facts.packed_bytes;
@@ -166,7 +166,7 @@ bool sink_trail_seek(sink_trail *trail, base_bytes key, base_error *err)
 void sink_trail_free(sink_trail *trail)
 {
     if (trail->path) {
-        sink_input_close(&trail->input);
+        format_input_close(&trail->input);
     }
     free(trail->path);
     base_buffer_free(&trail->footer);

@@ -18,13 +18,13 @@
 #define SINK_FACTS_NAME ".facts.json"
 
 typedef struct {
-    uint64_t shape;   /* of the date's rules: see state/chain/date_rules.h */
-    uint64_t content; /* of the files that it belongs to: see sink_content_of */
+    uint64_t rules_hash; /* of the date's rules: see state/chain/date_rules.h */
+    uint64_t content;    /* of the files that it belongs to: see sink_content_of */
 } sink_trail_label;
 
 /* Closed when zeroed. It must not move. */
 typedef struct {
-    sink_output output;
+    format_output output;
     base_chunker blocks;
     base_buffer packed, index;
 } sink_trail_writer;
@@ -46,7 +46,7 @@ typedef struct {
     base_bytes key, value;
 
     char *path;
-    sink_input input;
+    format_input input;
     uint64_t offset; /* of the next block */
     base_buffer footer, packed, block;
     base_reader blocks, entries;

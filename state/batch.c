@@ -5,18 +5,18 @@ enum {
     FEW_ENTRIES = 24,
 };
 
-static state_shelf *shelf_for(state_batch *batch, base_date date)
+static state_date_buffer *buffer_for(state_batch *batch, base_date date)
 {
-    if (batch->recent < batch->shelves.count && batch->shelves.items[batch->recent].date == date) {
-        return &batch->shelves.items[batch->recent];
+    if (batch->recent < batch->buffers.count && batch->buffers.items[batch->recent].date == date) {
+        return &batch->buffers.items[batch->recent];
     }
-    for (batch->recent = batch->shelves.count; batch->recent--;) {
-        if (batch->shelves.items[batch->recent].date == date) {
-            return &batch->shelves.items[batch->recent];
+    for (batch->recent = batch->buffers.count; batch->recent--;) {
+        if (batch->buffers.items[batch->recent].date == date) {
+            return &batch->buffers.items[batch->recent];
         }
     }
-    batch->recent = batch->shelves.count;
-    return BASE_PUSH(&batch->shelves, {date});
+    batch->recent = batch->buffers.count;
+    return BASE_PUSH(&batch->buffers, {date});
 }
 
 /* Returns where the value goes. */
@@ -25,9 +25,9 @@ static uint8_t *start_entry(state_batch *batch, base_date date, base_bytes key, 
     uint8_t *data = base_arena_reserve(&batch->memory,
                                        sizeof(uint32_t) + BASE_VARINT_MAX + key.size + value_room);
     base_arena_expect_more(&batch->memory);
-    state_shelf *shelf = shelf_for(batch, date);
-    BASE_PUSH(&shelf->entries, {base_bytes_digits(key, 0), data});
-    shelf->longest_key = BASE_MAX(shelf->longest_key, key.size);
+    state_date_buffer *buffer = buffer_for(batch, date);
+    BASE_PUSH(&buffer->entries, {base_bytes_digits(key, 0), data});
+    buffer->longest_key = BASE_MAX(buffer->longest_key, key.size);
     batch->entry_count++;
     return base_sized_write(data + sizeof(uint32_t), key);
 }
@@ -126,19 +126,19 @@ static void sort_from(state_entry *entries, state_entry *spare, size_t count, si
     }
 }
 
-void state_shelf_sort(state_shelf *shelf)
+void state_date_buffer_sort(state_date_buffer *buffer)
 {
-    state_entry *spare = base_realloc(NULL, shelf->entries.count, sizeof *spare);
-    sort_from(shelf->entries.items, spare, shelf->entries.count, 0, shelf->longest_key);
+    state_entry *spare = base_realloc(NULL, buffer->entries.count, sizeof *spare);
+    sort_from(buffer->entries.items, spare, buffer->entries.count, 0, buffer->longest_key);
     free(spare);
 }
 
 void state_batch_free(state_batch *batch)
 {
-    BASE_EACH (shelf, &batch->shelves) {
-        free(shelf->entries.items);
+    BASE_EACH (buffer, &batch->buffers) {
+        free(buffer->entries.items);
     }
-    free(batch->shelves.items);
+    free(batch->buffers.items);
     base_arena_free(&batch->memory);
     *batch = (state_batch){0};
 }

@@ -7,7 +7,7 @@
 #include "base/date.h"
 #include "state/chain/change.h"
 
-/* Three shelves of the journal are filed under dates that no change has. */
+/* Three sections of the journal are filed under dates that no change has. */
 enum {
     STATE_REJECT_CONTENTS = BASE_DATE_ALWAYS - 3, /* unreadable records, whole */
     STATE_REJECTS = BASE_DATE_ALWAYS - 2,         /* their places and causes */
@@ -23,12 +23,12 @@ typedef struct {
     base_date date;
     size_t longest_key;
     BASE_ARRAY(state_entry) entries;
-} state_shelf;
+} state_date_buffer;
 
 /* Empty when zeroed. */
 typedef struct {
-    BASE_ARRAY(state_shelf) shelves;
-    size_t recent; /* the shelf that was last used */
+    BASE_ARRAY(state_date_buffer) buffers;
+    size_t recent; /* the date buffer that was last used */
     size_t entry_count;
     base_arena memory;
 } state_batch;
@@ -45,7 +45,7 @@ static inline size_t state_batch_bytes(const state_batch *batch)
 }
 
 /* Sorts by key, and keeps the order of arrival among equal keys. */
-void state_shelf_sort(state_shelf *shelf);
+void state_date_buffer_sort(state_date_buffer *buffer);
 
 /* Splits an entry into its key and a reader at its value. */
 static inline base_bytes state_entry_key(const state_entry *entry, base_reader *value)
@@ -59,16 +59,17 @@ static inline base_bytes state_entry_key(const state_entry *entry, base_reader *
 typedef struct {
     base_bytes key, value;
     bool last; /* of its key */
-} state_shelved;
+} state_buffered_entry;
 
-/* For going through a sorted shelf in order. */
-static inline state_shelved state_shelf_read(const state_shelf *shelf, size_t index)
+/* For going through a sorted date buffer in order. */
+static inline state_buffered_entry state_date_buffer_read(const state_date_buffer *buffer,
+                                                          size_t index)
 {
     enum {
         PREFETCH_ENTRIES = 12
     };
-    const state_entry *entries = shelf->entries.items;
-    size_t count = shelf->entries.count;
+    const state_entry *entries = buffer->entries.items;
+    size_t count = buffer->entries.count;
     /* Sorted entries lie all over the batch. */
     const uint8_t *soon = entries[BASE_MIN(index + PREFETCH_ENTRIES, count - 1)].data;
     __builtin_prefetch(soon);
@@ -76,7 +77,7 @@ static inline state_shelved state_shelf_read(const state_shelf *shelf, size_t in
     __builtin_prefetch(soon + 128);
     base_reader rest, ignored;
     base_bytes key = state_entry_key(&entries[index], &rest);
-    return (state_shelved){
+    return (state_buffered_entry){
         key, base_read_bytes(&rest, base_reader_left(&rest)),
         index + 1 == count ||
             !base_bytes_equal(key, state_entry_key(&entries[index + 1], &ignored))};

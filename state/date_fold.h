@@ -1,5 +1,5 @@
 /* One pass of the fold over the keys of one date. It only reads the state. For the thread that has
- * the ledger. */
+ * the table state. */
 #ifndef STATE_DATE_FOLD_H
 #define STATE_DATE_FOLD_H
 
@@ -9,41 +9,41 @@
 /* Takes what a date publishes, in key order. */
 typedef struct {
     /* May set *wanted to false, and then gets nothing more of that date. */
-    bool (*begin)(void *context, const state_day *day, const state_catalog *catalog, bool *wanted,
-                  base_error *err);
+    bool (*begin)(void *context, const state_date_rules *rules,
+                  const state_output_schema *output_schema, bool *wanted, base_error *err);
     bool (*row)(void *context, bool closed, base_date start, const schema_value *values,
                 base_error *err);
     /* A key's entry: see state/chain/trail.h. */
     bool (*trail)(void *context, base_bytes key, base_bytes entry, base_error *err);
     /* No row follows, and the state is about to write its own files. May be NULL. */
-    bool (*hurry)(void *context, base_error *err);
-    /* Updates the date's `revision`, which is zero if the ledger does not know it. Only now is
-     * it known whether the day is incomplete. */
+    bool (*flush)(void *context, base_error *err);
+    /* Updates the date's `revision`, which is zero if the table state does not know it. Only now is
+     * it known whether the date is incomplete. */
     bool (*end)(void *context, uint64_t unavailable, state_date *date, base_error *err);
     void *context;
-} state_output;
+} state_date_output;
 
 typedef struct {
-    const state_ledger *ledger;
-    const state_day *day;
-    state_catalog *catalog;
-    state_run carry; /* see state/key_iterator.h */
+    const state_table *state;
+    const state_date_rules *rules;
+    state_output_schema *output_schema;
+    state_run changed_heads; /* see state/key_iterator.h */
 
-    /* A whole pass takes every key that the date affects. Any other tries only those that may have
-     * changed, and stops at the first for which the published date is no longer right. */
+    /* A whole date fold takes every key that the date affects. Any other tries only those that may
+     * have changed, and stops at the first for which the published date is no longer right. */
     bool whole;
-    const state_output *output; /* or NULL */
+    const state_date_output *output; /* or NULL */
 
     /* For a new date, `heads` gets the next layer, with all of the `absorbed` newest ones. For a
-     * published date it gets the next carry. */
+     * published date it gets the next changed heads. */
     state_run_writer *undo, *heads;
     size_t absorbed;
 
     bool differs;
     uint64_t unavailable;
-    state_decision doubt; /* see state_fold */
-} state_pass;
+    state_decision uncertain_dates; /* see state_fold */
+} state_date_fold;
 
-BASE_MUST_USE bool state_pass_run(state_pass *pass, base_error *err);
+BASE_MUST_USE bool state_date_fold_run(state_date_fold *date_fold, base_error *err);
 
 #endif

@@ -6,7 +6,7 @@ enum {
 };
 
 typedef struct {
-    state_ledger *ledger;
+    state_table *state;
     state_run_writer writer;
     state_changes changes;
     base_buffer entry;
@@ -23,31 +23,31 @@ static void free_appender(appender *self)
 static bool put_changes(appender *self, base_bytes key, base_error *err)
 {
     self->entry.size = 0;
-    state_changes_condense(&self->changes);
+    state_changes_compact(&self->changes);
     state_changes_append(&self->changes, &self->entry);
     self->changes.count = 0;
     return state_run_put(&self->writer, key, base_buffer_bytes(&self->entry), err);
 }
 
-bool state_journal_file(state_ledger *ledger, state_run_writer *writer, base_date date, bool fresh,
+bool state_journal_file(state_table *state, state_run_writer *writer, base_date date, bool fresh,
                         base_error *err)
 {
     state_journal_run run = {
         .date = date, .bytes = writer->bytes, .keys = writer->keys, .fresh = fresh};
     bool ok = state_run_end(writer, &run.run, err);
     if (ok && run.run) {
-        BASE_PUSH(&ledger->journal, run);
+        BASE_PUSH(&state->journal, run);
     }
     return ok;
 }
 
-static bool write_shelf(appender *self, state_shelf *shelf, base_error *err)
+static bool write_buffer(appender *self, state_date_buffer *buffer, base_error *err)
 {
     bool ok = true;
-    state_shelf_sort(shelf);
-    for (size_t i = 0; ok && i < shelf->entries.count; i++) {
-        state_shelved entry = state_shelf_read(shelf, i);
-        if (entry.last && state_is_erased(&self->ledger->erased, entry.key)) {
+    state_date_buffer_sort(buffer);
+    for (size_t i = 0; ok && i < buffer->entries.count; i++) {
+        state_buffered_entry entry = state_date_buffer_read(buffer, i);
+        if (entry.last && state_is_erased(&self->state->erased, entry.key)) {
             self->changes.count = 0;
         } else if (entry.last && self->changes.count == 0) {
             ok = state_run_put(&self->writer, entry.key, entry.value, err);
@@ -56,7 +56,7 @@ static bool write_shelf(appender *self, state_shelf *shelf, base_error *err)
             ok = !entry.last || put_changes(self, entry.key, err);
         }
     }
-    return ok && state_journal_file(self->ledger, &self->writer, shelf->date, true, err);
+    return ok && state_journal_file(self->state, &self->writer, buffer->date, true, err);
 }
 
 static bool write_merged(appender *self, state_merge *merge, base_date date, base_error *err)
@@ -82,40 +82,40 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 /* Merges the smaller half of a date's runs, so a change is rewritten a few times at most. */
-static bool thin_out(appender *self, base_date date, base_error *err)
+static bool limit_runs(appender *self, base_date date, base_error *err)
 {
-    state_ledger *ledger = self->ledger;
+    state_table *state = self->state;
     size_t count = 0;
-    BASE_EACH (run, &ledger->journal) {
+    BASE_EACH (run, &state->journal) {
         count += run->date == date;
     }
     if (count <= RUNS_PER_DATE_MAX) {
         return true;
     }
-    BASE_SORT(&ledger->journal, compare_sizes);
+    BASE_SORT(&state->journal, compare_sizes);
     state_merge merge = {0};
     bool ok = true, fresh = false;
-    BASE_EACH (run, &ledger->journal) {
+    BASE_EACH (run, &state->journal) {
         if (ok && run->date == date && merge.cursors.count < count / 2) {
-            ok = state_merge_add(&merge, ledger->db, run->run, err);
+            ok = state_merge_add(&merge, state->db, run->run, err);
             fresh |= run->fresh;
             run->run = 0;
         }
     }
-    BASE_KEEP(run, &ledger->journal, run->run != 0);
-    ledger->has_garbage = true;
+    BASE_KEEP(run, &state->journal, run->run != 0);
+    state->has_garbage = true;
     ok = ok && write_merged(self, &merge, date, err) &&
-         state_journal_file(ledger, &self->writer, date, fresh, err);
+         state_journal_file(state, &self->writer, date, fresh, err);
     state_merge_free(&merge);
     return ok;
 }
 
-bool state_journal_append(state_ledger *ledger, state_batch *batch, base_error *err)
+bool state_journal_append(state_table *state, state_batch *batch, base_error *err)
 {
-    appender self = {ledger, .writer.files.db = ledger->db};
+    appender self = {state, .writer.files.db = state->db};
     bool ok = true;
-    BASE_EACH (shelf, &batch->shelves) {
-        ok = ok && thin_out(&self, shelf->date, err) && write_shelf(&self, shelf, err);
+    BASE_EACH (buffer, &batch->buffers) {
+        ok = ok && limit_runs(&self, buffer->date, err) && write_buffer(&self, buffer, err);
     }
     ok = ok && state_files_ingest(&self.writer.files, err);
     state_batch_free(batch);
@@ -123,22 +123,23 @@ bool state_journal_append(state_ledger *ledger, state_batch *batch, base_error *
     return ok;
 }
 
-bool state_journal_read(const state_ledger *ledger, base_date date, state_merge *merge,
+bool state_journal_read(const state_table *state, base_date date, state_merge *merge,
                         base_error *err)
 {
-    BASE_EACH (run, &ledger->journal) {
-        if (run->date == date && !state_merge_add(merge, ledger->db, run->run, err)) {
+    BASE_EACH (run, &state->journal) {
+        if (run->date == date && !state_merge_add(merge, state->db, run->run, err)) {
             return false;
         }
     }
     return true;
 }
 
-static bool edit_run(appender *self, state_journal_run *run, state_editor editor, base_error *err)
+static bool edit_run(appender *self, state_journal_run *run, state_journal_editor editor,
+                     base_error *err)
 {
     state_run_writer *writer = &self->writer;
     state_cursor cursor;
-    bool ok = state_cursor_open(&cursor, self->ledger->db, run->run, false, err);
+    bool ok = state_cursor_open(&cursor, self->state->db, run->run, false, err);
     while (ok && cursor.valid) {
         state_changes_read(cursor.value, &self->changes);
         ok = editor.edit(editor.context, cursor.key, &self->changes, err) &&
@@ -151,32 +152,32 @@ static bool edit_run(appender *self, state_journal_run *run, state_editor editor
     return ok && state_run_end(writer, &run->run, err) && state_files_ingest(&writer->files, err);
 }
 
-bool state_journal_edit(state_ledger *ledger, base_date from, base_date through,
-                        state_editor editor, base_error *err)
+bool state_journal_edit(state_table *state, base_date from, base_date through,
+                        state_journal_editor editor, base_error *err)
 {
-    appender self = {ledger, .writer.files.db = ledger->db};
+    appender self = {state, .writer.files.db = state->db};
     bool ok = true;
-    BASE_EACH (run, &ledger->journal) {
+    BASE_EACH (run, &state->journal) {
         ok = ok && (run->date < from || run->date > through || edit_run(&self, run, editor, err));
     }
-    BASE_KEEP(run, &ledger->journal, run->run != 0);
-    ledger->has_garbage = true;
+    BASE_KEEP(run, &state->journal, run->run != 0);
+    state->has_garbage = true;
     free_appender(&self);
     return ok;
 }
 
-void state_journal_expire(state_ledger *ledger, const state_timeline *timeline)
+void state_journal_expire(state_table *state, const state_timeline *timeline)
 {
-    base_date horizon = ledger->roster.horizon;
-    size_t before = ledger->journal.count + ledger->dates.count;
-    BASE_KEEP(run, &ledger->journal,
+    base_date horizon = state->catalog.horizon;
+    size_t before = state->journal.count + state->dates.count;
+    BASE_KEEP(run, &state->journal,
               run->date < BASE_DATE_ALWAYS ||
-                  state_timeline_last_fed(timeline, run->date) >= horizon);
-    BASE_EACH (date, &ledger->dates) {
+                  state_timeline_last_counted(timeline, run->date) >= horizon);
+    BASE_EACH (date, &state->dates) {
         if (date->date < horizon) {
             free(date->undo.items);
         }
     }
-    BASE_KEEP(date, &ledger->dates, date->date >= horizon);
-    ledger->has_garbage |= ledger->journal.count + ledger->dates.count != before;
+    BASE_KEEP(date, &state->dates, date->date >= horizon);
+    state->has_garbage |= state->journal.count + state->dates.count != before;
 }

@@ -1,5 +1,5 @@
 /* The journal: each date's changes, in sorted runs. Nothing here commits. For the thread that has
- * the ledger. */
+ * the table state. */
 #ifndef STATE_JOURNAL_H
 #define STATE_JOURNAL_H
 
@@ -10,26 +10,27 @@
 
 /* Sorts the batch and adds it as one fresh run for each date, without the erased keys. Leaves the
  * batch empty, also after a failure. */
-BASE_MUST_USE bool state_journal_append(state_ledger *ledger, state_batch *batch, base_error *err);
+BASE_MUST_USE bool state_journal_append(state_table *state, state_batch *batch, base_error *err);
 
 /* Ends the writer's run and files it under a date. Ingest the writer's files before a commit. */
-BASE_MUST_USE bool state_journal_file(state_ledger *ledger, state_run_writer *writer,
-                                      base_date date, bool fresh, base_error *err);
+BASE_MUST_USE bool state_journal_file(state_table *state, state_run_writer *writer, base_date date,
+                                      bool fresh, base_error *err);
 
 /* Writes anew the runs that are filed from one date through another. The editor may drop or alter
  * a key's changes; keys rise within a run. */
 typedef struct {
     bool (*edit)(void *context, base_bytes key, state_changes *changes, base_error *err);
     void *context;
-} state_editor;
-BASE_MUST_USE bool state_journal_edit(state_ledger *ledger, base_date from, base_date through,
-                                      state_editor editor, base_error *err);
+} state_journal_editor;
+BASE_MUST_USE bool state_journal_edit(state_table *state, base_date from, base_date through,
+                                      state_journal_editor editor, base_error *err);
 
 /* Adds the runs that are filed under `date` to a merge. */
-BASE_MUST_USE bool state_journal_read(const state_ledger *ledger, base_date date,
-                                      state_merge *merge, base_error *err);
+BASE_MUST_USE bool state_journal_read(const state_table *state, base_date date, state_merge *merge,
+                                      base_error *err);
 
-/* Forgets what lies before the roster's horizon. The published dates must reflect every run. */
-void state_journal_expire(state_ledger *ledger, const state_timeline *timeline);
+/* Forgets what lies before the source catalog's horizon. The published dates must reflect every
+ * run. */
+void state_journal_expire(state_table *state, const state_timeline *timeline);
 
 #endif

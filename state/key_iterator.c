@@ -1,97 +1,103 @@
 #include "state/key_iterator.h"
 
-static bool sweeps(const state_view *view)
+static bool sweeps(const state_key_iterator *iterator)
 {
-    return view->whole && view->rules->sweeps;
+    return iterator->whole && iterator->rules->sweeps;
 }
 
-static bool add_undo_runs(const state_view *view, base_date from, base_date through,
+static bool add_undo_runs(const state_key_iterator *iterator, base_date from, base_date through,
                           state_merge *merge, base_error *err)
 {
     bool ok = true;
-    BASE_EACH (date, &view->ledger->dates) {
+    BASE_EACH (date, &iterator->state->dates) {
         for (size_t i = 0; date->date >= from && date->date <= through && i < date->undo.count;
              i++) {
-            ok = ok && state_merge_add(merge, view->db, date->undo.items[i], err);
+            ok = ok && state_merge_add(merge, iterator->db, date->undo.items[i], err);
         }
     }
     return ok;
 }
 
 /* Few passes need them, and a repair may have years of dates ahead of it. */
-static bool open_later(state_view *view, base_error *err)
+static bool open_later(state_key_iterator *iterator, base_error *err)
 {
-    bool opened = view->has_later;
-    view->has_later = true;
-    return opened || add_undo_runs(view, view->rules->date + 1, BASE_DATE_NEVER, &view->later, err);
+    bool opened = iterator->has_later;
+    iterator->has_later = true;
+    return opened || add_undo_runs(iterator, iterator->rules->date + 1, BASE_DATE_NEVER,
+                                   &iterator->later, err);
 }
 
 /* A new date needs the head of each of its keys, and of no other unless it sweeps. */
-static bool open_heads(state_view *view, size_t absorbed, uint64_t lookups, base_error *err)
+static bool open_heads(state_key_iterator *iterator, size_t absorbed, uint64_t lookups,
+                       base_error *err)
 {
     enum {
         LOOKAHEAD_KEYS_MIN = 2048
     };
-    const state_ledger *ledger = view->ledger;
-    size_t count = ledger->heads.count - absorbed;
-    view->looks_ahead =
-        count && view->rules->date > ledger->last && !sweeps(view) && lookups >= LOOKAHEAD_KEYS_MIN;
-    if (!view->looks_ahead) {
-        return state_ledger_read_heads(ledger, absorbed, count, lookups, &view->heads, err);
+    const state_table *state = iterator->state;
+    size_t count = state->heads.count - absorbed;
+    iterator->looks_ahead = count && iterator->rules->date > state->last && !sweeps(iterator) &&
+                            lookups >= LOOKAHEAD_KEYS_MIN;
+    if (!iterator->looks_ahead) {
+        return state_table_read_heads(state, absorbed, count, lookups, &iterator->heads, err);
     }
-    state_lookahead *ahead = &view->ahead;
+    state_lookahead *ahead = &iterator->ahead;
     bool ok = true;
-    BASE_EACH (cursor, &view->leading.merge.cursors) {
-        ok = ok && state_merge_add(&ahead->keys, view->db, cursor->run, err);
+    BASE_EACH (cursor, &iterator->leading.merge.cursors) {
+        ok = ok && state_merge_add(&ahead->keys, iterator->db, cursor->run, err);
     }
-    for (size_t i = 0; i < BASE_COUNT(ahead->errands); i++) {
-        ok = ok && state_ledger_read_heads(ledger, absorbed, count, lookups,
-                                           &ahead->errands[i].heads, err);
+    for (size_t i = 0; i < BASE_COUNT(ahead->batches); i++) {
+        ok = ok &&
+             state_table_read_heads(state, absorbed, count, lookups, &ahead->batches[i].heads, err);
     }
     return ok && state_lookahead_start(ahead, err);
 }
 
-bool state_view_open(state_view *view, const state_ledger *ledger, const state_day *rules,
-                     state_run carry, bool whole, size_t absorbed, base_error *err)
+bool state_iterator_open(state_key_iterator *iterator, const state_table *state,
+                         const state_date_rules *rules, state_run changed_heads, bool whole,
+                         size_t absorbed, base_error *err)
 {
-    state_db *db = ledger->db;
-    *view = (state_view){.rules = rules, .ledger = ledger, .db = db, .whole = whole};
+    state_db *db = state->db;
+    *iterator = (state_key_iterator){.rules = rules, .state = state, .db = db, .whole = whole};
     uint64_t keys = 0;
-    bool ok = state_merge_add(&view->carry, db, carry, err);
-    BASE_EACH (run, &ledger->journal) {
-        if (ok && state_timeline_feeds(rules->timeline, run->date, rules->date)) {
-            state_view_runs *runs = whole || run->fresh ? &view->leading : &view->following;
+    bool ok = state_merge_add(&iterator->changed_heads, db, changed_heads, err);
+    BASE_EACH (run, &state->journal) {
+        if (ok && state_timeline_may_count_on(rules->timeline, run->date, rules->date)) {
+            state_iterator_runs *runs =
+                whole || run->fresh ? &iterator->leading : &iterator->following;
             keys += whole ? run->keys : 0;
             BASE_PUSH(&runs->filed, run->date);
             ok = state_merge_add(&runs->merge, db, run->run, err);
         }
     }
-    ok = ok && add_undo_runs(view, rules->date, rules->date, &view->undo, err) &&
-         (!sweeps(view) || open_later(view, err));
-    return ok && state_ledger_read_heads(ledger, 0, absorbed, UINT64_MAX, &view->absorbed, err) &&
-           open_heads(view, absorbed, sweeps(view) ? UINT64_MAX : keys, err);
+    ok = ok && add_undo_runs(iterator, rules->date, rules->date, &iterator->undo, err) &&
+         (!sweeps(iterator) || open_later(iterator, err));
+    return ok && state_table_read_heads(state, 0, absorbed, UINT64_MAX, &iterator->absorbed, err) &&
+           open_heads(iterator, absorbed, sweeps(iterator) ? UINT64_MAX : keys, err);
 }
 
-static inline bool find(state_view *view, state_merge *merge, bool rising, base_error *err)
+static inline bool find(state_key_iterator *iterator, state_merge *merge, bool rising,
+                        base_error *err)
 {
-    base_bytes key = base_buffer_bytes(&view->key);
+    base_bytes key = base_buffer_bytes(&iterator->key);
     merge->hits.count = 0;
     return rising ? merge->heap.count == 0 || state_merge_find(merge, key, err)
                   : state_merge_jump(merge, key, err);
 }
 
-static bool gather_changes(state_view *view, state_view_runs *runs, bool rising, base_error *err)
+static bool gather_changes(state_key_iterator *iterator, state_iterator_runs *runs, bool rising,
+                           base_error *err)
 {
-    if (!find(view, &runs->merge, rising, err)) {
+    if (!find(iterator, &runs->merge, rising, err)) {
         return false;
     }
-    state_changes *changes = &view->day.changes;
+    state_changes *changes = &iterator->key_changes.changes;
     BASE_EACH (hit, &runs->merge.hits) {
         size_t kept = changes->count;
         state_changes_read(hit->value, changes);
         for (size_t i = kept; i < changes->count; i++) {
-            if (state_day_takes(view->rules, changes->items[i].lane,
-                                runs->filed.items[hit->source])) {
+            if (state_rules_takes(iterator->rules, changes->items[i].substream,
+                                  runs->filed.items[hit->source])) {
                 changes->items[kept++] = changes->items[i];
             }
         }
@@ -107,53 +113,55 @@ static base_bytes read_undo(const state_merge *merge, state_outcome *outcome)
     return base_read_bytes(&entry, base_reader_left(&entry));
 }
 
-static bool find_head(state_view *view, bool rising, base_error *err)
+static bool find_head(state_key_iterator *iterator, bool rising, base_error *err)
 {
-    if (!find(view, &view->carry, rising, err) || !find(view, &view->undo, rising, err)) {
+    if (!find(iterator, &iterator->changed_heads, rising, err) ||
+        !find(iterator, &iterator->undo, rising, err)) {
         return false;
     }
-    view->carried = view->carry.hits.count > 0;
-    view->recorded = view->undo.hits.count > 0;
-    if (view->recorded) {
-        view->before = read_undo(&view->undo, &view->outcome);
+    iterator->head_changed = iterator->changed_heads.hits.count > 0;
+    iterator->recorded = iterator->undo.hits.count > 0;
+    if (iterator->recorded) {
+        iterator->before = read_undo(&iterator->undo, &iterator->outcome);
     }
-    if (view->carried) {
-        view->before = state_merge_first_hit(&view->carry);
+    if (iterator->head_changed) {
+        iterator->before = state_merge_first_hit(&iterator->changed_heads);
     }
-    if (view->carried || view->recorded) {
+    if (iterator->head_changed || iterator->recorded) {
         return true;
     }
-    if (!open_later(view, err) || !find(view, &view->later, rising, err) ||
-        !find(view, &view->absorbed, rising, err)) {
+    if (!open_later(iterator, err) || !find(iterator, &iterator->later, rising, err) ||
+        !find(iterator, &iterator->absorbed, rising, err)) {
         return false;
     }
-    view->absorbing = view->absorbed.hits.count > 0;
-    if (view->later.hits.count || view->absorbing) {
-        view->before = view->absorbing ? state_merge_first_hit(&view->absorbed)
-                                       : read_undo(&view->later, &(state_outcome){0});
+    iterator->absorbing = iterator->absorbed.hits.count > 0;
+    if (iterator->later.hits.count || iterator->absorbing) {
+        iterator->before = iterator->absorbing ? state_merge_first_hit(&iterator->absorbed)
+                                               : read_undo(&iterator->later, &(state_outcome){0});
         return true;
     }
-    if (view->looks_ahead) {
-        return state_lookahead_find(&view->ahead, base_buffer_bytes(&view->key), &view->before,
-                                    err);
+    if (iterator->looks_ahead) {
+        return state_lookahead_find(&iterator->ahead, base_buffer_bytes(&iterator->key),
+                                    &iterator->before, err);
     }
-    bool ok = find(view, &view->heads, rising, err);
-    view->before = state_merge_first_hit(&view->heads);
+    bool ok = find(iterator, &iterator->heads, rising, err);
+    iterator->before = state_merge_first_hit(&iterator->heads);
     return ok;
 }
 
-static bool load(state_view *view, base_bytes key, bool rising, base_error *err)
+static bool load(state_key_iterator *iterator, base_bytes key, bool rising, base_error *err)
 {
-    base_buffer_set(&view->key, key);
-    view->day.changes.count = 0;
-    if (!gather_changes(view, &view->leading, rising, err) ||
-        !gather_changes(view, &view->following, rising, err) || !find_head(view, rising, err)) {
+    base_buffer_set(&iterator->key, key);
+    iterator->key_changes.changes.count = 0;
+    if (!gather_changes(iterator, &iterator->leading, rising, err) ||
+        !gather_changes(iterator, &iterator->following, rising, err) ||
+        !find_head(iterator, rising, err)) {
         return false;
     }
-    if (!state_head_decode(view->before, &view->day.head)) {
-        return state_db_damaged(view->db, "a head is malformed", err);
+    if (!state_head_decode(iterator->before, &iterator->key_changes.head)) {
+        return state_db_damaged(iterator->db, "a head is malformed", err);
     }
-    state_key_day_order(view->rules, &view->day);
+    state_key_changes_order(iterator->rules, &iterator->key_changes);
     return true;
 }
 
@@ -163,15 +171,15 @@ static inline bool pass(state_merge *merge, base_error *err)
 }
 
 /* Moves whatever leads past the current key. */
-static bool leave_key(state_view *view, base_error *err)
+static bool leave_key(state_key_iterator *iterator, base_error *err)
 {
-    if (!pass(&view->leading.merge, err) || !pass(&view->carry, err) || !pass(&view->undo, err) ||
-        !pass(&view->absorbed, err)) {
+    if (!pass(&iterator->leading.merge, err) || !pass(&iterator->changed_heads, err) ||
+        !pass(&iterator->undo, err) || !pass(&iterator->absorbed, err)) {
         return false;
     }
-    return !sweeps(view) || view->key.size == 0 ||
-           (find(view, &view->later, true, err) && pass(&view->later, err) &&
-            find(view, &view->heads, true, err) && pass(&view->heads, err));
+    return !sweeps(iterator) || iterator->key.size == 0 ||
+           (find(iterator, &iterator->later, true, err) && pass(&iterator->later, err) &&
+            find(iterator, &iterator->heads, true, err) && pass(&iterator->heads, err));
 }
 
 static inline const base_bytes *least(const base_bytes *a, const base_bytes *b)
@@ -179,79 +187,82 @@ static inline const base_bytes *least(const base_bytes *a, const base_bytes *b)
     return !b || (a && base_bytes_compare(*a, *b) <= 0) ? a : b;
 }
 
-bool state_view_next(state_view *view, bool *found, base_error *err)
+bool state_iterator_next(state_key_iterator *iterator, bool *found, base_error *err)
 {
-    if (!leave_key(view, err)) {
+    if (!leave_key(iterator, err)) {
         return false;
     }
-    const base_bytes *next =
-        least(state_merge_peek(&view->leading.merge), state_merge_peek(&view->carry));
-    if (view->whole) {
-        next = least(least(next, state_merge_peek(&view->undo)), state_merge_peek(&view->absorbed));
+    const base_bytes *next = least(state_merge_peek(&iterator->leading.merge),
+                                   state_merge_peek(&iterator->changed_heads));
+    if (iterator->whole) {
+        next = least(least(next, state_merge_peek(&iterator->undo)),
+                     state_merge_peek(&iterator->absorbed));
     }
-    if (sweeps(view)) {
-        next = least(least(next, state_merge_peek(&view->later)), state_merge_peek(&view->heads));
+    if (sweeps(iterator)) {
+        next = least(least(next, state_merge_peek(&iterator->later)),
+                     state_merge_peek(&iterator->heads));
     }
     *found = next != NULL;
-    return !next || load(view, *next, true, err);
+    return !next || load(iterator, *next, true, err);
 }
 
-bool state_view_jump(state_view *view, base_bytes key, base_error *err)
+bool state_iterator_jump(state_key_iterator *iterator, base_bytes key, base_error *err)
 {
-    return load(view, key, false, err);
+    return load(iterator, key, false, err);
 }
 
-static bool open_later_dates(state_view *view, base_error *err)
+static bool open_later_dates(state_key_iterator *iterator, base_error *err)
 {
-    state_view_runs *runs = &view->later_dates;
+    state_iterator_runs *runs = &iterator->later_dates;
     bool ok = true;
-    BASE_EACH (run, &view->ledger->journal) {
+    BASE_EACH (run, &iterator->state->journal) {
         if (ok && run->date >= BASE_DATE_ALWAYS &&
-            state_timeline_last_fed(view->rules->timeline, run->date) > view->rules->date) {
+            state_timeline_last_counted(iterator->rules->timeline, run->date) >
+                iterator->rules->date) {
             BASE_PUSH(&runs->filed, run->date);
-            ok = state_merge_add(&runs->merge, view->db, run->run, err);
+            ok = state_merge_add(&runs->merge, iterator->db, run->run, err);
         }
     }
     return ok;
 }
 
-bool state_view_look_ahead(state_view *view, state_changes **found, base_error *err)
+bool state_iterator_look_ahead(state_key_iterator *iterator, state_changes **found, base_error *err)
 {
-    state_view_runs *runs = &view->later_dates;
-    state_changes *changes = *found = &view->later_changes;
+    state_iterator_runs *runs = &iterator->later_dates;
+    state_changes *changes = *found = &iterator->later_changes;
     changes->count = 0;
-    if ((runs->filed.count == 0 && !open_later_dates(view, err)) ||
-        !find(view, &runs->merge, true, err)) {
+    if ((runs->filed.count == 0 && !open_later_dates(iterator, err)) ||
+        !find(iterator, &runs->merge, true, err)) {
         return false;
     }
     BASE_EACH (hit, &runs->merge.hits) {
         size_t known = changes->count;
         state_changes_read(hit->value, changes);
-        BASE_KEEP(
-            change, changes,
-            change < changes->items + known ||
-                state_day_precedes(view->rules, change->lane, runs->filed.items[hit->source]));
+        BASE_KEEP(change, changes,
+                  change < changes->items + known ||
+                      state_rules_precedes(iterator->rules, change->substream,
+                                           runs->filed.items[hit->source]));
     }
-    state_changes_order(view->rules, changes);
+    state_changes_order(iterator->rules, changes);
     return true;
 }
 
-void state_view_free(state_view *view)
+void state_iterator_free(state_key_iterator *iterator)
 {
-    base_buffer_free(&view->key);
-    free(view->day.head.items);
-    free(view->day.changes.items);
-    state_merge_free(&view->leading.merge);
-    state_merge_free(&view->following.merge);
-    state_merge_free(&view->later_dates.merge);
-    free(view->later_dates.filed.items);
-    free(view->later_changes.items);
-    free(view->leading.filed.items);
-    free(view->following.filed.items);
-    state_merge_free(&view->carry);
-    state_merge_free(&view->undo);
-    state_merge_free(&view->later);
-    state_merge_free(&view->absorbed);
-    state_merge_free(&view->heads);
-    state_lookahead_free(&view->ahead);
+    base_buffer_free(&iterator->key);
+    free(iterator->key_changes.head.items);
+    free(iterator->key_changes.changes.items);
+    state_merge_free(&iterator->leading.merge);
+    state_merge_free(&iterator->following.merge);
+    state_merge_free(&iterator->later_dates.merge);
+    free(iterator->later_dates.filed.items);
+    free(iterator->later_changes.items);
+    free(iterator->leading.filed.items);
+    free(iterator->following.filed.items);
+    state_merge_free(&iterator->changed_heads);
+    state_merge_free(&iterator->undo);
+    state_merge_free(&iterator->later);
+    state_merge_free(&iterator->absorbed);
+    state_merge_free(&iterator->heads);
+    state_lookahead_free(&iterator->ahead);
 }

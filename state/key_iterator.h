@@ -1,11 +1,11 @@
 /* The state as one date's fold sees it: key by key, the head before the date and the changes on it.
  *
  * For a published date, the head before it is the first that is found of:
- *   1. the carry, which has the keys whose history the restatement has changed so far;
+ *   1. the changed heads, which have the keys whose history the restatement has changed so far;
  *   2. the undo runs of that date, then of each later one;
  *   3. the stored heads.
  *
- * For the thread that has the ledger. */
+ * For the thread that has the table state. */
 #ifndef STATE_KEY_ITERATOR_H
 #define STATE_KEY_ITERATOR_H
 
@@ -22,38 +22,40 @@ typedef struct {
 typedef struct {
     state_merge merge;
     BASE_ARRAY(base_date) filed; /* for each run */
-} state_view_runs;
+} state_iterator_runs;
 
 typedef struct {
-    /* The current key. It lasts until the view moves. */
+    /* The current key. It lasts until the iterator moves. */
     base_buffer key;
-    state_key_day day;
-    base_bytes before;      /* its head, encoded */
-    bool carried, recorded; /* it is in the carry; the date's undo runs have it */
-    bool absorbing;         /* it is in a layer that is being absorbed */
-    state_outcome outcome;  /* if recorded */
+    state_key_changes key_changes;
+    base_bytes before;           /* its head, encoded */
+    bool head_changed, recorded; /* it is in the changed heads; the date's undo runs have it */
+    bool absorbing;              /* it is in a layer that is being absorbed */
+    state_outcome outcome;       /* if recorded */
 
-    const state_day *rules;
-    const state_ledger *ledger;
+    const state_date_rules *rules;
+    const state_table *state;
     state_db *db;
     bool whole, has_later, looks_ahead;
-    state_view_runs leading, following, later_dates;
+    state_iterator_runs leading, following, later_dates;
     state_changes later_changes;
-    state_merge carry, undo, later, absorbed, heads;
+    state_merge changed_heads, undo, later, absorbed, heads;
     state_lookahead ahead; /* in place of `heads` */
-} state_view;
+} state_key_iterator;
 
-/* A `whole` view visits every key that the date can affect. Otherwise it visits those of the carry
- * and of fresh runs. It also visits every key of the `absorbed` newest layers of heads. Free it
- * also after a failure. */
-BASE_MUST_USE bool state_view_open(state_view *view, const state_ledger *ledger,
-                                   const state_day *rules, state_run carry, bool whole,
-                                   size_t absorbed, base_error *err);
-BASE_MUST_USE bool state_view_next(state_view *view, bool *found, base_error *err);
-/* Goes to any key. Do not mix it with state_view_next. */
-BASE_MUST_USE bool state_view_jump(state_view *view, base_bytes key, base_error *err);
-/* The current key's changes that count on later dates. Only after state_view_next. */
-BASE_MUST_USE bool state_view_look_ahead(state_view *view, state_changes **found, base_error *err);
-void state_view_free(state_view *view);
+/* A `whole` iterator visits every key that the date can affect. Otherwise it visits those of the
+ * changed heads and of fresh runs. It also visits every key of the `absorbed` newest layers of
+ * heads. Free it also after a failure. */
+BASE_MUST_USE bool state_iterator_open(state_key_iterator *iterator, const state_table *state,
+                                       const state_date_rules *rules, state_run changed_heads,
+                                       bool whole, size_t absorbed, base_error *err);
+BASE_MUST_USE bool state_iterator_next(state_key_iterator *iterator, bool *found, base_error *err);
+/* Goes to any key. Do not mix it with state_iterator_next. */
+BASE_MUST_USE bool state_iterator_jump(state_key_iterator *iterator, base_bytes key,
+                                       base_error *err);
+/* The current key's changes that count on later dates. Only after state_iterator_next. */
+BASE_MUST_USE bool state_iterator_look_ahead(state_key_iterator *iterator, state_changes **found,
+                                             base_error *err);
+void state_iterator_free(state_key_iterator *iterator);
 
 #endif

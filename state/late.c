@@ -10,12 +10,12 @@
 typedef struct {
     uint64_t count;
     base_date first, last;
-} census;
+} late_summary;
 
-void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t lane,
+void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t substream,
                     base_bytes stamp)
 {
-    state_change change = {lane, 0, stamp, {(const uint8_t *)&date, sizeof date}};
+    state_change change = {substream, 0, stamp, {(const uint8_t *)&date, sizeof date}};
     state_batch_add(batch, STATE_TOO_LATE, key, &change);
 }
 
@@ -28,55 +28,56 @@ static base_date date_of(const state_change *change)
 }
 
 /* A copy of the last change of all comes after it in its partition. */
-static bool is_not_above(const state_roster *roster, uint32_t origin, base_bytes stamp,
+static bool is_not_above(const state_source_catalog *catalog, uint32_t origin, base_bytes stamp,
                          base_bytes other)
 {
-    state_moment moment = state_stamp_moment(stamp), other_moment = state_stamp_moment(other);
-    state_delivery delivery = state_stamp_delivery(stamp), original = state_stamp_delivery(other);
-    return state_roster_compare(roster, origin, stamp, other) <= 0 ||
-           state_same_transaction(&delivery, &original) ||
-           state_moment_compare(&moment, &other_moment) == 0;
+    state_log_point point = state_stamp_log_point(stamp),
+                    other_point = state_stamp_log_point(other);
+    state_partition_order order = state_stamp_order(stamp), original = state_stamp_order(other);
+    return state_catalog_compare(catalog, origin, stamp, other) <= 0 ||
+           state_same_transaction(&order, &original) ||
+           state_log_point_compare(&point, &other_point) == 0;
 }
 
 /* A truncate that came too late has no key, and so no head. */
-static bool is_superseded(const state_ledger *ledger, const state_timeline *timeline,
+static bool is_superseded(const state_table *state, const state_timeline *timeline,
                           const state_head *head, const state_change *change)
 {
-    const state_roster *roster = &ledger->roster;
-    uint32_t origin =
-        state_slot_origin(timeline, roster->lanes.items[change->lane].origin, change->stamp);
-    const state_slot *slot = state_head_inheritance(roster, head, origin);
+    const state_source_catalog *catalog = &state->catalog;
+    uint32_t origin = state_slot_origin(
+        timeline, catalog->substreams.items[change->substream].origin, change->stamp);
+    const state_slot *slot = state_head_slot_for(catalog, head, origin);
     BASE_EACH (truncate, &timeline->truncates) {
-        if ((truncate->origin == origin || truncate->origin == roster->ownerless) &&
-            truncate->date <= ledger->last &&
-            is_not_above(roster, origin, change->stamp, state_stamp_bytes(&truncate->stamp))) {
+        if ((truncate->origin == origin || truncate->origin == catalog->ownerless) &&
+            truncate->date <= state->last &&
+            is_not_above(catalog, origin, change->stamp, state_stamp_bytes(&truncate->stamp))) {
             return true;
         }
     }
-    return slot && is_not_above(roster, origin, change->stamp, slot->stamp);
+    return slot && is_not_above(catalog, origin, change->stamp, slot->stamp);
 }
 
-static bool count_live(const state_ledger *ledger, const state_timeline *timeline, census *live,
+static bool count_live(const state_table *state, const state_timeline *timeline, late_summary *live,
                        base_error *err)
 {
     state_merge merge = {0}, heads = {0};
     state_head head = {0};
     state_changes changes = {0};
-    bool ok = state_journal_read(ledger, STATE_TOO_LATE, &merge, err) &&
+    bool ok = state_journal_read(state, STATE_TOO_LATE, &merge, err) &&
               (!state_merge_peek(&merge) ||
-               state_ledger_read_heads(ledger, 0, ledger->heads.count, 0, &heads, err));
+               state_table_read_heads(state, 0, state->heads.count, 0, &heads, err));
     for (base_bytes key; ok && (ok = state_merge_next(&merge, &key, err)) && merge.hits.count;) {
         ok = state_merge_find(&heads, key, err) &&
              (state_head_decode(state_merge_first_hit(&heads), &head) ||
-              state_db_damaged(ledger->db, "a head", err));
+              state_db_damaged(state->db, "a head", err));
         changes.count = 0;
         BASE_EACH (hit, &merge.hits) {
             state_changes_read(hit->value, &changes);
         }
         BASE_EACH (change, &changes) {
-            if (ok && !is_superseded(ledger, timeline, &head, change)) {
-                *live = (census){live->count + 1, BASE_MIN(live->first, date_of(change)),
-                                 BASE_MAX(live->last, date_of(change))};
+            if (ok && !is_superseded(state, timeline, &head, change)) {
+                *live = (late_summary){live->count + 1, BASE_MIN(live->first, date_of(change)),
+                                       BASE_MAX(live->last, date_of(change))};
             }
         }
     }
@@ -87,13 +88,13 @@ static bool count_live(const state_ledger *ledger, const state_timeline *timelin
     return ok;
 }
 
-bool state_late_settle(state_ledger *ledger, const state_options *options, bool regardless,
+bool state_late_settle(state_table *state, const state_options *options, bool regardless,
                        base_error *err)
 {
-    census live = {0, BASE_DATE_NEVER, BASE_DATE_ALWAYS};
+    late_summary live = {0, BASE_DATE_NEVER, BASE_DATE_ALWAYS};
     state_timeline timeline;
-    state_timeline_init(&timeline, &ledger->roster, options);
-    bool ok = count_live(ledger, &timeline, &live, err);
+    state_timeline_init(&timeline, &state->catalog, options);
+    bool ok = count_live(state, &timeline, &live, err);
     state_timeline_free(&timeline);
     if (!ok) {
         return false;
@@ -107,11 +108,11 @@ bool state_late_settle(state_ledger *ledger, const state_options *options, bool 
                           "`zipchain resolve --table %s skip`",
                           live.count, base_date_format(live.first).text, spans ? " to " : "",
                           spans ? base_date_format(live.last).text : "",
-                          base_date_format(ledger->roster.horizon).text, options->table,
+                          base_date_format(state->catalog.horizon).text, options->table,
                           base_date_format(live.last).text, options->table);
     }
-    ledger->skipped_late = ledger->roster.too_late;
-    state_ledger_drop(ledger, STATE_TOO_LATE);
+    state->skipped_late = state->catalog.too_late;
+    state_table_drop(state, STATE_TOO_LATE);
     return true;
 }
 
@@ -126,7 +127,7 @@ static bool comes_after(const state_change *change, const repair *self)
 {
     return date_of(change) > self->date ||
            (date_of(change) == self->date && self->as_of_ms &&
-            state_stamp_moment(change->stamp).clock_us >= self->as_of_ms * 1000);
+            state_stamp_log_point(change->stamp).clock_us >= self->as_of_ms * 1000);
 }
 
 static bool keep_unrepaired(void *context, base_bytes key, state_changes *changes, base_error *err)
@@ -141,13 +142,13 @@ static bool keep_unrepaired(void *context, base_bytes key, state_changes *change
     return true;
 }
 
-bool state_late_repair(state_ledger *ledger, state_run imported, base_date date, int64_t as_of_ms,
+bool state_late_repair(state_table *state, state_run imported, base_date date, int64_t as_of_ms,
                        bool full, base_error *err)
 {
     repair self = {.date = date, .as_of_ms = as_of_ms, .full = full};
-    bool ok = state_cursor_open(&self.imported, ledger->db, imported, false, err) &&
-              state_journal_edit(ledger, STATE_TOO_LATE, STATE_TOO_LATE,
-                                 (state_editor){keep_unrepaired, &self}, err);
+    bool ok = state_cursor_open(&self.imported, state->db, imported, false, err) &&
+              state_journal_edit(state, STATE_TOO_LATE, STATE_TOO_LATE,
+                                 (state_journal_editor){keep_unrepaired, &self}, err);
     state_cursor_free(&self.imported);
     return ok;
 }

@@ -1,5 +1,6 @@
 /* Changes that came too late. They wait in the journal, each with its date in place of its row,
- * until they are known not to matter. Nothing here commits. For the thread that has the ledger. */
+ * until they are known not to matter. Nothing here commits. For the thread that has the table
+ * state. */
 #ifndef STATE_LATE_H
 #define STATE_LATE_H
 
@@ -8,17 +9,17 @@
 #include "state/table.h"
 
 /* A truncate has an empty key. */
-void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t lane,
+void state_late_add(state_batch *batch, base_date date, base_bytes key, uint32_t substream,
                     base_bytes stamp);
 
 /* Drops and counts them if all are superseded, or with `regardless`. Otherwise fails with the hold
  * `too-late`. */
-BASE_MUST_USE bool state_late_settle(state_ledger *ledger, const state_options *options,
+BASE_MUST_USE bool state_late_settle(state_table *state, const state_options *options,
                                      bool regardless, base_error *err);
 
 /* Drops those up to `date` whose keys are in an imported run of that date; with `full`, whatever
  * their keys. Unless `as_of_ms` is zero, the date's changes from then on stay. */
-BASE_MUST_USE bool state_late_repair(state_ledger *ledger, state_run imported, base_date date,
+BASE_MUST_USE bool state_late_repair(state_table *state, state_run imported, base_date date,
                                      int64_t as_of_ms, bool full, base_error *err);
 
 #endif

@@ -7,19 +7,19 @@
 #include "state/rocksdb/merge.h"
 
 typedef struct {
-    base_aide aide;
+    base_async_task async;
     state_merge heads;
     base_buffer keys, found; /* sized keys; sized keys and heads */
     base_reader unsought;
-} state_errand;
+} state_lookup_batch;
 
-/* Zero it, add the journal's runs to `keys` and the layers to each errand's `heads`, and start it.
- * It must not move. */
+/* Zero it, add the journal's runs to `keys` and the layers to each lookup batch's `heads`, and
+ * start it. It must not move. */
 typedef struct {
     state_merge keys;
-    state_errand errands[4];
+    state_lookup_batch batches[4];
     size_t turn;
-    base_reader found; /* what is left of that errand's */
+    base_reader found; /* what is left of that lookup batch's */
 } state_lookahead;
 
 BASE_MUST_USE bool state_lookahead_start(state_lookahead *ahead, base_error *err);

@@ -1,13 +1,13 @@
 #include "state/sorter.h"
 
 /* In a run, a key's values are sized and follow one another. */
-static bool write_run(state_shelf *shelf, state_run_writer *writer, base_error *err)
+static bool write_run(state_date_buffer *buffer, state_run_writer *writer, base_error *err)
 {
     base_buffer values = {0};
     bool ok = true;
-    state_shelf_sort(shelf);
-    for (size_t i = 0; ok && i < shelf->entries.count; i++) {
-        state_shelved entry = state_shelf_read(shelf, i);
+    state_date_buffer_sort(buffer);
+    for (size_t i = 0; ok && i < buffer->entries.count; i++) {
+        state_buffered_entry entry = state_date_buffer_read(buffer, i);
         base_buffer_sized(&values, entry.value);
         if (entry.last) {
             ok = state_run_put(writer, entry.key, base_buffer_bytes(&values), err);
@@ -23,8 +23,8 @@ static bool write_batch(void *context, base_error *err)
     state_sorter *sorter = context;
     state_run_writer writer = {.files.db = sorter->db};
     bool ok = true;
-    BASE_EACH (shelf, &sorter->writing.shelves) {
-        ok = write_run(shelf, &writer, err) &&
+    BASE_EACH (buffer, &sorter->writing.buffers) {
+        ok = write_run(buffer, &writer, err) &&
              state_run_end(&writer, BASE_PUSH(&sorter->runs, 0), err) &&
              state_files_ingest(&writer.files, err);
     }
@@ -35,12 +35,12 @@ static bool write_batch(void *context, base_error *err)
 
 static bool spill(state_sorter *sorter, base_error *err)
 {
-    if (!base_aide_wait(&sorter->writer, err)) {
+    if (!base_async_wait(&sorter->writer, err)) {
         return false;
     }
     sorter->writing = sorter->filling;
     sorter->filling = (state_batch){0};
-    base_aide_start(&sorter->writer, write_batch, sorter);
+    base_async_start(&sorter->writer, write_batch, sorter);
     return true;
 }
 
@@ -52,7 +52,7 @@ bool state_sorter_add(state_sorter *sorter, base_bytes key, base_bytes value, ba
 
 static bool start_reading(state_sorter *sorter, base_error *err)
 {
-    bool ok = spill(sorter, err) && base_aide_wait(&sorter->writer, err);
+    bool ok = spill(sorter, err) && base_async_wait(&sorter->writer, err);
     BASE_EACH (run, &sorter->runs) {
         ok = ok && state_merge_add(&sorter->merge, sorter->db, *run, err);
     }
@@ -83,7 +83,7 @@ void state_sorter_rewind(state_sorter *sorter)
 
 void state_sorter_free(state_sorter *sorter)
 {
-    base_aide_free(&sorter->writer);
+    base_async_free(&sorter->writer);
     state_batch_free(&sorter->filling);
     state_merge_free(&sorter->merge);
     free(sorter->runs.items);

@@ -1,6 +1,6 @@
 /* Sorts more entries than memory holds, through runs that no document names: take them out again
- * before the ledger's next commit. A thread of its own writes them, so leave the database alone
- * between the first entry and the first state_sorter_next. */
+ * before the table state's next commit. A thread of its own writes them, so leave the database
+ * alone between the first entry and the first state_sorter_next. */
 #ifndef STATE_SORTER_H
 #define STATE_SORTER_H
 
@@ -19,7 +19,7 @@ typedef struct {
 
     state_batch filling, writing;
     state_runs runs;
-    base_aide writer;
+    base_async_task writer;
     bool reading;
     state_merge merge;
 } state_sorter;

@@ -7,20 +7,20 @@
 
 static json_t *save_date(const state_date *date)
 {
-    json_t *saved = json_pack("{si sI si}", "date", date->date, "shape", (json_int_t)date->shape,
-                              "revision", date->revision);
+    json_t *saved = json_pack("{si sI si}", "date", date->date, "shape",
+                              (json_int_t)date->rules_hash, "revision", date->revision);
     BASE_EACH (run, &date->undo) {
         base_json_append(saved, "undo", json_integer((json_int_t)*run));
     }
     return saved;
 }
 
-static void load_date(const json_t *saved, state_ledger *ledger)
+static void load_date(const json_t *saved, state_table *state)
 {
     state_date *date =
-        BASE_PUSH(&ledger->dates, {.date = (base_date)base_json_integer(saved, "date"),
-                                   .shape = (uint64_t)base_json_integer(saved, "shape"),
-                                   .revision = (uint32_t)base_json_integer(saved, "revision")});
+        BASE_PUSH(&state->dates, {.date = (base_date)base_json_integer(saved, "date"),
+                                  .rules_hash = (uint64_t)base_json_integer(saved, "shape"),
+                                  .revision = (uint32_t)base_json_integer(saved, "revision")});
     size_t index;
     const json_t *run;
     json_array_foreach (json_object_get(saved, "undo"), index, run) {
@@ -28,13 +28,13 @@ static void load_date(const json_t *saved, state_ledger *ledger)
     }
 }
 
-json_t *state_ledger_save_facts(const state_ledger *ledger)
+json_t *state_table_save_facts(const state_table *state)
 {
-    json_t *saved = json_pack(
-        "{so so si sI sI}", "roster", state_roster_save(&ledger->roster), "erased",
-        state_erased_save(&ledger->erased), "tagged_since", ledger->tagged_since, "skipped_late",
-        (json_int_t)ledger->skipped_late, "restatements", (json_int_t)ledger->restatements);
-    BASE_EACH (decision, &ledger->decisions) {
+    json_t *saved = json_pack("{so so si sI sI}", "roster", state_catalog_save(&state->catalog),
+                              "erased", state_erased_save(&state->erased), "tagged_since",
+                              state->tagged_since, "skipped_late", (json_int_t)state->skipped_late,
+                              "restatements", (json_int_t)state->restatements);
+    BASE_EACH (decision, &state->decisions) {
         base_json_append(saved, "decisions",
                          json_pack("{si si si si}", "hold", decision->code, "date", decision->date,
                                    "until", decision->until, "choice", decision->choice));
@@ -42,214 +42,213 @@ json_t *state_ledger_save_facts(const state_ledger *ledger)
     return saved;
 }
 
-bool state_ledger_load_facts(const json_t *saved, state_ledger *ledger)
+bool state_table_load_facts(const json_t *saved, state_table *state)
 {
     size_t index;
     const json_t *item;
-    ledger->tagged_since = (base_date)base_json_integer(saved, "tagged_since");
-    ledger->skipped_late = (uint64_t)base_json_integer(saved, "skipped_late");
-    ledger->restatements = (uint64_t)base_json_integer(saved, "restatements");
+    state->tagged_since = (base_date)base_json_integer(saved, "tagged_since");
+    state->skipped_late = (uint64_t)base_json_integer(saved, "skipped_late");
+    state->restatements = (uint64_t)base_json_integer(saved, "restatements");
     json_array_foreach (json_object_get(saved, "decisions"), index, item) {
         base_date date = (base_date)base_json_integer(item, "date");
         BASE_PUSH(
-            &ledger->decisions,
+            &state->decisions,
             {(state_hold_code)base_json_integer(item, "hold"), date,
              json_object_get(item, "until") ? (base_date)base_json_integer(item, "until") : date,
              (state_choice)base_json_integer(item, "choice")});
     }
-    return state_erased_load(json_object_get(saved, "erased"), &ledger->erased) &&
-           state_roster_load(json_object_get(saved, "roster"), &ledger->roster);
+    return state_erased_load(json_object_get(saved, "erased"), &state->erased) &&
+           state_catalog_load(json_object_get(saved, "roster"), &state->catalog);
 }
 
 /* On disk, the pending publications and the hold are among the notes. */
-static json_t *save_notes(const state_ledger *ledger)
+static json_t *save_properties(const state_table *state)
 {
-    const state_hold *hold = &ledger->hold;
-    json_t *notes = json_copy(ledger->notes);
-    json_object_set_new(notes, "pending", state_pending_save(&ledger->pending));
+    const state_hold *hold = &state->hold;
+    json_t *properties = json_copy(state->properties);
+    json_object_set_new(properties, "pending", state_pending_save(&state->pending));
     if (hold->code) {
-        json_object_set_new(notes, "hold",
+        json_object_set_new(properties, "hold",
                             json_pack("{si si so}", "code", hold->code, "date", hold->date,
                                       "message", base_json_of_text(hold->message)));
     }
-    return notes;
+    return properties;
 }
 
-static bool load_notes(json_t *notes, state_ledger *ledger)
+static bool load_properties(json_t *properties, state_table *state)
 {
-    const json_t *hold = json_object_get(notes, "hold");
+    const json_t *hold = json_object_get(properties, "hold");
     const char *message = base_json_text(hold, "message");
-    ledger->hold.code = (state_hold_code)base_json_integer(hold, "code");
-    ledger->hold.date = (base_date)base_json_integer(hold, "date");
-    snprintf(ledger->hold.message, sizeof ledger->hold.message, "%s", message ? message : "");
-    state_pending_load(json_object_get(notes, "pending"), &ledger->pending);
-    bool ok = json_object_update(ledger->notes, notes) == 0;
-    json_object_del(ledger->notes, "hold");
-    json_object_del(ledger->notes, "pending");
+    state->hold.code = (state_hold_code)base_json_integer(hold, "code");
+    state->hold.date = (base_date)base_json_integer(hold, "date");
+    snprintf(state->hold.message, sizeof state->hold.message, "%s", message ? message : "");
+    state_pending_load(json_object_get(properties, "pending"), &state->pending);
+    bool ok = json_object_update(state->properties, properties) == 0;
+    json_object_del(state->properties, "hold");
+    json_object_del(state->properties, "pending");
     return ok;
 }
 
-static json_t *save(const state_ledger *ledger)
+static json_t *save(const state_table *state)
 {
-    json_t *saved = state_ledger_save_facts(ledger);
-    json_object_update_new(saved, json_pack("{so si si si}", "notes", save_notes(ledger), "first",
-                                            ledger->first, "last", ledger->last, "last_recalled",
-                                            ledger->last_recalled));
-    BASE_EACH (layer, &ledger->heads) {
+    json_t *saved = state_table_save_facts(state);
+    json_object_update_new(saved, json_pack("{so si si si}", "notes", save_properties(state),
+                                            "first", state->first, "last", state->last,
+                                            "last_recalled", state->last_recalled));
+    BASE_EACH (layer, &state->heads) {
         base_json_append(
             saved, "heads",
             json_pack("{sI sI}", "run", (json_int_t)layer->run, "bytes", (json_int_t)layer->bytes));
     }
-    BASE_EACH (run, &ledger->journal) {
+    BASE_EACH (run, &state->journal) {
         base_json_append(saved, "journal",
                          json_pack("{sI si sI sI sb}", "run", (json_int_t)run->run, "date",
                                    run->date, "bytes", (json_int_t)run->bytes, "keys",
                                    (json_int_t)run->keys, "fresh", run->fresh));
     }
-    BASE_EACH (date, &ledger->dates) {
+    BASE_EACH (date, &state->dates) {
         base_json_append(saved, "dates", save_date(date));
     }
     return saved;
 }
 
-static bool load(const json_t *saved, state_ledger *ledger)
+static bool load(const json_t *saved, state_table *state)
 {
     size_t index;
     const json_t *item;
-    ledger->first = (base_date)base_json_integer(saved, "first");
-    ledger->last = (base_date)base_json_integer(saved, "last");
+    state->first = (base_date)base_json_integer(saved, "first");
+    state->last = (base_date)base_json_integer(saved, "last");
     if (json_object_get(saved, "last_recalled")) {
-        ledger->last_recalled = (base_date)base_json_integer(saved, "last_recalled");
+        state->last_recalled = (base_date)base_json_integer(saved, "last_recalled");
     }
     json_array_foreach (json_object_get(saved, "heads"), index, item) {
-        BASE_PUSH(&ledger->heads, {(state_run)base_json_integer(item, "run"),
-                                   (uint64_t)base_json_integer(item, "bytes")});
+        BASE_PUSH(&state->heads, {(state_run)base_json_integer(item, "run"),
+                                  (uint64_t)base_json_integer(item, "bytes")});
     }
     json_array_foreach (json_object_get(saved, "journal"), index, item) {
-        BASE_PUSH(&ledger->journal,
+        BASE_PUSH(&state->journal,
                   {(state_run)base_json_integer(item, "run"),
                    (base_date)base_json_integer(item, "date"),
                    (uint64_t)base_json_integer(item, "bytes"),
                    (uint64_t)base_json_integer(item, "keys"), base_json_flag(item, "fresh")});
     }
     json_array_foreach (json_object_get(saved, "dates"), index, item) {
-        load_date(item, ledger);
+        load_date(item, state);
     }
-    return load_notes(json_object_get(saved, "notes"), ledger) &&
-           state_ledger_load_facts(saved, ledger);
+    return load_properties(json_object_get(saved, "notes"), state) &&
+           state_table_load_facts(saved, state);
 }
 
-void state_ledger_init(state_ledger *ledger)
+void state_table_init(state_table *state)
 {
-    *ledger = (state_ledger){.first = BASE_DATE_NEVER,
-                             .last = BASE_DATE_ALWAYS,
-                             .tagged_since = BASE_DATE_NEVER,
-                             .last_recalled = BASE_DATE_ALWAYS,
-                             .notes = json_object(),
-                             .has_garbage = true};
-    state_roster_init(&ledger->roster);
+    *state = (state_table){.first = BASE_DATE_NEVER,
+                           .last = BASE_DATE_ALWAYS,
+                           .tagged_since = BASE_DATE_NEVER,
+                           .last_recalled = BASE_DATE_ALWAYS,
+                           .properties = json_object(),
+                           .has_garbage = true};
+    state_catalog_init(&state->catalog);
 }
 
-bool state_ledger_open(state_ledger *ledger, state_engine *engine, const char *folder,
-                       base_error *err)
+bool state_table_open(state_table *state, state_engine *engine, const char *folder, base_error *err)
 {
-    state_ledger_init(ledger);
+    state_table_init(state);
     json_t *saved = NULL;
-    bool ok = state_db_open(engine, folder, &ledger->db, &saved, err) &&
-              (!saved || load(saved, ledger) ||
-               state_db_damaged(ledger->db, "its document is malformed", err));
+    bool ok = state_db_open(engine, folder, &state->db, &saved, err) &&
+              (!saved || load(saved, state) ||
+               state_db_damaged(state->db, "its document is malformed", err));
     json_decref(saved);
     return ok;
 }
 
-void state_ledger_rewind(state_ledger *ledger)
+void state_table_rewind(state_table *state)
 {
-    BASE_EACH (date, &ledger->dates) {
+    BASE_EACH (date, &state->dates) {
         free(date->undo.items);
     }
-    ledger->dates.count = ledger->heads.count = 0;
-    ledger->first = BASE_DATE_NEVER;
-    ledger->last = BASE_DATE_ALWAYS;
-    ledger->has_garbage = true;
+    state->dates.count = state->heads.count = 0;
+    state->first = BASE_DATE_NEVER;
+    state->last = BASE_DATE_ALWAYS;
+    state->has_garbage = true;
 }
 
-void state_ledger_close(state_ledger *ledger)
+void state_table_close(state_table *state)
 {
-    state_db_close(ledger->db);
-    state_roster_free(&ledger->roster);
-    state_ledger_rewind(ledger);
-    free(ledger->dates.items);
-    free(ledger->heads.items);
-    free(ledger->journal.items);
-    free(ledger->decisions.items);
-    free(ledger->erased.hashes.items);
-    free(ledger->pinned.items);
-    free(ledger->pending.items);
-    json_decref(ledger->notes);
-    *ledger = (state_ledger){0};
+    state_db_close(state->db);
+    state_catalog_free(&state->catalog);
+    state_table_rewind(state);
+    free(state->dates.items);
+    free(state->heads.items);
+    free(state->journal.items);
+    free(state->decisions.items);
+    free(state->erased.hashes.items);
+    free(state->pinned.items);
+    free(state->pending.items);
+    json_decref(state->properties);
+    *state = (state_table){0};
 }
 
-static void list_runs(const state_ledger *ledger, state_runs *runs)
+static void list_runs(const state_table *state, state_runs *runs)
 {
-    BASE_EACH (layer, &ledger->heads) {
+    BASE_EACH (layer, &state->heads) {
         BASE_PUSH(runs, layer->run);
     }
-    BASE_EACH (run, &ledger->journal) {
+    BASE_EACH (run, &state->journal) {
         BASE_PUSH(runs, run->run);
     }
-    BASE_EACH (date, &ledger->dates) {
+    BASE_EACH (date, &state->dates) {
         BASE_EACH (run, &date->undo) {
             BASE_PUSH(runs, *run);
         }
     }
 }
 
-bool state_ledger_sweep(state_ledger *ledger, const state_runs *spared, base_error *err)
+bool state_table_sweep(state_table *state, const state_runs *spared, base_error *err)
 {
     state_runs live = {0};
-    list_runs(ledger, &live);
-    BASE_EACH (run, &ledger->pinned) {
+    list_runs(state, &live);
+    BASE_EACH (run, &state->pinned) {
         BASE_PUSH(&live, *run);
     }
     BASE_EACH (run, spared) {
         BASE_PUSH(&live, *run);
     }
-    ledger->has_garbage = false;
-    bool ok = state_run_keep_only(ledger->db, &live, err);
+    state->has_garbage = false;
+    bool ok = state_run_keep_only(state->db, &live, err);
     free(live.items);
     return ok;
 }
 
-bool state_ledger_commit(state_ledger *ledger, base_error *err)
+bool state_table_commit(state_table *state, base_error *err)
 {
-    json_t *saved = ledger->rehearsing ? NULL : save(ledger);
-    bool ok = !saved || state_db_commit(ledger->db, saved, err);
+    json_t *saved = state->in_txn ? NULL : save(state);
+    bool ok = !saved || state_db_commit(state->db, saved, err);
     json_decref(saved);
-    return ok && (!ledger->has_garbage || state_ledger_sweep(ledger, &(state_runs){0}, err));
+    return ok && (!state->has_garbage || state_table_sweep(state, &(state_runs){0}, err));
 }
 
-void state_ledger_rehearse(state_ledger *ledger)
+void state_table_begin_txn(state_table *state)
 {
-    ledger->rehearsing = true;
-    list_runs(ledger, &ledger->pinned);
+    state->in_txn = true;
+    list_runs(state, &state->pinned);
 }
 
-bool state_ledger_perform(state_ledger *ledger, base_error *err)
+bool state_table_commit_txn(state_table *state, base_error *err)
 {
-    ledger->rehearsing = false;
-    ledger->pinned.count = 0;
-    ledger->has_garbage = true;
-    return state_ledger_commit(ledger, err);
+    state->in_txn = false;
+    state->pinned.count = 0;
+    state->has_garbage = true;
+    return state_table_commit(state, err);
 }
 
-bool state_ledger_check(const state_ledger *ledger, base_error *err)
+bool state_table_check(const state_table *state, base_error *err)
 {
     state_runs runs = {0};
     bool ok = true;
-    list_runs(ledger, &runs);
+    list_runs(state, &runs);
     for (size_t i = 0; ok && i < runs.count; i++) {
         state_cursor cursor;
-        ok = state_cursor_open(&cursor, ledger->db, runs.items[i], false, err);
+        ok = state_cursor_open(&cursor, state->db, runs.items[i], false, err);
         while (ok && cursor.valid) {
             ok = state_cursor_next(&cursor, err);
         }
@@ -259,37 +258,36 @@ bool state_ledger_check(const state_ledger *ledger, base_error *err)
     return ok;
 }
 
-size_t state_ledger_absorbable(const state_ledger *ledger, uint64_t bytes)
+size_t state_table_absorbable(const state_table *state, uint64_t bytes)
 {
-    size_t kept = ledger->heads.count;
-    for (; kept && ledger->heads.items[kept - 1].bytes <= 2 * bytes; kept--) {
-        bytes += ledger->heads.items[kept - 1].bytes;
+    size_t kept = state->heads.count;
+    for (; kept && state->heads.items[kept - 1].bytes <= 2 * bytes; kept--) {
+        bytes += state->heads.items[kept - 1].bytes;
     }
-    return ledger->heads.count - kept;
+    return state->heads.count - kept;
 }
 
-bool state_ledger_read_heads(const state_ledger *ledger, size_t skipped, size_t count,
-                             uint64_t lookups, state_merge *merge, base_error *err)
+bool state_table_read_heads(const state_table *state, size_t skipped, size_t count,
+                            uint64_t lookups, state_merge *merge, base_error *err)
 {
     for (size_t i = skipped; i < skipped + count; i++) {
-        if (!state_merge_add_layer(merge, ledger->db,
-                                   ledger->heads.items[ledger->heads.count - 1 - i], lookups,
-                                   err)) {
+        if (!state_merge_add_layer(merge, state->db, state->heads.items[state->heads.count - 1 - i],
+                                   lookups, err)) {
             return false;
         }
     }
     return true;
 }
 
-state_date *state_ledger_date(const state_ledger *ledger, base_date date)
+state_date *state_table_date(const state_table *state, base_date date)
 {
-    base_date reach = state_ledger_reach(ledger);
-    return date >= reach && date <= ledger->last ? &ledger->dates.items[date - reach] : NULL;
+    base_date reach = state_table_first_restatable(state);
+    return date >= reach && date <= state->last ? &state->dates.items[date - reach] : NULL;
 }
 
-void state_ledger_drop(state_ledger *ledger, base_date date)
+void state_table_drop(state_table *state, base_date date)
 {
-    size_t before = ledger->journal.count;
-    BASE_KEEP(run, &ledger->journal, run->date != date);
-    ledger->has_garbage |= ledger->journal.count != before;
+    size_t before = state->journal.count;
+    BASE_KEEP(run, &state->journal, run->date != date);
+    state->has_garbage |= state->journal.count != before;
 }

@@ -21,35 +21,38 @@
 #include "base/error.h"
 #include "storage/driver.h"
 
-#define SINK_CLUSTER_NAME ".cluster"
+#define STORAGE_CLUSTER_NAME ".cluster"
 
 /* Ends every earlier claim. */
-BASE_MUST_USE bool sink_claim_take(const char *folder, const char *instance, uint32_t state_id,
-                                   sink_claim *claim, base_error *err);
+BASE_MUST_USE bool storage_claim_take(const char *folder, const char *instance, uint32_t state_id,
+                                      storage_claim *claim, base_error *err);
 /* From now on this state's processes write to the folder under that claim. */
-BASE_MUST_USE bool sink_claim_adopt(const char *folder, const sink_claim *claim, base_error *err);
+BASE_MUST_USE bool storage_claim_adopt(const char *folder, const storage_claim *claim,
+                                       base_error *err);
 /* The one that was last adopted. Sends no request. */
-sink_claim sink_claim_adopted(const char *folder);
+storage_claim storage_claim_adopted(const char *folder);
 /* Whether this state adopted that claim, and is not a copy of the one that did. */
-bool sink_claim_is_own(const char *folder, const sink_claim *claim, uint32_t state_id);
+bool storage_claim_is_own(const char *folder, const storage_claim *claim, uint32_t state_id);
 
-BASE_MUST_USE bool sink_claim_find_last(const char *folder, sink_claim *claim, base_error *err);
+BASE_MUST_USE bool storage_claim_find_last(const char *folder, storage_claim *claim,
+                                           base_error *err);
 /* The caller owns *instance, which is NULL if there is no such claim, or on failure. */
-BASE_MUST_USE bool sink_claim_find_holder(const char *folder, const sink_claim *claim,
-                                          char **instance, base_error *err);
+BASE_MUST_USE bool storage_claim_find_holder(const char *folder, const storage_claim *claim,
+                                             char **instance, base_error *err);
 /* Fails with BASE_INVALID unless it is the last, naming the instance that has the folder instead.
  */
-BASE_MUST_USE bool sink_claim_check(const char *folder, const sink_claim *claim, base_error *err);
+BASE_MUST_USE bool storage_claim_check(const char *folder, const storage_claim *claim,
+                                       base_error *err);
 
-void sink_fence_init(sink_fence *fence, const char *folder, sink_claim claim);
+void storage_fence_init(storage_fence *fence, const char *folder, storage_claim claim);
 
 /* Accepts a zeroed one. */
-void sink_fence_free(sink_fence *fence);
+void storage_fence_free(storage_fence *fence);
 
 /* Accepts NULL. */
-BASE_MUST_USE bool sink_fence_check(const sink_fence *fence, base_error *err);
+BASE_MUST_USE bool storage_fence_check(const storage_fence *fence, base_error *err);
 
-/* Revokes the desks of earlier claims, and its own. */
-BASE_MUST_USE bool sink_fence_revoke_desks(const sink_fence *fence, base_error *err);
+/* Revokes the claim folders of earlier claims, and its own. */
+BASE_MUST_USE bool storage_fence_revoke_claim_dirs(const storage_fence *fence, base_error *err);
 
 #endif

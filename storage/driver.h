@@ -10,7 +10,7 @@
 #include "storage/options.h"
 
 /* A remote `open` asks for this much, which makes one request of most files. */
-#define SINK_FIRST_READ_BYTES (128 * BASE_KIB)
+#define STORAGE_FIRST_READ_BYTES (128 * BASE_KIB)
 
 typedef struct {
     char *path;
@@ -22,52 +22,53 @@ typedef struct {
     base_buffer window; /* elsewhere: the bytes from `window_offset`, which spare small requests */
     uint64_t window_offset;
     bool wide; /* it has one of the few large windows */
-} sink_store_file;
+} storage_file;
 
 /* A later claim has a higher text. It is empty for none. */
 typedef struct {
     char text[32];
-} sink_claim;
+} storage_claim;
 
 /* What a write to a table's folder goes by; storage/claim.h has the steps. Elsewhere it is
  * NULL. */
 typedef struct {
     char *folder; /* the table's */
-    sink_claim claim;
-    char *desk;    /* a folder that the next claim revokes */
-    bool shared;   /* by a cluster */
-    bool arriving; /* the write is of the claim itself, so there is nothing to check */
-} sink_fence;
+    storage_claim claim;
+    char *claim_dir; /* a folder that the next claim revokes */
+    bool shared;     /* by a cluster */
+    bool arriving;   /* the write is of the claim itself, so there is nothing to check */
+} storage_fence;
 
 /* Succeeds if the path is absent. */
-typedef bool sink_remover(void *self, const char *path, base_error *err);
-typedef bool sink_putter(void *self, const char *staged, const char *path, const sink_fence *fence,
-                         base_error *err);
+typedef bool storage_remove_fn(void *self, const char *path, base_error *err);
+typedef bool storage_put_fn(void *self, const char *staged, const char *path,
+                            const storage_fence *fence, base_error *err);
 
 typedef struct {
     bool moves_folders;
-    /* The caller owns *self, also after a failure. The link outlives it. */
-    bool (*start)(const char *url, const sink_store_options *options, sink_link *link, void **self,
-                  base_error *err);
+    /* The caller owns *self, also after a failure. The pool outlives it. */
+    bool (*start)(const char *url, const storage_options *options, storage_http_pool *pool,
+                  void **self, base_error *err);
     void (*release)(void *self);
 
-    /* Sends one request through sink_link_probe. */
-    bool (*probe)(void *self, const char *url, base_error *err);
+    /* Sends one request through storage_http_pool_ping. */
+    bool (*ping)(void *self, const char *url, base_error *err);
     bool (*list)(void *self, const char *folder, base_strings *names, base_error *err);
-    bool (*editions)(void *self, const char *folder, json_t *editions, base_error *err);
+    bool (*etags)(void *self, const char *folder, json_t *etags, base_error *err);
     /* Sets `bytes` or `absent`, and may put the file's beginning in its window. */
-    bool (*open)(void *self, sink_store_file *file, base_error *err);
+    bool (*open)(void *self, storage_file *file, base_error *err);
     /* The range is inside the file, and not empty. */
-    bool (*read)(void *self, const sink_store_file *file, uint64_t offset, size_t size,
+    bool (*read)(void *self, const storage_file *file, uint64_t offset, size_t size,
                  base_buffer *out, base_error *err);
-    sink_putter *put_file, *put_folder;
-    sink_remover *remove;
-    /* Makes sure that nothing on a desk can be put in place any more, and removes it. */
-    sink_remover *revoke_desk;
+    storage_put_fn *put_file, *put_folder;
+    storage_remove_fn *remove;
+    /* Makes sure that nothing in a claim folder can be put in place any more, and removes it. */
+    storage_remove_fn *revoke_claim_dir;
     /* Only a store that does not move folders has this. */
-    bool (*abort_uploads)(void *self, const char *folder, const sink_fence *fence, base_error *err);
-} sink_store_driver;
+    bool (*abort_uploads)(void *self, const char *folder, const storage_fence *fence,
+                          base_error *err);
+} storage_driver;
 
-extern const sink_store_driver sink_local_driver, sink_s3_driver, sink_hdfs_driver;
+extern const storage_driver storage_local_driver, storage_s3_driver, storage_hdfs_driver;
 
 #endif

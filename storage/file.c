@@ -14,25 +14,25 @@
 /* A merge has hundreds of files open, and their windows must not outgrow its memory. */
 static atomic_int wide_windows_left = 16;
 
-static size_t window_bytes(sink_store_file *file)
+static size_t window_bytes(storage_file *file)
 {
     if (!file->wide && !(file->wide = atomic_fetch_sub(&wide_windows_left, 1) > 0)) {
         atomic_fetch_add(&wide_windows_left, 1);
     }
-    return file->wide ? WIDE_WINDOW_BYTES : SINK_FIRST_READ_BYTES;
+    return file->wide ? WIDE_WINDOW_BYTES : STORAGE_FIRST_READ_BYTES;
 }
 
-bool sink_store_open(sink_store_file *file, const char *path, base_error *err)
+bool storage_open(storage_file *file, const char *path, base_error *err)
 {
-    sink_store store = sink_store_of(path);
-    *file = (sink_store_file){base_strdup(path), .fd = -1};
+    storage_backend store = storage_backend_of(path);
+    *file = (storage_file){base_strdup(path), .fd = -1};
     return store.driver->open(store.self, file, err) &&
            (!file->absent ||
             BASE_FAIL(err, BASE_FAILED, "it does not open: there is no such file"));
 }
 
 /* Appends the beginning of a range, as far as the window has it. */
-static void copy_from_window(const sink_store_file *file, uint64_t offset, uint64_t size,
+static void copy_from_window(const storage_file *file, uint64_t offset, uint64_t size,
                              base_buffer *out)
 {
     if (offset >= file->window_offset && offset - file->window_offset < file->window.size) {
@@ -43,9 +43,10 @@ static void copy_from_window(const sink_store_file *file, uint64_t offset, uint6
 }
 
 /* Near the end it reaches back, because a footer is read from its last bytes to its first. */
-static bool move_window(sink_store_file *file, sink_store store, uint64_t offset, base_error *err)
+static bool move_window(storage_file *file, storage_backend store, uint64_t offset, base_error *err)
 {
-    size_t size = BASE_MAX(file->bytes - offset, SINK_FIRST_READ_BYTES), most = window_bytes(file);
+    size_t size = BASE_MAX(file->bytes - offset, STORAGE_FIRST_READ_BYTES),
+           most = window_bytes(file);
     size = BASE_MIN(size, BASE_MIN(most, file->bytes));
     file->window.size = 0;
     file->window_offset = BASE_MIN(offset, file->bytes - size);
@@ -53,10 +54,10 @@ static bool move_window(sink_store_file *file, sink_store store, uint64_t offset
 }
 
 /* Makes some progress: appends a part of the range, or moves the window to it. */
-static bool read_some(sink_store_file *file, uint64_t offset, uint64_t size, base_buffer *out,
+static bool read_some(storage_file *file, uint64_t offset, uint64_t size, base_buffer *out,
                       base_error *err)
 {
-    sink_store store = sink_store_of(file->path);
+    storage_backend store = storage_backend_of(file->path);
     size_t before = out->size;
     copy_from_window(file, offset, size, out);
     if (out->size > before) {
@@ -68,8 +69,8 @@ static bool read_some(sink_store_file *file, uint64_t offset, uint64_t size, bas
                                     out, err);
 }
 
-bool sink_store_read(sink_store_file *file, uint64_t offset, uint64_t size, base_buffer *out,
-                     base_error *err)
+bool storage_read(storage_file *file, uint64_t offset, uint64_t size, base_buffer *out,
+                  base_error *err)
 {
     if (offset > file->bytes || size > file->bytes - offset) {
         return BASE_FAIL(err, BASE_FAILED, "it is cut short");
@@ -84,7 +85,7 @@ bool sink_store_read(sink_store_file *file, uint64_t offset, uint64_t size, base
     return true;
 }
 
-void sink_store_close(sink_store_file *file)
+void storage_close(storage_file *file)
 {
     if (file->path && file->fd >= 0) {
         close(file->fd);
@@ -92,36 +93,36 @@ void sink_store_close(sink_store_file *file)
     atomic_fetch_add(&wide_windows_left, file->wide);
     free(file->path);
     base_buffer_free(&file->window);
-    *file = (sink_store_file){0};
+    *file = (storage_file){0};
 }
 
-bool sink_store_has(const char *path, bool *found, base_error *err)
+bool storage_has(const char *path, bool *found, base_error *err)
 {
-    sink_store_file file;
-    *found = sink_store_open(&file, path, err);
+    storage_file file;
+    *found = storage_open(&file, path, err);
     bool ok = *found || file.absent || BASE_FAIL_AT(err, "cannot read %s", path);
-    sink_store_close(&file);
+    storage_close(&file);
     return ok;
 }
 
-static bool read_json(sink_store_file *file, json_t **out, base_error *err)
+static bool read_json(storage_file *file, json_t **out, base_error *err)
 {
     base_buffer text = {0};
     json_error_t problem;
     bool ok =
         (file->bytes <= DOCUMENT_BYTES_MAX || BASE_FAIL(err, BASE_FAILED, "it is too long")) &&
-        sink_store_read(file, 0, file->bytes, &text, err) &&
+        storage_read(file, 0, file->bytes, &text, err) &&
         ((*out = json_loadb(base_buffer_text(&text), file->bytes, JSON_ALLOW_NUL, &problem)) ||
          BASE_FAIL(err, BASE_FAILED, "%s", problem.text));
     base_buffer_free(&text);
     return ok;
 }
 
-bool sink_store_read_json(const char *path, json_t **out, base_error *err)
+bool storage_read_json(const char *path, json_t **out, base_error *err)
 {
-    sink_store_file file;
+    storage_file file;
     *out = NULL;
-    bool ok = sink_store_open(&file, path, err) ? read_json(&file, out, err) : file.absent;
-    sink_store_close(&file);
+    bool ok = storage_open(&file, path, err) ? read_json(&file, out, err) : file.absent;
+    storage_close(&file);
     return ok || BASE_FAIL_AT(err, "cannot read %s", path);
 }

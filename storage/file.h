@@ -10,15 +10,15 @@
 #include "storage/driver.h"
 
 /* These two leave it to the caller to name the path. Close the file also after a failure. */
-BASE_MUST_USE bool sink_store_open(sink_store_file *file, const char *path, base_error *err);
+BASE_MUST_USE bool storage_open(storage_file *file, const char *path, base_error *err);
 /* Appends exactly `size` bytes. A range outside the file fails before anything is allocated. */
-BASE_MUST_USE bool sink_store_read(sink_store_file *file, uint64_t offset, uint64_t size,
-                                   base_buffer *out, base_error *err);
+BASE_MUST_USE bool storage_read(storage_file *file, uint64_t offset, uint64_t size,
+                                base_buffer *out, base_error *err);
 /* Accepts a zeroed file, and leaves one. */
-void sink_store_close(sink_store_file *file);
+void storage_close(storage_file *file);
 
-BASE_MUST_USE bool sink_store_has(const char *path, bool *found, base_error *err);
+BASE_MUST_USE bool storage_has(const char *path, bool *found, base_error *err);
 /* The caller owns *out, which is NULL if the file is absent, or on failure. */
-BASE_MUST_USE bool sink_store_read_json(const char *path, json_t **out, base_error *err);
+BASE_MUST_USE bool storage_read_json(const char *path, json_t **out, base_error *err);
 
 #endif

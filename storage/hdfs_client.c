@@ -8,7 +8,7 @@
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:[]"
 
-static bool add_namenode(sink_hdfs *hdfs, const char *address, bool secure, base_error *err)
+static bool add_namenode(storage_hdfs *hdfs, const char *address, bool secure, base_error *err)
 {
     const char *colon = strrchr(address, ':'), *usual_port = secure ? ":9871" : ":9870";
     BASE_PUSH(&hdfs->namenodes,
@@ -20,21 +20,21 @@ static bool add_namenode(sink_hdfs *hdfs, const char *address, bool secure, base
 }
 
 /* As Hadoop's own client does. Without a name, the NameNode would take us for its web visitor. */
-static const char *choose_user(const sink_hdfs_options *options)
+static const char *choose_user(const storage_hdfs_options *options)
 {
-    const char *user = sink_setting_or(options->user, "HADOOP_USER_NAME");
+    const char *user = storage_setting_or(options->user, "HADOOP_USER_NAME");
     const struct passwd *account = user ? NULL : getpwuid(geteuid());
     return account ? account->pw_name : user;
 }
 
-bool sink_hdfs_init(sink_hdfs *hdfs, const char *url, const sink_hdfs_options *options,
-                    sink_link *link, base_error *err)
+bool storage_hdfs_init(storage_hdfs *hdfs, const char *url, const storage_hdfs_options *options,
+                       storage_http_pool *pool, base_error *err)
 {
     const char *user = options->kerberos ? NULL : choose_user(options);
     bool secure = url[0] == 's';
-    char *authority = sink_url_authority(url);
-    *hdfs = (sink_hdfs){link, .user = user ? base_strdup(user) : NULL};
-    link->credentials = (base_http_credentials){.ca = options->ca, .kerberos = options->kerberos};
+    char *authority = storage_url_authority(url);
+    *hdfs = (storage_hdfs){pool, .user = user ? base_strdup(user) : NULL};
+    pool->credentials = (base_http_credentials){.ca = options->ca, .kerberos = options->kerberos};
     bool ok = options->namenodes.count || add_namenode(hdfs, authority, secure, err);
     BASE_EACH (address, &options->namenodes) {
         ok = ok && add_namenode(hdfs, *address, secure, err);
@@ -43,15 +43,15 @@ bool sink_hdfs_init(sink_hdfs *hdfs, const char *url, const sink_hdfs_options *o
     return ok;
 }
 
-void sink_hdfs_free(sink_hdfs *hdfs)
+void storage_hdfs_free(storage_hdfs *hdfs)
 {
     base_strings_free(&hdfs->namenodes);
     free(hdfs->user);
 }
 
 typedef struct {
-    sink_hdfs *hdfs;
-    sink_hdfs_call *call;
+    storage_hdfs *hdfs;
+    storage_hdfs_call *call;
 } exchange;
 
 static json_t *take_member(base_buffer *reply, const char *name)
@@ -75,48 +75,51 @@ static bool is_passing(const char *text)
     return false;
 }
 
-static const char *explain_status(const sink_try *try)
+static const char *explain_status(const storage_attempt *attempt)
 {
-    if (try->status != 401) {
-        return try->status < 400 ? "this is no whole reply of WebHDFS's" : NULL;
+    if (attempt->status != 401) {
+        return attempt->status < 400 ? "this is no whole reply of WebHDFS's" : NULL;
     }
-    return try->link->credentials.kerberos
+    return attempt->pool->credentials.kerberos
                ? "Kerberos failed; run kinit, or name a keytab in KRB5_CLIENT_KTNAME"
                : "it may need `auth = kerberos` in [hdfs]";
 }
 
 /* For a reply that is not the expected one. Succeeds if it says that the path is absent. */
-static bool judge_failure(sink_hdfs_call *call, sink_try *try, base_error *err)
+static bool judge_failure(storage_hdfs_call *call, storage_attempt *attempt, base_error *err)
 {
     json_t *remote = take_member(&call->reply, "RemoteException");
     const char *name = base_json_text(remote, "exception");
-    const char *words = remote ? base_json_text(remote, "message") : explain_status(try);
+    const char *words = remote ? base_json_text(remote, "message") : explain_status(attempt);
     call->absent = name && strcmp(name, "FileNotFoundException") == 0;
     if (!call->absent) {
         /* The URL of a DataNode has a token, which its words may quote. */
-        sink_try_fail(try, name, words && !strcasestr(words, "delegation") ? words : NULL, err);
-        try->may_pass |= is_passing(name) || is_passing(words) || (!remote && try->status < 300);
+        storage_attempt_fail(attempt, name,
+                             words && !strcasestr(words, "delegation") ? words : NULL, err);
+        attempt->may_pass |=
+            is_passing(name) || is_passing(words) || (!remote && attempt->status < 300);
     }
     json_decref(remote);
     return call->absent;
 }
 
-/* On the next try the NameNode may choose another DataNode. */
-static bool ask_datanode(sink_hdfs_call *call, sink_try *try, const char *url, base_error *err)
+/* On the next attempt the NameNode may choose another DataNode. */
+static bool ask_datanode(storage_hdfs_call *call, storage_attempt *attempt, const char *url,
+                         base_error *err)
 {
     base_http_request request = {call->method, url, .body = call->body, .anonymous = true};
-    if (!sink_try_follow(try, request, err)) {
+    if (!storage_attempt_follow(attempt, request, err)) {
         return false;
     }
-    call->measured = base_http_header(try->http, "Content-Length");
-    bool ok = try->status == (call->body ? 201 : 200) || judge_failure(call, try, err);
-    try->may_pass = true;
+    call->measured = base_http_header(attempt->http, "Content-Length");
+    bool ok = attempt->status == (call->body ? 201 : 200) || judge_failure(call, attempt, err);
+    attempt->may_pass = true;
     return ok;
 }
 
-static bool accept_reply(sink_hdfs_call *call, const sink_try *try)
+static bool accept_reply(storage_hdfs_call *call, const storage_attempt *attempt)
 {
-    if (call->moves_data || try->status != 200) {
+    if (call->moves_data || attempt->status != 200) {
         return false;
     }
     if (call->member) {
@@ -126,37 +129,39 @@ static bool accept_reply(sink_hdfs_call *call, const sink_try *try)
     return call->result || call->reply.size == 0;
 }
 
-static bool ask_namenode(const exchange *self, const char *root, sink_try *try, base_error *err)
+static bool ask_namenode(const exchange *self, const char *root, storage_attempt *attempt,
+                         base_error *err)
 {
-    sink_hdfs_call *call = self->call;
+    storage_hdfs_call *call = self->call;
     base_buffer url = {0};
     base_buffer_printf(&url, "%s", root);
-    sink_url_append_path(&url, sink_url_path(call->path));
+    storage_url_append_path(&url, storage_url_path(call->path));
     base_buffer_printf(&url, "?op=%s%s%s", call->operation, call->query.size ? "&" : "",
                        base_buffer_text(&call->query));
-    sink_query_append(&url, "user.name", self->hdfs->user);
-    bool ok = sink_try_send(try, (base_http_request){call->method, base_buffer_text(&url)}, err) &&
-              (call->moves_data && try->status == 307
-                   ? ask_datanode(call, try, base_buffer_text(&url), err)
-                   : accept_reply(call, try) || judge_failure(call, try, err));
+    storage_query_append(&url, "user.name", self->hdfs->user);
+    bool ok = storage_attempt_send(
+                  attempt, (base_http_request){call->method, base_buffer_text(&url)}, err) &&
+              (call->moves_data && attempt->status == 307
+                   ? ask_datanode(call, attempt, base_buffer_text(&url), err)
+                   : accept_reply(call, attempt) || judge_failure(call, attempt, err));
     base_buffer_free(&url);
     return ok;
 }
 
 /* Asks each NameNode in turn. If none serves, the error has what each said. */
-static bool attempt(void *context, sink_try *try, base_error *err)
+static bool send_once(void *context, storage_attempt *attempt, base_error *err)
 {
     exchange *self = context;
-    sink_hdfs *hdfs = self->hdfs;
+    storage_hdfs *hdfs = self->hdfs;
     size_t first = atomic_load(&hdfs->active), count = hdfs->namenodes.count;
     base_error earlier;
     for (size_t i = 0; i < count; i++) {
         size_t index = (first + i) % count;
-        if (ask_namenode(self, hdfs->namenodes.items[index], try, err)) {
+        if (ask_namenode(self, hdfs->namenodes.items[index], attempt, err)) {
             atomic_store(&hdfs->active, index);
             return true;
         }
-        if (!try->may_pass) {
+        if (!attempt->may_pass) {
             break;
         }
         if (i > 0) {
@@ -167,13 +172,13 @@ static bool attempt(void *context, sink_try *try, base_error *err)
     return false;
 }
 
-bool sink_hdfs_send(sink_hdfs *hdfs, sink_hdfs_call *call, base_error *err)
+bool storage_hdfs_send(storage_hdfs *hdfs, storage_hdfs_call *call, base_error *err)
 {
-    return (call->probes ? sink_link_probe : sink_link_persist)(
-        hdfs->link, attempt, &(exchange){hdfs, call}, &call->reply, err);
+    return (call->is_ping ? storage_http_pool_ping : storage_http_pool_retry)(
+        hdfs->pool, send_once, &(exchange){hdfs, call}, &call->reply, err);
 }
 
-void sink_hdfs_call_free(sink_hdfs_call *call)
+void storage_hdfs_call_free(storage_hdfs_call *call)
 {
     base_buffer_free(&call->query);
     base_buffer_free(&call->reply);

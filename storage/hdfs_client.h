@@ -10,17 +10,17 @@
 #include "storage/options.h"
 
 typedef struct {
-    sink_link *link;
+    storage_http_pool *pool;
     base_strings namenodes; /* the URL of each one's root folder */
     atomic_size_t active;   /* the one that last answered */
     char *user;             /* or NULL */
-} sink_hdfs;
+} storage_hdfs;
 
 /* Free it also after a failure. */
-BASE_MUST_USE bool sink_hdfs_init(sink_hdfs *hdfs, const char *url,
-                                  const sink_hdfs_options *options, sink_link *link,
-                                  base_error *err);
-void sink_hdfs_free(sink_hdfs *hdfs);
+BASE_MUST_USE bool storage_hdfs_init(storage_hdfs *hdfs, const char *url,
+                                     const storage_hdfs_options *options, storage_http_pool *pool,
+                                     base_error *err);
+void storage_hdfs_free(storage_hdfs *hdfs);
 
 /* Zero it, set what the operation needs, and free it after use. */
 typedef struct {
@@ -29,15 +29,15 @@ typedef struct {
     bool moves_data; /* so a DataNode has to finish it */
     const base_http_body *body;
     const char *member; /* that the reply's JSON must have, or NULL */
-    bool probes;
+    bool is_ping;
 
     bool absent;   /* the path is, which is no failure */
     bool measured; /* the reply gave its length, so it cannot have been cut short */
     base_buffer reply;
     json_t *result; /* that member */
-} sink_hdfs_call;
+} storage_hdfs_call;
 
-BASE_MUST_USE bool sink_hdfs_send(sink_hdfs *hdfs, sink_hdfs_call *call, base_error *err);
-void sink_hdfs_call_free(sink_hdfs_call *call);
+BASE_MUST_USE bool storage_hdfs_send(storage_hdfs *hdfs, storage_hdfs_call *call, base_error *err);
+void storage_hdfs_call_free(storage_hdfs_call *call);
 
 #endif

@@ -35,40 +35,40 @@ static struct {
     int fd; /* has the lock on a disk */
 
     pthread_t heartbeat;
-    bool beating;
+    bool renewing;
     pthread_mutex_t lock; /* of `released` */
     pthread_cond_t stop;
     bool released;
 } own = {PTHREAD_MUTEX_INITIALIZER, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
          .stop = PTHREAD_COND_INITIALIZER};
 
-static sink_liveness test_lock(const char *path)
+static storage_liveness test_lock(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
-        return errno == ENOENT ? SINK_DEAD : SINK_ALIVE;
+        return errno == ENOENT ? STORAGE_DEAD : STORAGE_ALIVE;
     }
     bool unlocked = flock(fd, LOCK_SH | LOCK_NB) == 0;
     close(fd);
-    return unlocked ? SINK_DEAD : SINK_ALIVE;
+    return unlocked ? STORAGE_DEAD : STORAGE_ALIVE;
 }
 
-static sink_liveness find_liveness(const char *path, const json_t *lease)
+static storage_liveness find_liveness(const char *path, const json_t *lease)
 {
-    if (!sink_is_url(path)) {
+    if (!storage_is_url(path)) {
         return test_lock(path);
     }
-    sink_liveness liveness = sink_process_liveness(json_object_get(lease, "process"));
+    storage_liveness liveness = storage_process_liveness(json_object_get(lease, "process"));
     /* In a copy of the output, a lease names a process that writes elsewhere. */
     const char *origin = base_json_text(lease, "path");
-    if (liveness == SINK_ALIVE && (!origin || strcmp(origin, path) != 0)) {
-        liveness = SINK_LIVENESS_UNKNOWN;
+    if (liveness == STORAGE_ALIVE && (!origin || strcmp(origin, path) != 0)) {
+        liveness = STORAGE_LIVENESS_UNKNOWN;
     }
     bool stale = base_json_integer(lease, "renewed_ms") < base_wall_ms() - CLOCK_SKEW_MAX_MS;
-    return liveness == SINK_LIVENESS_UNKNOWN && stale ? SINK_DEAD : liveness;
+    return liveness == STORAGE_LIVENESS_UNKNOWN && stale ? STORAGE_DEAD : liveness;
 }
 
-static bool is_compatible(const json_t *lease, const sink_writer *writer)
+static bool is_compatible(const json_t *lease, const storage_lease_holder *writer)
 {
     return base_json_integer(lease, "state_id") == writer->state_id ||
            (writer->in_cluster && base_json_flag(lease, "in_cluster"));
@@ -84,7 +84,7 @@ static char *name_holder(const json_t *lease)
                          : base_strdup("another process");
 }
 
-static bool refuse(const json_t *lease, const sink_writer *writer, base_error *err)
+static bool refuse(const json_t *lease, const storage_lease_holder *writer, base_error *err)
 {
     char *holder = name_holder(lease);
     const char *advice = base_json_flag(lease, "in_cluster")
@@ -95,7 +95,7 @@ static bool refuse(const json_t *lease, const sink_writer *writer, base_error *e
                                "choose another output.dir";
     base_error_set(err, BASE_INVALID, "output.dir %.300s is in use by %s. %s",
                    writer->output_folder, holder, advice);
-    err->code = SINK_IN_USE;
+    err->code = STORAGE_IN_USE;
     free(holder);
     return false;
 }
@@ -103,23 +103,24 @@ static bool refuse(const json_t *lease, const sink_writer *writer, base_error *e
 /* One that is absent or damaged is NULL. */
 static bool read_lease(const char *path, json_t **lease, base_error *err)
 {
-    return sink_store_read_json(path, lease, err) || err->kind == BASE_FAILED;
+    return storage_read_json(path, lease, err) || err->kind == BASE_FAILED;
 }
 
-/* Removes it if it is dead, and enters it in `doubtful` if only time can tell. */
-static bool examine(const char *path, const sink_writer *writer, json_t *doubtful, base_error *err)
+/* Removes it if it is dead, and enters it in `maybe_alive` if only time can tell. */
+static bool examine(const char *path, const storage_lease_holder *writer, json_t *maybe_alive,
+                    base_error *err)
 {
     json_t *lease;
     if (!read_lease(path, &lease, err)) {
         return false;
     }
-    sink_liveness liveness = find_liveness(path, lease);
+    storage_liveness liveness = find_liveness(path, lease);
     bool ok = true;
-    if (liveness == SINK_DEAD) {
-        ok = sink_store_remove(path, err);
+    if (liveness == STORAGE_DEAD) {
+        ok = storage_remove(path, err);
     } else if (!is_compatible(lease, writer)) {
-        ok = liveness == SINK_ALIVE ? refuse(lease, writer, err)
-                                    : json_object_set_nocheck(doubtful, path, lease) == 0;
+        ok = liveness == STORAGE_ALIVE ? refuse(lease, writer, err)
+                                       : json_object_set_nocheck(maybe_alive, path, lease) == 0;
     }
     json_decref(lease);
     return ok;
@@ -127,7 +128,7 @@ static bool examine(const char *path, const sink_writer *writer, json_t *doubtfu
 
 /* Goes by the time that passes here, so the two clocks need not agree. */
 static bool await_expiry(const char *path, const json_t *lease, int64_t read_ms,
-                         const sink_writer *writer, base_error *err)
+                         const storage_lease_holder *writer, base_error *err)
 {
     int64_t timeout_ms = BASE_MIN(base_json_integer(lease, "timeout_ms"), CLOCK_SKEW_MAX_MS);
     char *holder = name_holder(lease);
@@ -136,7 +137,7 @@ static bool await_expiry(const char *path, const json_t *lease, int64_t read_ms,
              holder, timeout_ms / 1000);
     free(holder);
     for (;; usleep(POLL_US)) {
-        bool expired = base_steady_ms() - read_ms >= timeout_ms;
+        bool expired = base_monotonic_ms() - read_ms >= timeout_ms;
         json_t *now;
         if (!read_lease(path, &now, err)) {
             return false;
@@ -147,28 +148,28 @@ static bool await_expiry(const char *path, const json_t *lease, int64_t read_ms,
             return refuse(lease, writer, err);
         }
         if (gone || expired) {
-            return sink_store_remove(path, err);
+            return storage_remove(path, err);
         }
     }
 }
 
-bool sink_lease_check_others(const sink_writer *writer, base_error *err)
+bool storage_lease_check_others(const storage_lease_holder *writer, base_error *err)
 {
     char *folder = base_format("%s/" LEASES, writer->output_folder);
     base_strings names = {0};
-    json_t *doubtful = json_object(), *lease;
-    bool ok = sink_store_list(folder, &names, err);
+    json_t *maybe_alive = json_object(), *lease;
+    bool ok = storage_list(folder, &names, err);
     BASE_EACH (name, &names) {
         char *path = base_format("%s/%s", folder, *name);
-        ok = ok && (**name == '.' || examine(path, writer, doubtful, err));
+        ok = ok && (**name == '.' || examine(path, writer, maybe_alive, err));
         free(path);
     }
-    int64_t read_ms = base_steady_ms();
+    int64_t read_ms = base_monotonic_ms();
     const char *path;
-    json_object_foreach (doubtful, path, lease) {
+    json_object_foreach (maybe_alive, path, lease) {
         ok = ok && await_expiry(path, lease, read_ms, writer, err);
     }
-    json_decref(doubtful);
+    json_decref(maybe_alive);
     base_strings_free(&names);
     free(folder);
     return ok;
@@ -190,18 +191,19 @@ static bool write_document(int fd, const char *path, base_error *err)
 static bool store_locally(const char *output, base_error *err)
 {
     char *folder = base_format("%s/" LEASES, output);
-    char *draft = base_format("%s/.%s", folder, strrchr(own.path, '/') + 1);
+    char *temporary = base_format("%s/.%s", folder, strrchr(own.path, '/') + 1);
     if (own.fd >= 0) {
         close(own.fd);
         own.fd = -1;
     }
-    bool ok = base_make_folder(folder, 0777, err) && base_lock(draft, &own.fd, err) &&
-              write_document(own.fd, draft, err) &&
-              (rename(draft, own.path) == 0 || BASE_FAIL_ERRNO(err, "cannot make %s", own.path));
+    bool ok =
+        base_make_folder(folder, 0777, err) && base_lock(temporary, &own.fd, err) &&
+        write_document(own.fd, temporary, err) &&
+        (rename(temporary, own.path) == 0 || BASE_FAIL_ERRNO(err, "cannot make %s", own.path));
     if (!ok) {
-        unlink(draft);
+        unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     free(folder);
     return ok;
 }
@@ -209,7 +211,7 @@ static bool store_locally(const char *output, base_error *err)
 /* It is staged in memory, so a full disk cannot end the lease. */
 static bool store_remotely(base_error *err)
 {
-    sink_store store = sink_store_of(own.path);
+    storage_backend store = storage_backend_of(own.path);
     int fd = memfd_create("lease", MFD_CLOEXEC);
     if (fd < 0) {
         return BASE_FAIL_ERRNO(err, "cannot stage %s", own.path);
@@ -243,23 +245,23 @@ static void *keep_renewing(void *unused)
     while (await_renewal()) {
         base_error outage; /* whoever writes next meets it too */
         bool found = false;
-        (void)!(sink_store_has(own.path, &found, &outage) && found && store_remotely(&outage));
+        (void)!(storage_has(own.path, &found, &outage) && found && store_remotely(&outage));
     }
     return unused;
 }
 
 static bool start_heartbeat(base_error *err)
 {
-    own.beating =
-        own.beating || (errno = pthread_create(&own.heartbeat, NULL, keep_renewing, NULL)) == 0;
-    return own.beating || BASE_FAIL_ERRNO(err, "cannot start a thread");
+    own.renewing =
+        own.renewing || (errno = pthread_create(&own.heartbeat, NULL, keep_renewing, NULL)) == 0;
+    return own.renewing || BASE_FAIL_ERRNO(err, "cannot start a thread");
 }
 
 /* Of two that come together, at least one finds the other in its second look. */
-static bool acquire(const sink_writer *writer, base_error *err)
+static bool acquire(const storage_lease_holder *writer, base_error *err)
 {
     const char *output = writer->output_folder;
-    if (!sink_lease_check_others(writer, err)) {
+    if (!storage_lease_check_others(writer, err)) {
         return false;
     }
     if (!own.path) {
@@ -267,30 +269,29 @@ static bool acquire(const sink_writer *writer, base_error *err)
                                arc4random());
         own.document =
             json_pack("{so so so sI sb si}", "path", base_json_of_text(own.path), "process",
-                      sink_process_describe(), "state", base_json_of_text(writer->state_folder),
+                      storage_process_describe(), "state", base_json_of_text(writer->state_folder),
                       "state_id", (json_int_t)writer->state_id, "in_cluster", writer->in_cluster,
                       "timeout_ms", TIMEOUT_MS);
     }
-    bool ok = (sink_is_url(output) ? store_remotely(err) && start_heartbeat(err)
-                                   : store_locally(output, err)) &&
-              sink_lease_check_others(writer, err);
+    bool ok = (storage_is_url(output) ? store_remotely(err) && start_heartbeat(err)
+                                      : store_locally(output, err)) &&
+              storage_lease_check_others(writer, err);
     own.held = ok;
     return ok;
 }
 
-bool sink_lease_acquire(const sink_writer *writer, base_error *err)
+bool storage_lease_acquire(const storage_lease_holder *writer, base_error *err)
 {
     pthread_mutex_lock(&own.acquiring);
     bool found = false;
-    bool ok =
-        (!own.held || sink_store_has(own.path, &found, err)) && (found || acquire(writer, err));
+    bool ok = (!own.held || storage_has(own.path, &found, err)) && (found || acquire(writer, err));
     pthread_mutex_unlock(&own.acquiring);
     return ok;
 }
 
-void sink_lease_release(void)
+void storage_lease_release(void)
 {
-    if (own.beating) {
+    if (own.renewing) {
         pthread_mutex_lock(&own.lock);
         own.released = true;
         pthread_cond_signal(&own.stop);
@@ -299,7 +300,7 @@ void sink_lease_release(void)
     }
     if (own.path) {
         base_error harmless; /* the next writer finds it dead */
-        (void)!sink_store_remove(own.path, &harmless);
+        (void)!storage_remove(own.path, &harmless);
     }
     if (own.fd >= 0) {
         close(own.fd);
@@ -309,5 +310,5 @@ void sink_lease_release(void)
     own.path = NULL;
     own.document = NULL;
     own.fd = -1;
-    own.held = own.beating = own.released = false;
+    own.held = own.renewing = own.released = false;
 }

@@ -18,23 +18,23 @@ typedef struct {
     const char *output_folder, *state_folder; /* borrowed */
     uint32_t state_id;
     bool in_cluster;
-} sink_writer;
+} storage_lease_holder;
 
 /* The code of a BASE_INVALID failure: another writer is alive. */
 enum {
-    SINK_IN_USE = 100
+    STORAGE_IN_USE = 100
 };
 
-static inline bool sink_is_in_use(const base_error *err)
+static inline bool storage_is_in_use(const base_error *err)
 {
-    return err->kind == BASE_INVALID && err->code == SINK_IN_USE;
+    return err->kind == BASE_INVALID && err->code == STORAGE_IN_USE;
 }
 
 /* Takes the lease, unless this process still has it. */
-BASE_MUST_USE bool sink_lease_acquire(const sink_writer *writer, base_error *err);
+BASE_MUST_USE bool storage_lease_acquire(const storage_lease_holder *writer, base_error *err);
 /* Fails if another writer is alive. It may take half a minute to find that one is not. */
-BASE_MUST_USE bool sink_lease_check_others(const sink_writer *writer, base_error *err);
+BASE_MUST_USE bool storage_lease_check_others(const storage_lease_holder *writer, base_error *err);
 /* Call it while no other thread uses the store. Does nothing without a lease. */
-void sink_lease_release(void);
+void storage_lease_release(void);
 
 #endif

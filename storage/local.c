@@ -1,5 +1,5 @@
 /* The local disk, where things are staged beside their place and renamed into it. In a shared
- * folder they are copied to the desk, and renamed from there. */
+ * folder they are copied to the claim folder, and renamed from there. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -20,18 +20,19 @@ static bool list(void *self, const char *folder, base_strings *names, base_error
     return base_list_folder(folder, names, err);
 }
 
-static bool list_editions(void *self, const char *folder, json_t *editions, base_error *err)
+static bool list_etags(void *self, const char *folder, json_t *etags, base_error *err)
 {
     base_strings names = {0};
     bool ok = list(self, folder, &names, err);
     BASE_EACH (name, &names) {
-        char *path = base_format("%s/%s/" SINK_MANIFEST_NAME, folder, *name);
+        char *path = base_format("%s/%s/" STORAGE_MANIFEST_NAME, folder, *name);
         struct stat found;
         if (stat(path, &found) == 0) {
-            const int64_t marks[] = {(int64_t)found.st_ino, found.st_size, found.st_ctim.tv_sec,
-                                     found.st_ctim.tv_nsec};
-            uint64_t edition = base_hash((base_bytes){(const uint8_t *)marks, sizeof marks}, 0);
-            json_object_set_new(editions, *name, json_integer((json_int_t)edition));
+            const int64_t attributes[] = {(int64_t)found.st_ino, found.st_size,
+                                          found.st_ctim.tv_sec, found.st_ctim.tv_nsec};
+            uint64_t etag =
+                base_hash((base_bytes){(const uint8_t *)attributes, sizeof attributes}, 0);
+            json_object_set_new(etags, *name, json_integer((json_int_t)etag));
         }
         free(path);
     }
@@ -39,7 +40,7 @@ static bool list_editions(void *self, const char *folder, json_t *editions, base
     return ok;
 }
 
-static bool open_file(void *self, sink_store_file *file, base_error *err)
+static bool open_file(void *self, storage_file *file, base_error *err)
 {
     (void)self;
     struct stat found;
@@ -53,7 +54,7 @@ static bool open_file(void *self, sink_store_file *file, base_error *err)
     return true;
 }
 
-static bool read_range(void *self, const sink_store_file *file, uint64_t offset, size_t size,
+static bool read_range(void *self, const storage_file *file, uint64_t offset, size_t size,
                        base_buffer *out, base_error *err)
 {
     (void)self;
@@ -139,9 +140,10 @@ static bool copy_tree(const char *from, const char *to, base_error *err)
 
 /* A rename makes no folders. Like the state, a cluster's checkpoints are for the owner's eyes only.
  */
-static bool make_hidden_parent(const sink_fence *fence, const char *path, base_error *err)
+static bool make_hidden_parent(const storage_fence *fence, const char *path, base_error *err)
 {
-    char *hidden = base_format("%s/" SINK_CLUSTER_NAME, fence->folder), *copy = base_strdup(path);
+    char *hidden = base_format("%s/" STORAGE_CLUSTER_NAME, fence->folder),
+         *copy = base_strdup(path);
     bool ok = strncmp(path, hidden, strlen(hidden)) != 0 ||
               (base_make_folder(dirname(copy), 0777, err) &&
                (!fence->shared || chmod(hidden, 0700) == 0 ||
@@ -152,31 +154,31 @@ static bool make_hidden_parent(const sink_fence *fence, const char *path, base_e
 }
 
 static bool put(bool (*move)(const char *, const char *, base_error *), const char *staged,
-                const char *path, const sink_fence *fence, base_error *err)
+                const char *path, const storage_fence *fence, base_error *err)
 {
     if (fence && !make_hidden_parent(fence, path, err)) {
         return false;
     }
     if (!fence || !fence->shared) {
-        return sink_fence_check(fence, err) && move(staged, path, err) && sync_parent(path, err);
+        return storage_fence_check(fence, err) && move(staged, path, err) && sync_parent(path, err);
     }
-    char *fresh = base_format("%s/new", fence->desk);
-    bool ok = base_remove_tree(fence->desk, err) && base_make_folder(fence->desk, 0777, err) &&
-              copy_tree(staged, fresh, err) && sink_fence_check(fence, err) &&
-              move(fresh, path, err) && sync_parent(path, err) &&
-              base_remove_tree(fence->desk, err);
+    char *fresh = base_format("%s/new", fence->claim_dir);
+    bool ok = base_remove_tree(fence->claim_dir, err) &&
+              base_make_folder(fence->claim_dir, 0777, err) && copy_tree(staged, fresh, err) &&
+              storage_fence_check(fence, err) && move(fresh, path, err) && sync_parent(path, err) &&
+              base_remove_tree(fence->claim_dir, err);
     free(fresh);
     return ok;
 }
 
-static bool put_file(void *self, const char *staged, const char *path, const sink_fence *fence,
+static bool put_file(void *self, const char *staged, const char *path, const storage_fence *fence,
                      base_error *err)
 {
     (void)self;
     return put(replace, staged, path, fence, err);
 }
 
-static bool put_folder(void *self, const char *staged, const char *path, const sink_fence *fence,
+static bool put_folder(void *self, const char *staged, const char *path, const storage_fence *fence,
                        base_error *err)
 {
     (void)self;
@@ -190,7 +192,7 @@ static bool remove_tree(void *self, const char *path, base_error *err)
 }
 
 /* Removed file by file, a folder on it could be renamed into place with half of them. */
-static bool revoke_desk(void *self, const char *path, base_error *err)
+static bool revoke_claim_dir(void *self, const char *path, base_error *err)
 {
     (void)self;
     char *aside = base_format("%s-revoked", path);
@@ -202,14 +204,14 @@ static bool revoke_desk(void *self, const char *path, base_error *err)
     return ok;
 }
 
-const sink_store_driver sink_local_driver = {
+const storage_driver storage_local_driver = {
     .moves_folders = true,
     .list = list,
-    .editions = list_editions,
+    .etags = list_etags,
     .open = open_file,
     .read = read_range,
     .put_file = put_file,
     .put_folder = put_folder,
     .remove = remove_tree,
-    .revoke_desk = revoke_desk,
+    .revoke_claim_dir = revoke_claim_dir,
 };

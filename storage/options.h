@@ -7,32 +7,32 @@
 #include "base/memory.h"
 
 typedef enum {
-    SINK_ADDRESS_AUTO,
-    SINK_ADDRESS_PATH,    /* ENDPOINT/BUCKET/KEY */
-    SINK_ADDRESS_VIRTUAL, /* BUCKET.ENDPOINT/KEY */
-} sink_addressing;
+    STORAGE_ADDRESS_AUTO,
+    STORAGE_ADDRESS_PATH,    /* ENDPOINT/BUCKET/KEY */
+    STORAGE_ADDRESS_VIRTUAL, /* BUCKET.ENDPOINT/KEY */
+} storage_addressing;
 
 /* A text that is NULL comes from the environment, or has a default. */
 typedef struct {
     const char *endpoint, *region, *ca;
     const char *access_key, *secret_key, *session_token;
-    sink_addressing addressing;
-} sink_s3_options;
+    storage_addressing addressing;
+} storage_s3_options;
 
 typedef struct {
     base_strings namenodes; /* HOST:PORT each; if there are none, the URL names the only one */
     const char *user, *ca;
     bool kerberos;
-} sink_hdfs_options;
+} storage_hdfs_options;
 
 typedef struct {
-    sink_s3_options s3;
-    sink_hdfs_options hdfs;
+    storage_s3_options s3;
+    storage_hdfs_options hdfs;
     bool shared; /* with the other instances of a cluster */
-} sink_store_options;
+} storage_options;
 
 /* The setting if it is not NULL, else the variable if it is not empty, else NULL. */
-static inline const char *sink_setting_or(const char *setting, const char *variable)
+static inline const char *storage_setting_or(const char *setting, const char *variable)
 {
     const char *value = setting ? setting : getenv(variable);
     return value && *value ? value : NULL;

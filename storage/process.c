@@ -47,7 +47,7 @@ static int64_t find_start_ticks(pid_t pid)
     return ticks;
 }
 
-json_t *sink_process_describe(void)
+json_t *storage_process_describe(void)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
@@ -56,7 +56,7 @@ json_t *sink_process_describe(void)
                      (json_int_t)find_start_ticks(getpid()));
 }
 
-sink_liveness sink_process_liveness(const json_t *description)
+storage_liveness storage_process_liveness(const json_t *description)
 {
     json_t *here = name_pid_namespace();
     bool visible =
@@ -64,11 +64,11 @@ sink_liveness sink_process_liveness(const json_t *description)
     json_decref(here);
     pid_t pid = (pid_t)base_json_integer(description, "pid");
     if (!visible || pid <= 0) {
-        return SINK_LIVENESS_UNKNOWN;
+        return STORAGE_LIVENESS_UNKNOWN;
     }
     int64_t ticks = find_start_ticks(pid);
     if (ticks == 0) {
-        return kill(pid, 0) != 0 && errno == ESRCH ? SINK_DEAD : SINK_LIVENESS_UNKNOWN;
+        return kill(pid, 0) != 0 && errno == ESRCH ? STORAGE_DEAD : STORAGE_LIVENESS_UNKNOWN;
     }
-    return ticks == base_json_integer(description, "start_ticks") ? SINK_ALIVE : SINK_DEAD;
+    return ticks == base_json_integer(description, "start_ticks") ? STORAGE_ALIVE : STORAGE_DEAD;
 }

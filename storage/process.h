@@ -5,13 +5,13 @@
 #include <jansson.h>
 
 typedef enum {
-    SINK_LIVENESS_UNKNOWN, /* as for another machine's or container's */
-    SINK_ALIVE,
-    SINK_DEAD,
-} sink_liveness;
+    STORAGE_LIVENESS_UNKNOWN, /* as for another machine's or container's */
+    STORAGE_ALIVE,
+    STORAGE_DEAD,
+} storage_liveness;
 
 /* An object with `host`, `pid` and what tells it from others with that ID. The caller owns it. */
-json_t *sink_process_describe(void);
-sink_liveness sink_process_liveness(const json_t *description);
+json_t *storage_process_describe(void);
+storage_liveness storage_process_liveness(const json_t *description);
 
 #endif

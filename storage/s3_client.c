@@ -27,24 +27,25 @@ static bool suits_a_header(const char *text)
 }
 
 /* The keys all come from one place, so that no token is sent with another's keys. */
-static bool choose_keys(sink_s3 *s3, const sink_s3_options *options, base_error *err)
+static bool choose_keys(storage_s3 *s3, const storage_s3_options *options, base_error *err)
 {
-    sink_sigv4_keys *keys = &s3->keys;
+    storage_sigv4_keys *keys = &s3->keys;
     bool given = options->access_key || options->secret_key || options->session_token;
-    keys->access_key = given ? options->access_key : sink_setting_or(NULL, "AWS_ACCESS_KEY_ID");
-    keys->secret_key = given ? options->secret_key : sink_setting_or(NULL, "AWS_SECRET_ACCESS_KEY");
+    keys->access_key = given ? options->access_key : storage_setting_or(NULL, "AWS_ACCESS_KEY_ID");
+    keys->secret_key =
+        given ? options->secret_key : storage_setting_or(NULL, "AWS_SECRET_ACCESS_KEY");
     keys->session_token =
-        given ? options->session_token : sink_setting_or(NULL, "AWS_SESSION_TOKEN");
+        given ? options->session_token : storage_setting_or(NULL, "AWS_SESSION_TOKEN");
     return (suits_a_header(keys->access_key) && suits_a_header(keys->session_token)) ||
            BASE_FAIL(err, BASE_USAGE,
                      "the S3 access key or session token has a space or a character outside ASCII");
 }
 
-static bool address(sink_s3 *s3, const char *bucket, const char *endpoint, base_error *err)
+static bool address(storage_s3 *s3, const char *bucket, const char *endpoint, base_error *err)
 {
     bool known = strncmp(endpoint, "http://", 7) == 0 || strncmp(endpoint, "https://", 8) == 0;
-    char *host = known && !strpbrk(endpoint, "?#") ? sink_url_authority(endpoint) : NULL;
-    bool ok = host && is_made_of(host, NAME_LETTERS ":[]") && !*sink_url_path(endpoint);
+    char *host = known && !strpbrk(endpoint, "?#") ? storage_url_authority(endpoint) : NULL;
+    bool ok = host && is_made_of(host, NAME_LETTERS ":[]") && !*storage_url_path(endpoint);
     if (ok) {
         int scheme_size = (int)strcspn(endpoint, ":");
         s3->bucket_url = s3->bucket_in_path
@@ -56,24 +57,24 @@ static bool address(sink_s3 *s3, const char *bucket, const char *endpoint, base_
                            "s3.endpoint must be https://HOST or http://HOST, with at most a port");
 }
 
-bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *options, sink_link *link,
-                  base_error *err)
+bool storage_s3_init(storage_s3 *s3, const char *bucket, const storage_s3_options *options,
+                     storage_http_pool *pool, base_error *err)
 {
     const char *region =
-        sink_setting_or(sink_setting_or(options->region, "AWS_REGION"), "AWS_DEFAULT_REGION");
-    const char *endpoint = sink_setting_or(
-        sink_setting_or(options->endpoint, "AWS_ENDPOINT_URL_S3"), "AWS_ENDPOINT_URL");
-    *s3 = (sink_s3){link, .keys.region = region ? region : "us-east-1"};
+        storage_setting_or(storage_setting_or(options->region, "AWS_REGION"), "AWS_DEFAULT_REGION");
+    const char *endpoint = storage_setting_or(
+        storage_setting_or(options->endpoint, "AWS_ENDPOINT_URL_S3"), "AWS_ENDPOINT_URL");
+    *s3 = (storage_s3){pool, .keys.region = region ? region : "us-east-1"};
     if (!is_made_of(bucket, NAME_LETTERS) || !is_made_of(s3->keys.region, NAME_LETTERS)) {
         return BASE_FAIL(err, BASE_USAGE,
                          "the bucket in output.dir and s3.region can have only letters, digits, "
                          "dots, hyphens and underscores; a host goes in s3.endpoint");
     }
     /* A certificate's wildcard does not cover a name with dots. */
-    s3->bucket_in_path = options->addressing == SINK_ADDRESS_AUTO
+    s3->bucket_in_path = options->addressing == STORAGE_ADDRESS_AUTO
                              ? endpoint || strpbrk(bucket, "._")
-                             : options->addressing == SINK_ADDRESS_PATH;
-    link->credentials.ca = sink_setting_or(options->ca, "AWS_CA_BUNDLE");
+                             : options->addressing == STORAGE_ADDRESS_PATH;
+    pool->credentials.ca = storage_setting_or(options->ca, "AWS_CA_BUNDLE");
     char *amazon = base_format("https://s3.%s.amazonaws.com%s", s3->keys.region,
                                strncmp(s3->keys.region, "cn-", 3) == 0 ? ".cn" : "");
     bool ok =
@@ -82,14 +83,14 @@ bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *option
     return ok;
 }
 
-void sink_s3_free(sink_s3 *s3)
+void storage_s3_free(storage_s3 *s3)
 {
     free(s3->bucket_url);
 }
 
 typedef struct {
-    const sink_s3 *s3;
-    sink_s3_call *call;
+    const storage_s3 *s3;
+    storage_s3_call *call;
     const char *url;
     char body_hash[SHA256_DIGEST_STRING_LENGTH];
 } exchange;
@@ -107,51 +108,52 @@ static bool is_passing(const char *code)
     return false;
 }
 
-static bool quotes_a_secret(const sink_s3 *s3, const char *words)
+static bool quotes_a_secret(const storage_s3 *s3, const char *words)
 {
     return strstr(words, s3->keys.secret_key) ||
            (s3->keys.session_token && strstr(words, s3->keys.session_token));
 }
 
-static bool refuse(const sink_s3 *s3, sink_try *try, const json_t *error, base_error *err)
+static bool refuse(const storage_s3 *s3, storage_attempt *attempt, const json_t *error,
+                   base_error *err)
 {
-    const char *code = sink_xml_text(error, "Code"), *words = sink_xml_text(error, "Message");
-    const char *region = base_http_header(try->http, "x-amz-bucket-region");
+    const char *code = storage_xml_text(error, "Code"), *words = storage_xml_text(error, "Message");
+    const char *region = base_http_header(attempt->http, "x-amz-bucket-region");
     char *advice = NULL;
-    region = region ? region : sink_xml_text(error, "Region");
+    region = region ? region : storage_xml_text(error, "Region");
     if (region && strcmp(region, s3->keys.region) != 0) {
         words = advice = base_format("the bucket is in %s; set s3.region", region);
     }
-    sink_try_fail(try, code, words && !quotes_a_secret(s3, words) ? words : NULL, err);
-    try->may_pass |= is_passing(code);
+    storage_attempt_fail(attempt, code, words && !quotes_a_secret(s3, words) ? words : NULL, err);
+    attempt->may_pass |= is_passing(code);
     free(advice);
     return false;
 }
 
 /* Something between here and the store may have answered, or cut the reply short. */
-static bool doubt(sink_try *try, base_error *err)
+static bool doubt(storage_attempt *attempt, base_error *err)
 {
-    sink_try_fail(try, NULL, "this is no whole reply of S3's", err);
-    try->may_pass = true;
+    storage_attempt_fail(attempt, NULL, "this is no whole reply of S3's", err);
+    attempt->may_pass = true;
     return false;
 }
 
-static bool take_etag(sink_s3_call *call, sink_try *try)
+static bool take_etag(storage_s3_call *call, storage_attempt *attempt)
 {
-    const char *etag = base_http_header(try->http, "ETag");
+    const char *etag = base_http_header(attempt->http, "ETag");
     free(call->etag);
     call->etag = base_strdup(etag ? etag : "");
     return etag;
 }
 
 /* A server may answer with the whole object if the range covers it. */
-static bool take_range(sink_s3_call *call, sink_try *try)
+static bool take_range(storage_s3_call *call, storage_attempt *attempt)
 {
-    const char *range = base_http_header(try->http, "Content-Range");
+    const char *range = base_http_header(attempt->http, "Content-Range");
     const char *total = range ? strchr(range, '/') : NULL;
-    if (try->status == 200) {
+    if (attempt->status == 200) {
         call->total_bytes = call->reply.size;
-        return call->offset == 0 && base_http_header(try->http, "Content-Length");
+        return call->offset == 0 && base_http_header(attempt->http, "Content-Length");
     }
     call->total_bytes = total ? strtoull(total + 1, NULL, 10) : 0;
     return total && strtoull(range + strcspn(range, "0123456789"), NULL, 10) == call->offset &&
@@ -159,44 +161,46 @@ static bool take_range(sink_s3_call *call, sink_try *try)
            call->reply.size == BASE_MIN(call->size, call->total_bytes - call->offset);
 }
 
-static bool accept_reply(sink_s3_call *call, sink_try *try)
+static bool accept_reply(storage_s3_call *call, storage_attempt *attempt)
 {
     if (call->root) {
-        return (call->xml = sink_xml_parse(base_buffer_bytes(&call->reply), call->root));
+        return (call->xml = storage_xml_parse(base_buffer_bytes(&call->reply), call->root));
     }
     if (strcmp(call->method, "DELETE") == 0) {
         return call->reply.size == 0;
     }
-    return take_etag(call, try) && (!call->size || take_range(call, try));
+    return take_etag(call, attempt) && (!call->size || take_range(call, attempt));
 }
 
 /* Any reply but an object's content may be an error, whatever its status. */
-static bool judge(const sink_s3 *s3, sink_s3_call *call, sink_try *try, base_error *err)
+static bool judge(const storage_s3 *s3, storage_s3_call *call, storage_attempt *attempt,
+                  base_error *err)
 {
-    call->status = try->status;
-    bool success = try->status / 100 == 2;
-    if (try->status == 416 && call->size) {
+    call->status = attempt->status;
+    bool success = attempt->status / 100 == 2;
+    if (attempt->status == 416 && call->size) {
         /* No range fits an empty object, or one that has shrunk. */
-        take_etag(call, try);
+        take_etag(call, attempt);
         call->reply.size = call->total_bytes = 0;
         return true;
     }
-    if (success && accept_reply(call, try) && (call->size || call->root || !call->reply.size)) {
+    if (success && accept_reply(call, attempt) && (call->size || call->root || !call->reply.size)) {
         return true;
     }
-    json_t *error = sink_xml_parse(base_buffer_bytes(&call->reply), "Error");
-    const char *code = sink_xml_text(error, "Code");
+    json_t *error = storage_xml_parse(base_buffer_bytes(&call->reply), "Error");
+    const char *code = storage_xml_text(error, "Code");
     call->excused = code && call->harmless && strcmp(code, call->harmless) == 0;
-    bool ok = call->excused || (success && !error ? doubt(try, err) : refuse(s3, try, error, err));
+    bool ok = call->excused ||
+              (success && !error ? doubt(attempt, err) : refuse(s3, attempt, error, err));
     json_decref(error);
     return ok;
 }
 
 static base_strings make_headers(const exchange *self, const char *url)
 {
-    const sink_s3_call *call = self->call;
+    const storage_s3_call *call = self->call;
     base_strings headers = {0};
-    sink_sigv4_sign(&self->s3->keys, call->method, url, self->body_hash, &headers);
+    storage_sigv4_sign(&self->s3->keys, call->method, url, self->body_hash, &headers);
     if (call->if_match) {
         BASE_PUSH(&headers, base_format("If-Match: %s", call->if_match));
     }
@@ -207,26 +211,27 @@ static base_strings make_headers(const exchange *self, const char *url)
     return headers;
 }
 
-/* A signature covers the time and the host, so each try and each redirect gets its own. */
-static bool send_signed(const exchange *self, sink_try *try, bool redirected, base_error *err)
+/* A signature covers the time and the host, so each attempt and each redirect gets its own. */
+static bool send_signed(const exchange *self, storage_attempt *attempt, bool redirected,
+                        base_error *err)
 {
-    const char *location = redirected ? base_http_header(try->http, "Location") : NULL;
+    const char *location = redirected ? base_http_header(attempt->http, "Location") : NULL;
     const char *target = location && strstr(location, "://") ? location : self->url;
     base_http_request request = {self->call->method, self->url, make_headers(self, target),
                                  self->call->body};
-    bool ok = (redirected ? sink_try_follow : sink_try_send)(try, request, err);
+    bool ok = (redirected ? storage_attempt_follow : storage_attempt_send)(attempt, request, err);
     base_strings_free(&request.headers);
     return ok;
 }
 
-static bool attempt(void *context, sink_try *try, base_error *err)
+static bool send_once(void *context, storage_attempt *attempt, base_error *err)
 {
     exchange *self = context;
-    bool ok = send_signed(self, try, false, err);
-    for (int i = 0; ok && try->status == 307 && i < REDIRECTS_MAX; i++) {
-        ok = send_signed(self, try, true, err);
+    bool ok = send_signed(self, attempt, false, err);
+    for (int i = 0; ok && attempt->status == 307 && i < REDIRECTS_MAX; i++) {
+        ok = send_signed(self, attempt, true, err);
     }
-    return ok && judge(self->s3, self->call, try, err);
+    return ok && judge(self->s3, self->call, attempt, err);
 }
 
 /* The hash is signed, so the store refuses a body that was damaged on the way. */
@@ -240,7 +245,7 @@ static bool hash_body(const base_http_body *body, char *hash, base_error *err)
                       : SHA256Data(body->data, body->size, hash) != NULL;
 }
 
-bool sink_s3_send(const sink_s3 *s3, sink_s3_call *call, base_error *err)
+bool storage_s3_send(const storage_s3 *s3, storage_s3_call *call, base_error *err)
 {
     if (!s3->keys.access_key || !s3->keys.secret_key) {
         return BASE_FAIL(err, BASE_USAGE,
@@ -253,18 +258,18 @@ bool sink_s3_send(const sink_s3 *s3, sink_s3_call *call, base_error *err)
     base_buffer url = {0};
     base_buffer_printf(&url, "%s", s3->bucket_url);
     if (call->key || !s3->bucket_in_path) {
-        sink_url_append_path(&url, call->key ? call->key : "");
+        storage_url_append_path(&url, call->key ? call->key : "");
     }
     base_buffer_printf(&url, "%s%s", call->query.size ? "?" : "", base_buffer_text(&call->query));
     exchange self = {s3, call, base_buffer_text(&url)};
     bool ok = hash_body(call->body, self.body_hash, err) &&
-              (call->probes ? sink_link_probe : sink_link_persist)(s3->link, attempt, &self,
-                                                                   &call->reply, err);
+              (call->is_ping ? storage_http_pool_ping : storage_http_pool_retry)(
+                  s3->pool, send_once, &self, &call->reply, err);
     base_buffer_free(&url);
     return ok;
 }
 
-void sink_s3_call_free(sink_s3_call *call)
+void storage_s3_call_free(storage_s3_call *call)
 {
     base_buffer_free(&call->query);
     base_buffer_free(&call->reply);

@@ -10,16 +10,17 @@
 #include "storage/sigv4.h"
 
 typedef struct {
-    sink_link *link;
+    storage_http_pool *pool;
     char *bucket_url;
     bool bucket_in_path;
-    sink_sigv4_keys keys;
-} sink_s3;
+    storage_sigv4_keys keys;
+} storage_s3;
 
 /* Free it also after a failure. */
-BASE_MUST_USE bool sink_s3_init(sink_s3 *s3, const char *bucket, const sink_s3_options *options,
-                                sink_link *link, base_error *err);
-void sink_s3_free(sink_s3 *s3);
+BASE_MUST_USE bool storage_s3_init(storage_s3 *s3, const char *bucket,
+                                   const storage_s3_options *options, storage_http_pool *pool,
+                                   base_error *err);
+void storage_s3_free(storage_s3 *s3);
 
 /* Zero it, set what the request needs, and free it after use. */
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     const char *root;      /* the element that the reply must be, or NULL */
     const char *harmless;  /* an error code that is no failure, or NULL */
     const char *if_match;  /* the ETag that the object must have, or NULL */
-    bool probes;
+    bool is_ping;
 
     long status;  /* of the last reply */
     bool excused; /* the reply was the harmless error */
@@ -38,9 +39,9 @@ typedef struct {
     json_t *xml;
     char *etag;           /* of an object that was read or written; never NULL then */
     uint64_t total_bytes; /* of an object that was read */
-} sink_s3_call;
+} storage_s3_call;
 
-BASE_MUST_USE bool sink_s3_send(const sink_s3 *s3, sink_s3_call *call, base_error *err);
-void sink_s3_call_free(sink_s3_call *call);
+BASE_MUST_USE bool storage_s3_send(const storage_s3 *s3, storage_s3_call *call, base_error *err);
+void storage_s3_call_free(storage_s3_call *call);
 
 #endif

@@ -17,54 +17,56 @@ enum {
     PARTS_MAX = 10000
 };
 
-bool sink_s3_put(const sink_s3 *s3, const char *key, const base_http_body *body, base_error *err)
+bool storage_s3_put(const storage_s3 *s3, const char *key, const base_http_body *body,
+                    base_error *err)
 {
-    sink_s3_call call = {"PUT", key, .body = body};
-    bool ok = sink_s3_send(s3, &call, err);
-    sink_s3_call_free(&call);
+    storage_s3_call call = {"PUT", key, .body = body};
+    bool ok = storage_s3_send(s3, &call, err);
+    storage_s3_call_free(&call);
     return ok;
 }
 
-bool sink_s3_delete(const sink_s3 *s3, const char *key, base_error *err)
+bool storage_s3_delete(const storage_s3 *s3, const char *key, base_error *err)
 {
-    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchKey"};
-    bool ok = sink_s3_send(s3, &call, err);
-    sink_s3_call_free(&call);
+    storage_s3_call call = {"DELETE", key, .harmless = "NoSuchKey"};
+    bool ok = storage_s3_send(s3, &call, err);
+    storage_s3_call_free(&call);
     return ok;
 }
 
-static bool begin(const sink_s3 *s3, sink_upload *upload, base_error *err)
+static bool begin(const storage_s3 *s3, storage_upload *upload, base_error *err)
 {
-    sink_s3_call call = {"POST", upload->key, .root = "InitiateMultipartUploadResult"};
-    sink_query_append(&call.query, "uploads", "");
-    bool ok = sink_s3_send(s3, &call, err);
-    const char *id = sink_xml_text(call.xml, "UploadId");
+    storage_s3_call call = {"POST", upload->key, .root = "InitiateMultipartUploadResult"};
+    storage_query_append(&call.query, "uploads", "");
+    bool ok = storage_s3_send(s3, &call, err);
+    const char *id = storage_xml_text(call.xml, "UploadId");
     free(upload->id);
     upload->id = id ? base_strdup(id) : NULL;
-    sink_s3_call_free(&call);
+    storage_s3_call_free(&call);
     return ok && (upload->id || BASE_FAIL(err, BASE_UNAVAILABLE, "the store gave no upload ID"));
 }
 
-static bool send_part(const sink_s3 *s3, sink_upload *upload, unsigned number,
+static bool send_part(const storage_s3 *s3, storage_upload *upload, unsigned number,
                       const base_http_body *part, base_error *err)
 {
     char text[16];
     snprintf(text, sizeof text, "%u", number);
-    sink_s3_call call = {"PUT", upload->key, .body = part};
-    sink_query_append(&call.query, "partNumber", text);
-    sink_query_append(&call.query, "uploadId", upload->id);
-    bool ok = sink_s3_send(s3, &call, err);
+    storage_s3_call call = {"PUT", upload->key, .body = part};
+    storage_query_append(&call.query, "partNumber", text);
+    storage_query_append(&call.query, "uploadId", upload->id);
+    bool ok = storage_s3_send(s3, &call, err);
     if (ok) {
         base_buffer_printf(&upload->parts, "<Part>");
-        sink_xml_append(&upload->parts, "PartNumber", text);
-        sink_xml_append(&upload->parts, "ETag", call.etag);
+        storage_xml_append(&upload->parts, "PartNumber", text);
+        storage_xml_append(&upload->parts, "ETag", call.etag);
         base_buffer_printf(&upload->parts, "</Part>");
     }
-    sink_s3_call_free(&call);
+    storage_s3_call_free(&call);
     return ok;
 }
 
-static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_http_body part, base_error *err)
+static bool send_parts(const storage_s3 *s3, storage_upload *upload, base_http_body part,
+                       base_error *err)
 {
     uint64_t total = part.size, step = BASE_MAX(PART_BYTES, total / PARTS_MAX + 1);
     bool ok = true;
@@ -81,7 +83,7 @@ static bool send_parts(const sink_s3 *s3, sink_upload *upload, base_http_body pa
 
 /* An object that is to be removed is first overwritten with the claim, since that can be revoked.
  */
-static bool send_content(const sink_s3 *s3, sink_upload *upload, const sink_fence *fence,
+static bool send_content(const storage_s3 *s3, storage_upload *upload, const storage_fence *fence,
                          base_error *err)
 {
     base_bytes claim = base_bytes_of(fence->claim.text);
@@ -90,9 +92,11 @@ static bool send_content(const sink_s3 *s3, sink_upload *upload, const sink_fenc
            send_parts(s3, upload, body, err);
 }
 
-/* Names the uploads on the desk. If the claim is still the last afterwards, any later one will find
- * them. No upload gets rows before that, so a crash leaves none that tidying would miss. */
-static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *key, base_error *err)
+/* Names the uploads in the claim folder. If the claim is still the last afterwards, any later one
+ * will find them. No upload gets rows before that, so a crash leaves none that tidying would
+ * miss. */
+static bool record(const storage_s3 *s3, const storage_uploads *uploads, const char *key,
+                   base_error *err)
 {
     json_t *document = json_object();
     BASE_EACH (upload, uploads) {
@@ -103,7 +107,7 @@ static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *k
     char *text = json_dumps(document, JSON_COMPACT);
     BASE_ASSERT(text);
     const base_http_body body = {.data = (const uint8_t *)text, .size = strlen(text)};
-    bool ok = sink_s3_put(s3, key, &body, err);
+    bool ok = storage_s3_put(s3, key, &body, err);
     free(text);
     json_decref(document);
     return ok;
@@ -111,41 +115,41 @@ static bool record(const sink_s3 *s3, const sink_uploads *uploads, const char *k
 
 /* With If-Match, a deletion that arrives late spares what a later holder has written. MinIO ignores
  * the header, and other stores refuse it. */
-static bool delete_version(const sink_s3 *s3, const char *key, const char *etag, base_error *err)
+static bool delete_version(const storage_s3 *s3, const char *key, const char *etag, base_error *err)
 {
-    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchKey", .if_match = etag};
-    bool ok = sink_s3_send(s3, &call, err);
+    storage_s3_call call = {"DELETE", key, .harmless = "NoSuchKey", .if_match = etag};
+    bool ok = storage_s3_send(s3, &call, err);
     if (!ok && etag && (call.status == 400 || call.status == 501)) {
-        ok = sink_s3_delete(s3, key, err);
+        ok = storage_s3_delete(s3, key, err);
     }
-    sink_s3_call_free(&call);
+    storage_s3_call_free(&call);
     return ok;
 }
 
 /* Sets *gone if the store does not know the upload. */
-static bool finish(const sink_s3 *s3, const sink_upload *upload, bool *gone, base_error *err)
+static bool finish(const storage_s3 *s3, const storage_upload *upload, bool *gone, base_error *err)
 {
     const base_http_body parts = {.data = upload->parts.data, .size = upload->parts.size};
-    sink_s3_call call = {"POST", upload->key, .body = &parts,
-                         .root = "CompleteMultipartUploadResult", .harmless = "NoSuchUpload"};
-    sink_query_append(&call.query, "uploadId", upload->id);
-    bool ok = sink_s3_send(s3, &call, err);
+    storage_s3_call call = {"POST", upload->key, .body = &parts,
+                            .root = "CompleteMultipartUploadResult", .harmless = "NoSuchUpload"};
+    storage_query_append(&call.query, "uploadId", upload->id);
+    bool ok = storage_s3_send(s3, &call, err);
     *gone = call.excused;
     ok = ok && (*gone || upload->path ||
-                delete_version(s3, upload->key, sink_xml_text(call.xml, "ETag"), err));
-    sink_s3_call_free(&call);
+                delete_version(s3, upload->key, storage_xml_text(call.xml, "ETag"), err));
+    storage_s3_call_free(&call);
     return ok;
 }
 
 typedef struct {
-    const sink_s3 *s3;
-    sink_uploads *uploads;
-    const sink_fence *fence;
+    const storage_s3 *s3;
+    storage_uploads *uploads;
+    const storage_fence *fence;
     char *record_key;
 } batch;
 
 /* Of `count` uploads from `first` on. */
-static bool prepare(const batch *self, sink_upload *first, size_t count, base_error *err)
+static bool prepare(const batch *self, storage_upload *first, size_t count, base_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
@@ -155,37 +159,37 @@ static bool prepare(const batch *self, sink_upload *first, size_t count, base_er
     for (size_t i = 0; ok && i < count; i++) {
         ok = send_content(self->s3, &first[i], self->fence, err);
     }
-    return ok && sink_fence_check(self->fence, err);
+    return ok && storage_fence_check(self->fence, err);
 }
 
 /* An upload is gone if it was revoked, but also if it was finished and the reply was lost. */
-static bool commit(const batch *self, sink_upload *upload, base_error *err)
+static bool commit(const batch *self, storage_upload *upload, base_error *err)
 {
     bool gone;
     return finish(self->s3, upload, &gone, err) &&
-           (!gone || (sink_fence_check(self->fence, err) && prepare(self, upload, 1, err) &&
+           (!gone || (storage_fence_check(self->fence, err) && prepare(self, upload, 1, err) &&
                       finish(self->s3, upload, &gone, err))) &&
            (!gone ||
             BASE_FAIL(err, BASE_UNAVAILABLE, "the store lost the upload of %s", upload->key));
 }
 
-bool sink_uploads_commit(const sink_s3 *s3, sink_uploads *uploads, const sink_fence *fence,
-                         base_error *err)
+bool storage_uploads_commit(const storage_s3 *s3, storage_uploads *uploads,
+                            const storage_fence *fence, base_error *err)
 {
     batch self = {s3, uploads, fence,
-                  base_format("%s/%08" PRIx32 "%08" PRIx32, sink_url_path(fence->desk),
+                  base_format("%s/%08" PRIx32 "%08" PRIx32, storage_url_path(fence->claim_dir),
                               arc4random(), arc4random())};
     bool ok = prepare(&self, uploads->items, uploads->count, err);
     BASE_EACH (upload, uploads) {
         ok = ok && commit(&self, upload, err);
     }
-    ok = ok && sink_s3_delete(s3, self.record_key, err);
-    sink_uploads_free(uploads);
+    ok = ok && storage_s3_delete(s3, self.record_key, err);
+    storage_uploads_free(uploads);
     free(self.record_key);
     return ok;
 }
 
-void sink_uploads_free(sink_uploads *uploads)
+void storage_uploads_free(storage_uploads *uploads)
 {
     BASE_EACH (upload, uploads) {
         free(upload->key);
@@ -194,44 +198,44 @@ void sink_uploads_free(sink_uploads *uploads)
         base_buffer_free(&upload->parts);
     }
     free(uploads->items);
-    *uploads = (sink_uploads){0};
+    *uploads = (storage_uploads){0};
 }
 
-static bool abort_upload(const sink_s3 *s3, const char *key, const char *id, base_error *err)
+static bool abort_upload(const storage_s3 *s3, const char *key, const char *id, base_error *err)
 {
-    sink_s3_call call = {"DELETE", key, .harmless = "NoSuchUpload"};
-    sink_query_append(&call.query, "uploadId", id);
-    bool ok = sink_s3_send(s3, &call, err);
-    sink_s3_call_free(&call);
+    storage_s3_call call = {"DELETE", key, .harmless = "NoSuchUpload"};
+    storage_query_append(&call.query, "uploadId", id);
+    bool ok = storage_s3_send(s3, &call, err);
+    storage_s3_call_free(&call);
     return ok;
 }
 
-bool sink_uploads_revoke(void *s3, const char *path, base_error *err)
+bool storage_uploads_revoke(void *s3, const char *path, base_error *err)
 {
     json_t *document;
     const json_t *upload;
     size_t index;
-    bool ok = sink_store_read_json(path, &document, err);
+    bool ok = storage_read_json(path, &document, err);
     json_array_foreach (json_object_get(document, "uploads"), index, upload) {
         const char *key = base_json_text(upload, "key"), *id = base_json_text(upload, "id");
         ok = ok && (!key || !id || !*id || abort_upload(s3, key, id, err));
     }
     json_decref(document);
-    return ok && sink_s3_delete(s3, sink_url_path(path), err);
+    return ok && storage_s3_delete(s3, storage_url_path(path), err);
 }
 
 /* The check follows the listing, so no upload in it is a later holder's. */
-bool sink_uploads_abort(const sink_s3 *s3, const char *prefix, const sink_fence *fence,
-                        base_error *err)
+bool storage_uploads_abort(const storage_s3 *s3, const char *prefix, const storage_fence *fence,
+                           base_error *err)
 {
-    sink_s3_entries uploads = {0};
-    bool ok = sink_s3_list(s3, SINK_S3_UPLOADS, prefix, &uploads, err) &&
-              (uploads.count == 0 || sink_fence_check(fence, err));
+    storage_s3_entries uploads = {0};
+    bool ok = storage_s3_list(s3, STORAGE_S3_UPLOADS, prefix, &uploads, err) &&
+              (uploads.count == 0 || storage_fence_check(fence, err));
     for (size_t i = 0; ok && i < uploads.count; i++) {
         char *key = base_format("%s%s", prefix, uploads.items[i].name);
         ok = abort_upload(s3, key, uploads.items[i].tag, err);
         free(key);
     }
-    sink_s3_entries_free(&uploads);
+    storage_s3_entries_free(&uploads);
     return ok;
 }

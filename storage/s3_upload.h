@@ -1,9 +1,9 @@
 /* Changes objects in S3 so that a later claim can revoke the changes that are still to come.
  *
  * Only an unfinished multipart upload can be revoked, so even a small file is sent as one. Not
- * every store lists such uploads by their folder, so they are named in a file on the fence's desk.
- * The slow part shows nothing, and the files of a folder then appear close together. Any thread may
- * call. */
+ * every store lists such uploads by their folder, so they are named in a file in the fence's claim
+ * folder. The slow part shows nothing, and the files of a folder then appear close together. Any
+ * thread may call. */
 #ifndef STORAGE_S3_UPLOAD_H
 #define STORAGE_S3_UPLOAD_H
 
@@ -16,27 +16,27 @@ typedef struct {
 
     char *id;
     base_buffer parts; /* the XML that lists them */
-} sink_upload;
+} storage_upload;
 
-typedef BASE_ARRAY(sink_upload) sink_uploads;
+typedef BASE_ARRAY(storage_upload) storage_uploads;
 
 /* Leaves an empty list. */
-void sink_uploads_free(sink_uploads *uploads);
+void storage_uploads_free(storage_uploads *uploads);
 
 /* Makes the changes in order, and frees the list. What a failure leaves in the bucket goes with the
  * next two functions. */
-BASE_MUST_USE bool sink_uploads_commit(const sink_s3 *s3, sink_uploads *uploads,
-                                       const sink_fence *fence, base_error *err);
+BASE_MUST_USE bool storage_uploads_commit(const storage_s3 *s3, storage_uploads *uploads,
+                                          const storage_fence *fence, base_error *err);
 
-/* Aborts the uploads that a file on a desk names, and removes it. */
-BASE_MUST_USE bool sink_uploads_revoke(void *s3, const char *path, base_error *err);
+/* Aborts the uploads that a file in a claim folder names, and removes it. */
+BASE_MUST_USE bool storage_uploads_revoke(void *s3, const char *path, base_error *err);
 /* Aborts those that the store lists under `prefix`. */
-BASE_MUST_USE bool sink_uploads_abort(const sink_s3 *s3, const char *prefix,
-                                      const sink_fence *fence, base_error *err);
+BASE_MUST_USE bool storage_uploads_abort(const storage_s3 *s3, const char *prefix,
+                                         const storage_fence *fence, base_error *err);
 
 /* Each is one request, which nothing can revoke. */
-BASE_MUST_USE bool sink_s3_put(const sink_s3 *s3, const char *key, const base_http_body *body,
-                               base_error *err);
-BASE_MUST_USE bool sink_s3_delete(const sink_s3 *s3, const char *key, base_error *err);
+BASE_MUST_USE bool storage_s3_put(const storage_s3 *s3, const char *key, const base_http_body *body,
+                                  base_error *err);
+BASE_MUST_USE bool storage_s3_delete(const storage_s3 *s3, const char *key, base_error *err);
 
 #endif

@@ -53,7 +53,7 @@ static void add_header(signer *self, const char *name, const char *value)
     }
 }
 
-static void add_authorization(signer *self, const sink_sigv4_keys *keys, const char *time)
+static void add_authorization(signer *self, const storage_sigv4_keys *keys, const char *time)
 {
     char hash[SHA256_DIGEST_STRING_LENGTH];
     char *scope = base_format("%.8s/%s/s3/aws4_request", time, keys->region);
@@ -76,12 +76,12 @@ static void add_authorization(signer *self, const sink_sigv4_keys *keys, const c
     free(scope);
 }
 
-void sink_sigv4_sign(const sink_sigv4_keys *keys, const char *method, const char *url,
-                     const char *body_hash, base_strings *headers)
+void storage_sigv4_sign(const storage_sigv4_keys *keys, const char *method, const char *url,
+                        const char *body_hash, base_strings *headers)
 {
-    char now[sizeof "20260301T120000Z"], *host = sink_url_authority(url);
+    char now[sizeof "20260301T120000Z"], *host = storage_url_authority(url);
     strftime(now, sizeof now, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    const char *path = sink_url_path(url), *query = strchrnul(path, '?');
+    const char *path = storage_url_path(url), *query = strchrnul(path, '?');
     signer self = {headers};
     base_buffer_printf(&self.canonical, "%s\n/%.*s\n%s\n", method, (int)(query - path), path,
                        query + (*query == '?'));

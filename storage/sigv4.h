@@ -9,11 +9,11 @@
 typedef struct {
     const char *access_key, *secret_key, *region;
     const char *session_token; /* or NULL */
-} sink_sigv4_keys;
+} storage_sigv4_keys;
 
 /* Appends the headers that sign a request whose body has that SHA-256, in hex. The URL is signed as
  * it is: it must be escaped as base_url_append does it, with the query in order of name. */
-void sink_sigv4_sign(const sink_sigv4_keys *keys, const char *method, const char *url,
-                     const char *body_hash, base_strings *headers);
+void storage_sigv4_sign(const storage_sigv4_keys *keys, const char *method, const char *url,
+                        const char *body_hash, base_strings *headers);
 
 #endif

@@ -4,22 +4,22 @@
 
 static const struct {
     const char *prefix;
-    const sink_store_driver *driver;
+    const storage_driver *driver;
 } schemes[] = {
-    {"s3://", &sink_s3_driver},
-    {"webhdfs://", &sink_hdfs_driver},
-    {"swebhdfs://", &sink_hdfs_driver},
+    {"s3://", &storage_s3_driver},
+    {"webhdfs://", &storage_hdfs_driver},
+    {"swebhdfs://", &storage_hdfs_driver},
 };
 
 /* Paths are plain strings all through the program, so like the kernel's mounts this is global. */
 static struct {
     char *url, *state; /* NULL while nothing is mounted */
     bool shared;
-    sink_link link;
-    sink_store store;
+    storage_http_pool pool;
+    storage_backend store;
 } mount;
 
-static const sink_store_driver *driver_of(const char *url)
+static const storage_driver *driver_of(const char *url)
 {
     for (size_t i = 0; i < BASE_COUNT(schemes); i++) {
         if (strncmp(url, schemes[i].prefix, strlen(schemes[i].prefix)) == 0) {
@@ -29,14 +29,14 @@ static const sink_store_driver *driver_of(const char *url)
     return NULL;
 }
 
-bool sink_is_url(const char *path)
+bool storage_is_url(const char *path)
 {
     return strstr(path, "://") != NULL;
 }
 
-bool sink_check_location(const char *path, base_error *err)
+bool storage_check_location(const char *path, base_error *err)
 {
-    if (!sink_is_url(path)) {
+    if (!storage_is_url(path)) {
         return true;
     }
     if (!driver_of(path)) {
@@ -56,23 +56,23 @@ bool sink_check_location(const char *path, base_error *err)
     return ok || BASE_FAIL(err, BASE_USAGE, "a part of the URL is empty, or is . or ..");
 }
 
-bool sink_store_mount(const char *url, const sink_store_options *options, const char *state,
-                      int64_t patience_ms, base_error *err)
+bool storage_mount(const char *url, const storage_options *options, const char *state,
+                   int64_t retry_timeout_ms, base_error *err)
 {
     BASE_ASSERT(!mount.url);
     mount.url = base_strdup(url);
     mount.state = base_strdup(state);
     mount.shared = options->shared;
-    mount.store = (sink_store){sink_is_url(url) ? driver_of(url) : &sink_local_driver};
-    sink_link_init(&mount.link, patience_ms);
-    return !sink_is_url(url) ||
-           mount.store.driver->start(url, options, &mount.link, &mount.store.self, err);
+    mount.store = (storage_backend){storage_is_url(url) ? driver_of(url) : &storage_local_driver};
+    storage_http_pool_init(&mount.pool, retry_timeout_ms);
+    return !storage_is_url(url) ||
+           mount.store.driver->start(url, options, &mount.pool, &mount.store.self, err);
 }
 
-void sink_store_unmount(void)
+void storage_unmount(void)
 {
     if (mount.url) {
-        sink_link_free(&mount.link);
+        storage_http_pool_free(&mount.pool);
         if (mount.store.self) {
             mount.store.driver->release(mount.store.self);
         }
@@ -82,101 +82,101 @@ void sink_store_unmount(void)
     }
 }
 
-void sink_store_hurry(void)
+void storage_fail_fast(void)
 {
-    mount.link.hurried = true;
+    mount.pool.fails_fast = true;
 }
 
-bool sink_store_is_down(void)
+bool storage_is_down(void)
 {
-    return mount.url && sink_link_is_down(&mount.link);
+    return mount.url && storage_http_pool_is_down(&mount.pool);
 }
 
-bool sink_store_probe(base_error *err)
+bool storage_ping(base_error *err)
 {
     return !mount.url || !mount.store.self ||
-           mount.store.driver->probe(mount.store.self, mount.url, err) ||
+           mount.store.driver->ping(mount.store.self, mount.url, err) ||
            BASE_FAIL_AT(err, "%s", mount.url);
 }
 
-bool sink_has_prefix(const char *text, const char *prefix)
+bool storage_has_prefix(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_mounted(const char *path)
 {
-    return mount.url && sink_has_prefix(path, mount.url) && strchr("/", path[strlen(mount.url)]);
+    return mount.url && storage_has_prefix(path, mount.url) && strchr("/", path[strlen(mount.url)]);
 }
 
-const char *sink_store_root(const char *path)
+const char *storage_root(const char *path)
 {
     return is_mounted(path) ? mount.url : NULL;
 }
 
-bool sink_store_is_shared(const char *path)
+bool storage_is_shared(const char *path)
 {
     return mount.shared && is_mounted(path);
 }
 
-sink_store sink_store_of(const char *path)
+storage_backend storage_backend_of(const char *path)
 {
-    return is_mounted(path) ? mount.store : (sink_store){&sink_local_driver};
+    return is_mounted(path) ? mount.store : (storage_backend){&storage_local_driver};
 }
 
-char *sink_store_state_folder(const char *folder)
+char *storage_state_folder(const char *folder)
 {
     return is_mounted(folder) ? base_format("%s%s", mount.state, folder + strlen(mount.url))
                               : base_strdup(folder);
 }
 
-bool sink_store_stages_apart(const char *path)
+bool storage_stages_apart(const char *path)
 {
-    return is_mounted(path) && (mount.shared || sink_is_url(path));
+    return is_mounted(path) && (mount.shared || storage_is_url(path));
 }
 
-char *sink_store_staging(const char *folder)
+char *storage_staging(const char *folder)
 {
-    return sink_store_stages_apart(folder) ? sink_store_state_folder(folder) : base_strdup(folder);
+    return storage_stages_apart(folder) ? storage_state_folder(folder) : base_strdup(folder);
 }
 
-bool sink_store_moves_folders(const char *folder)
+bool storage_moves_folders(const char *folder)
 {
-    return sink_store_of(folder).driver->moves_folders;
+    return storage_backend_of(folder).driver->moves_folders;
 }
 
-bool sink_store_fail_to(const char *verb, const char *path, base_error *err)
+bool storage_fail_to(const char *verb, const char *path, base_error *err)
 {
-    return sink_store_stages_apart(path) && BASE_FAIL_AT(err, "cannot %s %s", verb, path);
+    return storage_stages_apart(path) && BASE_FAIL_AT(err, "cannot %s %s", verb, path);
 }
 
-bool sink_store_list(const char *folder, base_strings *names, base_error *err)
+bool storage_list(const char *folder, base_strings *names, base_error *err)
 {
-    sink_store store = sink_store_of(folder);
-    bool ok = store.driver->list(store.self, folder, names, err) ||
-              sink_store_fail_to("list", folder, err);
+    storage_backend store = storage_backend_of(folder);
+    bool ok =
+        store.driver->list(store.self, folder, names, err) || storage_fail_to("list", folder, err);
     base_strings_sort(names);
     return ok;
 }
 
-bool sink_store_editions(const char *folder, json_t **out, base_error *err)
+bool storage_etags(const char *folder, json_t **out, base_error *err)
 {
-    sink_store store = sink_store_of(folder);
+    storage_backend store = storage_backend_of(folder);
     *out = json_object();
-    return store.driver->editions(store.self, folder, *out, err) ||
-           sink_store_fail_to("list", folder, err);
+    return store.driver->etags(store.self, folder, *out, err) ||
+           storage_fail_to("list", folder, err);
 }
 
-bool sink_store_remove(const char *path, base_error *err)
+bool storage_remove(const char *path, base_error *err)
 {
-    sink_store store = sink_store_of(path);
-    return store.driver->remove(store.self, path, err) || sink_store_fail_to("remove", path, err);
+    storage_backend store = storage_backend_of(path);
+    return store.driver->remove(store.self, path, err) || storage_fail_to("remove", path, err);
 }
 
-bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern, sink_remover *remove,
-                base_error *err)
+bool storage_remove_matching(const char *folder, storage_name_test *fits, const char *pattern,
+                             storage_remove_fn *remove, base_error *err)
 {
-    sink_store store = sink_store_of(folder);
+    storage_backend store = storage_backend_of(folder);
     base_strings names = {0};
     bool ok = store.driver->list(store.self, folder, &names, err);
     base_strings_sort(&names);

@@ -8,7 +8,7 @@
  * doubt are BASE_UNAVAILABLE.
  *
  * A request is repeated while the trouble may pass. Once one has been given up, the store is
- * *down*: every call fails at once, until sink_store_probe gets an answer. */
+ * *down*: every call fails at once, until storage_ping gets an answer. */
 #ifndef STORAGE_STORAGE_H
 #define STORAGE_STORAGE_H
 
@@ -18,71 +18,72 @@
 #include "storage/driver.h"
 #include "storage/options.h"
 
-#define SINK_MANIFEST_NAME "_manifest.json"
-#define SINK_SUCCESS_NAME "_SUCCESS"
+#define STORAGE_MANIFEST_NAME "_manifest.json"
+#define STORAGE_SUCCESS_NAME "_SUCCESS"
 /* Begins the name of whatever is not in place yet. */
-#define SINK_STAGED_PREFIX ".staged-"
+#define STORAGE_STAGED_PREFIX ".staged-"
 
-bool sink_is_url(const char *path);
+bool storage_is_url(const char *path);
 /* Fails with BASE_USAGE unless it is a local path, or the URL of a folder in a known store. */
-BASE_MUST_USE bool sink_check_location(const char *path, base_error *err);
+BASE_MUST_USE bool storage_check_location(const char *path, base_error *err);
 
 /* Call these three while no other thread uses the store. None of them sends a request.
  *
  * Mounts a URL or a folder that has passed the check and does not end in a slash. The local folder
  * STATE/NAME has the claim on URL/NAME and, for a remote or shared store, what is staged for it.
- * Requests are repeated for `patience_ms`. */
-BASE_MUST_USE bool sink_store_mount(const char *url, const sink_store_options *options,
-                                    const char *state, int64_t patience_ms, base_error *err);
+ * Requests are repeated for `retry_timeout_ms`. */
+BASE_MUST_USE bool storage_mount(const char *url, const storage_options *options, const char *state,
+                                 int64_t retry_timeout_ms, base_error *err);
 /* Release the lease first (storage/lease.h). */
-void sink_store_unmount(void);
+void storage_unmount(void);
 /* From now on gives up within seconds, for a caller that has other work or will come back. */
-void sink_store_hurry(void);
+void storage_fail_fast(void);
 
-bool sink_store_is_down(void);
+bool storage_is_down(void);
 /* Asks the mounted store a question, even if it is down. */
-BASE_MUST_USE bool sink_store_probe(base_error *err);
+BASE_MUST_USE bool storage_ping(base_error *err);
 
 /* The local folder in which to stage what is bound for a folder. The caller owns it. */
-char *sink_store_staging(const char *folder);
+char *storage_staging(const char *folder);
 /* Whether a cluster writes there. */
-bool sink_store_is_shared(const char *path);
+bool storage_is_shared(const char *path);
 /* False if a folder's files appear one by one, with the manifest and then _SUCCESS as the last. */
-bool sink_store_moves_folders(const char *folder);
+bool storage_moves_folders(const char *folder);
 
 /* Appends the names in a folder, and sorts them. An absent folder has none. */
-BASE_MUST_USE bool sink_store_list(const char *folder, base_strings *names, base_error *err);
+BASE_MUST_USE bool storage_list(const char *folder, base_strings *names, base_error *err);
 /* Gives an object with an integer for each folder inside, which changes whenever that is replaced.
  * One that is partly in place has zero. The caller owns *out, also after a failure. */
-BASE_MUST_USE bool sink_store_editions(const char *folder, json_t **out, base_error *err);
+BASE_MUST_USE bool storage_etags(const char *folder, json_t **out, base_error *err);
 
 /* Removes a file. No claim guards this, so it is only for a name that is never used again. */
-BASE_MUST_USE bool sink_store_remove(const char *path, base_error *err);
+BASE_MUST_USE bool storage_remove(const char *path, base_error *err);
 
 /* The rest is for storage/ alone. */
 
 typedef struct {
-    const sink_store_driver *driver;
+    const storage_driver *driver;
     void *self;
-} sink_store;
+} storage_backend;
 
-sink_store sink_store_of(const char *path);
+storage_backend storage_backend_of(const char *path);
 
 /* The state's folder for a table's folder in the output. The caller owns it. */
-char *sink_store_state_folder(const char *folder);
+char *storage_state_folder(const char *folder);
 
-typedef bool sink_name_test(const char *name, const char *pattern);
+typedef bool storage_name_test(const char *name, const char *pattern);
 
 /* Removes each entry of a folder that `fits` the pattern; without a test, all. */
-BASE_MUST_USE bool sink_sweep(const char *folder, sink_name_test *fits, const char *pattern,
-                              sink_remover *remove, base_error *err);
+BASE_MUST_USE bool storage_remove_matching(const char *folder, storage_name_test *fits,
+                                           const char *pattern, storage_remove_fn *remove,
+                                           base_error *err);
 
 /* The mounted URL or folder if the path is under it, else NULL. */
-const char *sink_store_root(const char *path);
+const char *storage_root(const char *path);
 /* Whether what is bound for the path is staged in the state, rather than beside its place. */
-bool sink_store_stages_apart(const char *path);
+bool storage_stages_apart(const char *path);
 /* Adds the path to a remote error, and is false. Local errors name their paths already. */
-bool sink_store_fail_to(const char *verb, const char *path, base_error *err);
-bool sink_has_prefix(const char *text, const char *prefix);
+bool storage_fail_to(const char *verb, const char *path, base_error *err);
+bool storage_has_prefix(const char *text, const char *prefix);
 
 #endif

@@ -7,19 +7,19 @@ static const char *skip_scheme(const char *url)
     return strstr(url, "://") + strlen("://");
 }
 
-const char *sink_url_path(const char *url)
+const char *storage_url_path(const char *url)
 {
     const char *end = strchrnul(skip_scheme(url), '/');
     return end + (*end == '/');
 }
 
-char *sink_url_authority(const char *url)
+char *storage_url_authority(const char *url)
 {
     const char *authority = skip_scheme(url);
     return base_format("%.*s", (int)strcspn(authority, "/?#"), authority);
 }
 
-void sink_url_append_path(base_buffer *url, const char *path)
+void storage_url_append_path(base_buffer *url, const char *path)
 {
     char *copy = base_strdup(path), *rest = copy;
     for (const char *segment; (segment = strsep(&rest, "/"));) {
@@ -29,7 +29,7 @@ void sink_url_append_path(base_buffer *url, const char *path)
     free(copy);
 }
 
-void sink_query_append(base_buffer *query, const char *name, const char *value)
+void storage_query_append(base_buffer *query, const char *name, const char *value)
 {
     if (value) {
         base_buffer_printf(query, "%s%s=", query->size ? "&" : "", name);

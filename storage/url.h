@@ -5,12 +5,12 @@
 #include "base/buffer.h"
 
 /* The part of SCHEME://AUTHORITY/PATH after the authority and its slash. It may be empty. */
-const char *sink_url_path(const char *url);
+const char *storage_url_path(const char *url);
 /* The caller owns the result. */
-char *sink_url_authority(const char *url);
+char *storage_url_authority(const char *url);
 /* Appends a path with each of its segments escaped. */
-void sink_url_append_path(base_buffer *url, const char *path);
+void storage_url_append_path(base_buffer *url, const char *path);
 /* Appends NAME=VALUE to a query, unless the value is NULL. */
-void sink_query_append(base_buffer *query, const char *name, const char *value);
+void storage_query_append(base_buffer *query, const char *name, const char *value);
 
 #endif

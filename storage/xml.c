@@ -44,7 +44,7 @@ static void add_text(void *context, const char *text, int size)
     base_buffer_append(&((builder *)context)->text, text, (size_t)size);
 }
 
-json_t *sink_xml_parse(base_bytes text, const char *root)
+json_t *storage_xml_parse(base_bytes text, const char *root)
 {
     /* A server sends spaces to keep the connection alive while it works. */
     while (text.size && isspace(*text.data)) {
@@ -65,12 +65,12 @@ json_t *sink_xml_parse(base_bytes text, const char *root)
     return found;
 }
 
-const char *sink_xml_text(const json_t *element, const char *name)
+const char *storage_xml_text(const json_t *element, const char *name)
 {
     return json_string_value(json_array_get(json_object_get(element, name), 0));
 }
 
-void sink_xml_append(base_buffer *xml, const char *name, const char *text)
+void storage_xml_append(base_buffer *xml, const char *name, const char *text)
 {
     base_buffer_printf(xml, "<%s>", name);
     for (const char *at = text; *at; at++) {

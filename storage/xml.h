@@ -8,10 +8,10 @@
 #include "base/buffer.h"
 
 /* The root element if it has that name and the text is sound, else NULL. The caller owns it. */
-json_t *sink_xml_parse(base_bytes text, const char *root);
+json_t *storage_xml_parse(base_bytes text, const char *root);
 /* The text of the first element of that name inside, or NULL. Accepts NULL. */
-const char *sink_xml_text(const json_t *element, const char *name);
+const char *storage_xml_text(const json_t *element, const char *name);
 /* Appends <NAME>TEXT</NAME>. */
-void sink_xml_append(base_buffer *xml, const char *name, const char *text);
+void storage_xml_append(base_buffer *xml, const char *name, const char *text);
 
 #endif

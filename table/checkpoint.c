@@ -32,10 +32,10 @@ typedef struct {
 
 static places find_places(const char *folder)
 {
-    char *local = sink_store_staging(folder);
+    char *local = storage_staging(folder);
     return (places){local, base_format("%s/" INDEX_NAME, local),
-                    base_format("%s/" SINK_CLUSTER_NAME "/" INDEX_NAME, folder),
-                    base_format("%s/" SINK_CLUSTER_NAME "/files", folder)};
+                    base_format("%s/" STORAGE_CLUSTER_NAME "/" INDEX_NAME, folder),
+                    base_format("%s/" STORAGE_CLUSTER_NAME "/files", folder)};
 }
 
 static void free_places(places *at)
@@ -77,7 +77,7 @@ typedef struct {
 static bool list_stored(sender *self, base_error *err)
 {
     base_strings ids = {0};
-    bool ok = sink_store_list(self->at.files, &ids, err);
+    bool ok = storage_list(self->at.files, &ids, err);
     BASE_EACH (id, &ids) {
         json_object_set_new(self->unneeded, *id, json_true());
     }
@@ -113,7 +113,7 @@ static bool send_file(sender *self, const char *path, const char *name, base_err
     }
     json_object_set_new(entry, "id", new_id());
     char *target = base_format("%s/%s", self->at.files, base_json_text(entry, "id"));
-    bool ok = sink_store_put_file(path, target, err);
+    bool ok = storage_put_file(path, target, err);
     free(target);
     return ok;
 }
@@ -134,21 +134,20 @@ static bool send_folder(sender *self, const char *folder, const char *entry, bas
     return ok;
 }
 
-static bool send_database(sender *self, const state_ledger *ledger, base_error *err)
+static bool send_database(sender *self, const state_table *state, base_error *err)
 {
     /* Under this name, any tidying removes what a crash leaves of it. */
-    char *copy = base_format("%s/" SINK_STAGED_PREFIX "db", self->at.local);
-    bool ok = base_remove_tree(copy, err) && state_db_checkpoint(ledger->db, copy, err) &&
+    char *copy = base_format("%s/" STORAGE_STAGED_PREFIX "db", self->at.local);
+    bool ok = base_remove_tree(copy, err) && state_db_checkpoint(state->db, copy, err) &&
               send_folder(self, copy, "db", err) && base_remove_tree(copy, err);
     free(copy);
     return ok;
 }
 
-static bool send_dates(sender *self, const char *folder, const state_ledger *ledger,
-                       base_error *err)
+static bool send_dates(sender *self, const char *folder, const state_table *state, base_error *err)
 {
     bool ok = true;
-    BASE_EACH (next, &ledger->pending) {
+    BASE_EACH (next, &state->pending) {
         char *stage = sink_stage_path(folder, next->date, next->revision);
         ok = ok && (next->in_place || send_folder(self, stage, strrchr(stage, '/') + 1, err));
         free(stage);
@@ -159,12 +158,12 @@ static bool send_dates(sender *self, const char *folder, const state_ledger *led
 /* After a crash between its two steps the IDs differ, so the state is fetched again. */
 static bool send_index(const sender *self, base_error *err)
 {
-    char *staged = base_format("%s/" SINK_STAGED_PREFIX INDEX_NAME, self->at.local);
+    char *staged = base_format("%s/" STORAGE_STAGED_PREFIX INDEX_NAME, self->at.local);
     json_t *index =
         json_pack("{si so sO}", "format", CHECKPOINT_FORMAT, "id", new_id(), "files", self->files);
-    base_seal(index);
+    base_json_add_checksum(index);
     bool ok = base_replace_json(staged, index, err) &&
-              sink_store_put_file(staged, self->at.index, err) &&
+              storage_put_file(staged, self->at.index, err) &&
               (rename(staged, self->at.local_index) == 0 ||
                BASE_FAIL_ERRNO(err, "cannot replace %s", self->at.local_index));
     json_decref(index);
@@ -179,19 +178,19 @@ static bool remove_unneeded(const sender *self, base_error *err)
     const json_t *unused;
     json_object_foreach (self->unneeded, id, unused) {
         char *path = base_format("%s/%s", self->at.files, id);
-        ok = ok && sink_store_remove(path, err);
+        ok = ok && storage_remove(path, err);
         free(path);
     }
     return ok;
 }
 
-bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger, base_error *err)
+bool table_checkpoint_store(const char *folder, const state_table *state, base_error *err)
 {
     sender self = {find_places(folder), .files = json_object(), .unneeded = json_object()};
     self.last = json_load_file(self.at.local_index, 0, NULL);
     /* The listing comes before the index, whose write shows that no later owner's file is in it. */
-    bool ok = list_stored(&self, err) && send_database(&self, ledger, err) &&
-              send_dates(&self, folder, ledger, err) && send_index(&self, err) &&
+    bool ok = list_stored(&self, err) && send_database(&self, state, err) &&
+              send_dates(&self, folder, state, err) && send_index(&self, err) &&
               remove_unneeded(&self, err);
     json_decref(self.last);
     json_decref(self.files);
@@ -216,19 +215,19 @@ static bool is_malformed(const char *path, base_error *err)
 static bool download(const char *source, uint64_t bytes, int fd, const char *target,
                      const atomic_bool *cancelled, base_error *err)
 {
-    sink_store_file file;
+    storage_file file;
     base_buffer piece = {0};
-    bool ok = (sink_store_open(&file, source, err) || blame_checkpoint(source, err)) &&
+    bool ok = (storage_open(&file, source, err) || blame_checkpoint(source, err)) &&
               (file.bytes == bytes || is_malformed(source, err));
     for (uint64_t done = 0; ok && done < bytes; done += PIECE_BYTES) {
         piece.size = 0;
         ok = (!atomic_load(cancelled) || BASE_FAIL(err, BASE_NOT_YET, "stopped")) &&
-             (sink_store_read(&file, done, BASE_MIN(PIECE_BYTES, bytes - done), &piece, err) ||
+             (storage_read(&file, done, BASE_MIN(PIECE_BYTES, bytes - done), &piece, err) ||
               blame_checkpoint(source, err)) &&
              base_write_all(fd, base_buffer_bytes(&piece), target, err);
     }
     base_buffer_free(&piece);
-    sink_store_close(&file);
+    storage_close(&file);
     return ok;
 }
 
@@ -322,15 +321,15 @@ static bool check_index(const places *at, const json_t *index, base_error *err)
         return BASE_FAIL(err, BASE_INVALID, "%s has a newer format: use a newer zipchain",
                          at->index);
     }
-    return base_is_sealed(index) || is_malformed(at->index, err);
+    return base_json_checksum_matches(index) || is_malformed(at->index, err);
 }
 
-bool consumer_checkpoint_fetch(const char *folder, const atomic_bool *cancelled, bool *found,
-                               base_error *err)
+bool table_checkpoint_fetch(const char *folder, const atomic_bool *cancelled, bool *found,
+                            base_error *err)
 {
     places at = find_places(folder);
     json_t *index = NULL;
-    bool ok = (sink_store_read_json(at.index, &index, err) || blame_checkpoint(at.index, err)) &&
+    bool ok = (storage_read_json(at.index, &index, err) || blame_checkpoint(at.index, err)) &&
               (!index || (check_index(&at, index, err) &&
                           (is_continued(&at, index) || fetch_all(&at, index, cancelled, err))));
     *found = ok && index;
@@ -339,7 +338,7 @@ bool consumer_checkpoint_fetch(const char *folder, const atomic_bool *cancelled,
     return ok;
 }
 
-bool consumer_checkpoint_forget(const char *folder, base_error *err)
+bool table_checkpoint_forget(const char *folder, base_error *err)
 {
     places at = find_places(folder);
     bool ok = forget(&at, err);
@@ -347,14 +346,14 @@ bool consumer_checkpoint_forget(const char *folder, base_error *err)
     return ok;
 }
 
-bool consumer_checkpoint_check_absent(const char *folder, base_error *err)
+bool table_checkpoint_check_absent(const char *folder, base_error *err)
 {
     places at = find_places(folder);
-    bool found = false, ok = sink_store_has(at.index, &found, err);
+    bool found = false, ok = storage_has(at.index, &found, err);
     free_places(&at);
     return ok && (!found ||
                   BASE_FAIL(err, BASE_USAGE,
                             "%s belongs to a cluster. Set cluster.name; or, once no instance of "
-                            "it runs any more, remove " SINK_CLUSTER_NAME " from that folder",
+                            "it runs any more, remove " STORAGE_CLUSTER_NAME " from that folder",
                             folder));
 }

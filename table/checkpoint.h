@@ -15,18 +15,18 @@
 #include "state/table.h"
 
 /* Stores the last commit, and removes what only earlier checkpoints had. */
-BASE_MUST_USE bool consumer_checkpoint_store(const char *folder, const state_ledger *ledger,
+BASE_MUST_USE bool table_checkpoint_store(const char *folder, const state_table *state,
 
-                                             base_error *err);
+                                          base_error *err);
 
 /* Replaces the closed table's state with the checkpoint, if there is one and the state does not
  * continue it. A damaged checkpoint is BASE_FAILED with STATE_DAMAGED. */
-BASE_MUST_USE bool consumer_checkpoint_fetch(const char *folder, const atomic_bool *cancelled,
-                                             bool *found, base_error *err);
+BASE_MUST_USE bool table_checkpoint_fetch(const char *folder, const atomic_bool *cancelled,
+                                          bool *found, base_error *err);
 /* Removes the closed table's state. */
-BASE_MUST_USE bool consumer_checkpoint_forget(const char *folder, base_error *err);
+BASE_MUST_USE bool table_checkpoint_forget(const char *folder, base_error *err);
 
 /* For a single instance, whose dates the next owner would not know. Fails with BASE_USAGE. */
-BASE_MUST_USE bool consumer_checkpoint_check_absent(const char *folder, base_error *err);
+BASE_MUST_USE bool table_checkpoint_check_absent(const char *folder, base_error *err);
 
 #endif

@@ -9,22 +9,21 @@
 #include "storage/claim.h"
 #include "storage/lease.h"
 
-BASE_MUST_USE bool consumer_lease_acquire(const consumer_options *options, base_error *err);
+BASE_MUST_USE bool table_lease_acquire(const config_options *options, base_error *err);
 
 /* Stores a new claim on a table's folder, and so ends every earlier one. */
-BASE_MUST_USE bool consumer_claim_take(const consumer_options *options, const char *folder,
-                                       sink_claim *claim, base_error *err);
+BASE_MUST_USE bool table_claim_take(const config_options *options, const char *folder,
+                                    storage_claim *claim, base_error *err);
 
 typedef enum {
-    CONSUMER_UNCLAIMED,
-    CONSUMER_CLAIM_KEPT,
-    CONSUMER_CLAIM_TAKEN, /* so what was read of the folder before may be out of date */
-} consumer_claim_outcome;
+    TABLE_UNCLAIMED,
+    TABLE_CLAIM_KEPT,
+    TABLE_CLAIM_TAKEN, /* so what was read of the folder before may be out of date */
+} table_claim_outcome;
 
 /* Makes sure of the lease, and that no other state has the table's last claim. A folder that has
  * none gets one only if `writes`, so a table with nothing to publish leaves no trace. */
-BASE_MUST_USE bool consumer_claim_ensure(const consumer_options *options, const char *folder,
-                                         bool writes, consumer_claim_outcome *outcome,
-                                         base_error *err);
+BASE_MUST_USE bool table_claim_ensure(const config_options *options, const char *folder,
+                                      bool writes, table_claim_outcome *outcome, base_error *err);
 
 #endif

@@ -17,10 +17,10 @@ static bool may_replace_trail(const char *path, base_error *err)
 }
 
 /* The folder may know a revision that the state has lost, and the other way round. */
-static bool find_revision(consumer_edition *self, uint32_t *revision, base_error *err)
+static bool find_revision(table_date_writer *self, uint32_t *revision, base_error *err)
 {
-    const state_date *known = state_ledger_date(self->ledger, self->day->date);
-    char *path = sink_date_path(self->output->folder, self->day->date);
+    const state_date *known = state_table_date(self->state, self->rules->date);
+    char *path = sink_date_path(self->output->folder, self->rules->date);
     json_decref(self->published);
     self->published = NULL;
     bool ok = sink_manifest_read(path, &self->published, err) || err->kind == BASE_FAILED;
@@ -31,31 +31,32 @@ static bool find_revision(consumer_edition *self, uint32_t *revision, base_error
     return ok;
 }
 
-static void describe_key(json_t *manifest, const state_catalog *catalog, const schema_key *key)
+static void describe_key(json_t *manifest, const state_output_schema *output_schema,
+                         const schema_key *key)
 {
-    json_object_set_new(manifest, "key", base_json_of_strings(&catalog->key));
-    for (size_t i = 0; i < catalog->key.count; i++) {
+    json_object_set_new(manifest, "key", base_json_of_strings(&output_schema->key));
+    for (size_t i = 0; i < output_schema->key.count; i++) {
         schema_type type = i < key->names.count ? key->types[i] : (schema_type){SCHEMA_TYPE_STRING};
         base_json_append(manifest, "key_types", json_string(schema_type_format(type).text));
     }
 }
 
-static bool begin_date(void *context, const state_day *day, const state_catalog *catalog,
-                       bool *wanted, base_error *err)
+static bool begin_date(void *context, const state_date_rules *rules,
+                       const state_output_schema *output_schema, bool *wanted, base_error *err)
 {
-    consumer_edition *self = context;
+    table_date_writer *self = context;
     sink_stage *stage = &self->stage;
     uint32_t revision;
-    self->day = day;
-    *wanted = self->request->only == BASE_DATE_NEVER || self->request->only == day->date;
+    self->rules = rules;
+    *wanted = self->request->only == BASE_DATE_NEVER || self->request->only == rules->date;
     if (!*wanted || !find_revision(self, &revision, err)) {
         return !*wanted;
     }
-    sink_stage_init(stage, self->output, day->date, revision + 1);
-    describe_key(stage->manifest, catalog, &day->timeline->roster->key);
-    BASE_EACH (column, &catalog->columns) {
+    sink_stage_init(stage, self->output, rules->date, revision + 1);
+    describe_key(stage->manifest, output_schema, &rules->timeline->catalog->key);
+    BASE_EACH (column, &output_schema->columns) {
         sink_stage_column(stage, column->column,
-                          column->since > day->timeline->start ? &column->fallback : NULL,
+                          column->since > rules->timeline->start ? &column->default_value : NULL,
                           column->since);
         json_object_set_new(self->columns, column->column.name, json_true());
     }
@@ -65,7 +66,7 @@ static bool begin_date(void *context, const state_day *day, const state_catalog 
 static bool write_row(void *context, bool closed, base_date start, const schema_value *values,
                       base_error *err)
 {
-    consumer_edition *self = context;
+    table_date_writer *self = context;
     if (atomic_load_explicit(self->cancelled, memory_order_relaxed)) {
         return BASE_FAIL(err, BASE_NOT_YET, "stopped");
     }
@@ -77,36 +78,36 @@ static bool write_row(void *context, bool closed, base_date start, const schema_
 
 static bool write_trail(void *context, base_bytes key, base_bytes entry, base_error *err)
 {
-    consumer_edition *self = context;
+    table_date_writer *self = context;
     return sink_trail_put(&self->stage.trail, key, entry, err);
 }
 
-static bool hurry(void *context, base_error *err)
+static bool flush(void *context, base_error *err)
 {
-    consumer_edition *self = context;
-    return sink_parts_hurry(self->stage.parts[0], err) &&
-           sink_parts_hurry(self->stage.parts[1], err);
+    table_date_writer *self = context;
+    return format_parts_flush(self->stage.parts[0], err) &&
+           format_parts_flush(self->stage.parts[1], err);
 }
 
 /* Reading must go back further if changes from the date, or from before it, count only later. */
-static json_t *find_resume_points(const consumer_edition *self)
+static json_t *find_resume_points(const table_date_writer *self)
 {
-    const state_timeline *timeline = self->day->timeline;
-    base_date date = self->day->date;
-    BASE_EACH (lane, &timeline->lifted) {
-        if (timeline->floors[*lane] > self->day->date) {
-            date = BASE_MIN(date, timeline->roster->lanes.items[*lane].first_date - 1);
+    const state_timeline *timeline = self->rules->timeline;
+    base_date date = self->rules->date;
+    BASE_EACH (substream, &timeline->lifted) {
+        if (timeline->floors[*substream] > self->rules->date) {
+            date = BASE_MIN(date, timeline->catalog->substreams.items[*substream].first_date - 1);
         }
     }
     json_t *points = json_array();
     BASE_EACH (partition, &self->request->offsets) {
-        json_array_append_new(points, consumer_resume_point(partition, date));
+        json_array_append_new(points, table_resume_point(partition, date));
     }
     return points;
 }
 
 /* A date keeps the offsets of its first revision: later ones could pass an unreadable record. */
-static void add_provenance(consumer_edition *self)
+static void add_provenance(table_date_writer *self)
 {
     json_t *manifest = self->stage.manifest, *resume = json_object_get(self->published, "resume");
     char when[32];
@@ -117,23 +118,23 @@ static void add_provenance(consumer_edition *self)
                         resume ? json_incref(resume) : find_resume_points(self));
 }
 
-static bool is_intact(const consumer_edition *self, bool *intact, base_error *err)
+static bool is_intact(const table_date_writer *self, bool *intact, base_error *err)
 {
     json_t *manifest = NULL;
-    *intact = sink_check_date(self->output->folder, self->day->date, &manifest, err);
+    *intact = sink_check_date(self->output->folder, self->rules->date, &manifest, err);
     json_decref(manifest);
     return *intact || err->kind == BASE_FAILED;
 }
 
 static bool end_date(void *context, uint64_t unavailable, state_date *date, base_error *err)
 {
-    consumer_edition *self = context;
+    table_date_writer *self = context;
     json_t *manifest = self->stage.manifest;
-    if (self->day->incomplete) {
+    if (self->rules->incomplete) {
         json_object_set_new(manifest, "incomplete", json_true());
     }
     json_object_set_new(manifest, "unavailable", json_integer((json_int_t)unavailable));
-    if (!sink_stage_finish(&self->stage, self->day->shape, err)) {
+    if (!sink_stage_finish(&self->stage, self->rules->rules_hash, err)) {
         return false;
     }
     bool same = self->published && sink_content_of(self->published) == sink_content_of(manifest);
@@ -147,21 +148,21 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
                                 base_json_integer(manifest, "opened"), .only_trail = same};
     BASE_PUSH(&self->staged, staged);
     add_provenance(self);
-    bool ok = sink_stage_seal(&self->stage, err);
+    bool ok = sink_stage_write_manifest(&self->stage, err);
     sink_stage_free(&self->stage);
     return ok;
 }
 
-state_output consumer_edition_init(consumer_edition *edition)
+state_date_output table_date_writer_init(table_date_writer *date_writer)
 {
-    edition->columns = json_object();
-    return (state_output){begin_date, write_row, write_trail, hurry, end_date, edition};
+    date_writer->columns = json_object();
+    return (state_date_output){begin_date, write_row, write_trail, flush, end_date, date_writer};
 }
 
-void consumer_edition_free(consumer_edition *edition)
+void table_date_writer_free(table_date_writer *date_writer)
 {
-    sink_stage_free(&edition->stage);
-    free(edition->staged.items);
-    json_decref(edition->columns);
-    json_decref(edition->published);
+    sink_stage_free(&date_writer->stage);
+    free(date_writer->staged.items);
+    json_decref(date_writer->columns);
+    json_decref(date_writer->published);
 }

@@ -11,23 +11,23 @@
 
 typedef struct {
     /* Set these, which it borrows, and zero the rest. */
-    const state_ledger *ledger;
+    const state_table *state;
     const sink_options *output;
-    const consumer_job_request *request;
+    const table_job_request *request;
     const atomic_bool *cancelled;
 
     state_pending staged;
     json_t *columns; /* the names in the staged dates */
     size_t revised;  /* how many of them have other rows than before */
 
-    const state_day *day;
+    const state_date_rules *rules;
     json_t *published; /* the manifest that is in the date's place, or NULL */
     sink_stage stage;
     uint64_t rows;
-} consumer_edition;
+} table_date_writer;
 
-/* The output borrows the edition. */
-state_output consumer_edition_init(consumer_edition *edition);
-void consumer_edition_free(consumer_edition *edition);
+/* The output borrows the date writer. */
+state_date_output table_date_writer_init(table_date_writer *date_writer);
+void table_date_writer_free(table_date_writer *date_writer);
 
 #endif

@@ -11,19 +11,19 @@ enum {
     SAMPLE_RECORDS = 100
 };
 
-consumer_ddl_log *consumer_ddl_log_of(consumer_ddl_logs *logs, const char *source)
+table_ddl_log *table_ddl_log_of(table_ddl_logs *logs, const char *source)
 {
     BASE_EACH (log, logs) {
         if (strcmp((*log)->source, source) == 0) {
             return *log;
         }
     }
-    consumer_ddl_log *log = base_alloc(1, sizeof *log);
+    table_ddl_log *log = base_alloc(1, sizeof *log);
     log->source = base_strdup(source);
     return *BASE_PUSH(logs, log);
 }
 
-static void free_statement(consumer_statement *statement)
+static void free_statement(table_statement *statement)
 {
     schema_ddl_action_free(&statement->action);
     free(statement->table.exact);
@@ -32,15 +32,15 @@ static void free_statement(consumer_statement *statement)
     free(statement->to.folded);
 }
 
-void consumer_ddl_logs_free(consumer_ddl_logs *logs)
+void table_ddl_logs_free(table_ddl_logs *logs)
 {
     BASE_EACH (each, logs) {
-        consumer_ddl_log *log = *each;
+        table_ddl_log *log = *each;
         BASE_EACH (statement, &log->statements) {
             free_statement(statement);
         }
         free(log->statements.items);
-        schema_decoder_free(log->decoder);
+        source_decoder_free(log->decoder);
         base_strings_free(&log->key.names);
         free(log->source);
         free(log);
@@ -67,8 +67,8 @@ static void append_part(base_buffer *name, base_bytes part)
 
 /* Where a database has schemas, it is those that qualify a name. A server that ignores case shows
  * that in how the record's own `table` is spelled. */
-static consumer_ddl_name spell(const char *source, const schema_origin *origin,
-                               const schema_ddl_name *name)
+static table_ddl_name spell(const char *source, const schema_origin *origin,
+                            const schema_ddl_name *name)
 {
     base_buffer exact = {0};
     base_buffer_printf(&exact, "%s", source);
@@ -83,12 +83,12 @@ static consumer_ddl_name spell(const char *source, const schema_origin *origin,
     for (char *at = folded + start; lower != upper && *at; at++) {
         *at = (char)(lower ? tolower((unsigned char)*at) : toupper((unsigned char)*at));
     }
-    return (consumer_ddl_name){base_buffer_text(&exact), folded};
+    return (table_ddl_name){base_buffer_text(&exact), folded};
 }
 
 /* Offsets order nothing here, since the topic's may start again between two readings. A statement
  * comes before the rows that share its position. */
-static state_stamp stamp_of(const consumer_ddl_log *log, const schema_event *event, int64_t offset,
+static state_stamp stamp_of(const table_ddl_log *log, const schema_event *event, int64_t offset,
                             size_t number)
 {
     state_stamp_fields fields = {{event->source_ms * 1000, event->position},
@@ -97,7 +97,7 @@ static state_stamp stamp_of(const consumer_ddl_log *log, const schema_event *eve
                                      event->log.rows_restart * STATE_STAMP_ROWS_RESTART,
                                  event->log.transaction,
                                  .server_id = event->log.server_id};
-    fields.moment.position.parts[SCHEMA_POSITION_PARTS - 1] += number;
+    fields.point.position.parts[SCHEMA_POSITION_PARTS - 1] += number;
     state_stamp stamp;
     state_stamp_make(&fields, &stamp);
     return stamp;
@@ -105,13 +105,13 @@ static state_stamp stamp_of(const consumer_ddl_log *log, const schema_event *eve
 
 /* A blocking snapshot may send its DROP and CREATE as if they had been streamed. They share the
  * stream's position then, which real ones never do. */
-static void withdraw_drop(consumer_ddl_log *log, const schema_event *event)
+static void withdraw_drop(table_ddl_log *log, const schema_event *event)
 {
     char *table = base_format("%.*s", (int)event->origin.table.size, event->origin.table.data);
-    consumer_ddl_name name = spell(log->source, &event->origin, &(schema_ddl_name){NULL, table});
+    table_ddl_name name = spell(log->source, &event->origin, &(schema_ddl_name){NULL, table});
     for (size_t i = log->statements.count; i--;) {
-        consumer_statement *statement = &log->statements.items[i];
-        if (state_stamp_delivery(state_stamp_bytes(&statement->stamp)).transaction !=
+        table_statement *statement = &log->statements.items[i];
+        if (state_stamp_order(state_stamp_bytes(&statement->stamp)).transaction !=
             event->log.transaction) {
             break;
         }
@@ -126,7 +126,7 @@ static void withdraw_drop(consumer_ddl_log *log, const schema_event *event)
     free(table);
 }
 
-static void add_statements(consumer_ddl_log *log, const schema_event *event, int64_t offset)
+static void add_statements(table_ddl_log *log, const schema_event *event, int64_t offset)
 {
     schema_ddl_actions actions = {0};
     schema_ddl_read(event->ddl, &actions);
@@ -142,7 +142,7 @@ static void add_statements(consumer_ddl_log *log, const schema_event *event, int
         BASE_PUSH(&log->statements,
                   {*action, spell(log->source, &event->origin, &action->table),
                    action->to.table ? spell(log->source, &event->origin, &action->to)
-                                    : (consumer_ddl_name){0},
+                                    : (table_ddl_name){0},
                    moves && base_bytes_is(event->origin.database, action->to.database), false,
                    event->source_ms,
                    stamp_of(log, event, offset, schema_ddl_is_column_verb(action->verb) ? 0 : i)});
@@ -150,7 +150,7 @@ static void add_statements(consumer_ddl_log *log, const schema_event *event, int
     free(actions.items);
 }
 
-void consumer_ddl_give_up(consumer_ddl_log *log, const char *cause)
+void table_ddl_give_up(table_ddl_log *log, const char *cause)
 {
     base_log(
         BASE_LOG_WARNING,
@@ -161,14 +161,14 @@ void consumer_ddl_give_up(consumer_ddl_log *log, const char *cause)
     log->read_ms = INT64_MAX;
 }
 
-bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
-                       const consumer_record *record, base_error *err)
+bool table_ddl_take(table_ddl_log *log, schema_registry *registry, const consumer_record *record,
+                    base_error *err)
 {
     static const schema_options options = {.placeholder = SCHEMA_PLACEHOLDER};
     schema_events events = {0};
-    log->decoder = log->decoder ? log->decoder : schema_decoder_new(registry, &options, &log->key);
+    log->decoder = log->decoder ? log->decoder : source_decoder_new(registry, &options, &log->key);
     if (record->content.value.data &&
-        !schema_decode(log->decoder, &record->content, &events, err)) {
+        !source_decode(log->decoder, &record->content, &events, err)) {
         if (err->kind != BASE_INVALID) {
             return false;
         }
@@ -189,7 +189,7 @@ bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
     }
     log->next_offset = record->offset + 1;
     if (++log->records == SAMPLE_RECORDS && log->schema_changes == 0) {
-        consumer_ddl_give_up(log, "has no schema changes that can be read");
+        table_ddl_give_up(log, "has no schema changes that can be read");
     }
     return true;
 }

@@ -13,20 +13,20 @@
 typedef struct {
     char *exact;
     char *folded; /* in the case that the server may have given it */
-} consumer_ddl_name;
+} table_ddl_name;
 
 typedef struct {
     schema_ddl_action action;
-    consumer_ddl_name table, to; /* NULL where the action has none */
-    bool any_database;           /* the record does not tell which one has `table` */
-    bool withdrawn;              /* a DROP that has turned out to be a snapshot's own */
+    table_ddl_name table, to; /* NULL where the action has none */
+    bool any_database;        /* the record does not tell which one has `table` */
+    bool withdrawn;           /* a DROP that has turned out to be a snapshot's own */
     int64_t time_ms;
     state_stamp stamp;
-} consumer_statement;
+} table_statement;
 
 typedef struct {
     char *source; /* and so the topic's name */
-    BASE_ARRAY(consumer_statement) statements;
+    BASE_ARRAY(table_statement) statements;
     size_t revision; /* rises whenever those change */
     int64_t next_offset;
     /* When the end offset was requested that it has been read to. Zero until then, and INT64_MAX
@@ -34,24 +34,24 @@ typedef struct {
     int64_t read_ms;
     bool is_given_up; /* the topic may not be read, or has something else */
 
-    schema_decoder *decoder;
+    source_decoder *decoder;
     schema_key key;
     size_t records, schema_changes;
     bool has_warned;
-} consumer_ddl_log;
+} table_ddl_log;
 
 /* Empty when zeroed. */
-typedef BASE_ARRAY(consumer_ddl_log *) consumer_ddl_logs;
+typedef BASE_ARRAY(table_ddl_log *) table_ddl_logs;
 
 /* The source's log, which is added if need be. It does not move. */
-consumer_ddl_log *consumer_ddl_log_of(consumer_ddl_logs *logs, const char *source);
-void consumer_ddl_logs_free(consumer_ddl_logs *logs);
+table_ddl_log *table_ddl_log_of(table_ddl_logs *logs, const char *source);
+void table_ddl_logs_free(table_ddl_logs *logs);
 
 /* Takes the topic's next record. After a failure, which is an outage, hand it in again. */
-BASE_MUST_USE bool consumer_ddl_take(consumer_ddl_log *log, schema_registry *registry,
-                                     const consumer_record *record, base_error *err);
+BASE_MUST_USE bool table_ddl_take(table_ddl_log *log, schema_registry *registry,
+                                  const consumer_record *record, base_error *err);
 
 /* Says in the log why the topic is no longer read. */
-void consumer_ddl_give_up(consumer_ddl_log *log, const char *cause);
+void table_ddl_give_up(table_ddl_log *log, const char *cause);
 
 #endif

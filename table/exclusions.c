@@ -5,16 +5,16 @@
 #include "base/json.h"
 
 /* Whether the use `a` began before `b`. What was read first wins a tie. */
-static bool begins_before(const consumer_schema_use *a, const consumer_schema_use *b)
+static bool begins_before(const table_schema_use *a, const table_schema_use *b)
 {
     return a->first_ms != b->first_ms ? a->first_ms < b->first_ms : a < b;
 }
 
 /* The use that its origin had last before this one began, or NULL. */
-static const consumer_schema_use *find_previous(const consumer_exclusions *self,
-                                                const consumer_schema_use *next)
+static const table_schema_use *find_previous(const table_exclusions *self,
+                                             const table_schema_use *next)
 {
-    const consumer_schema_use *best = NULL;
+    const table_schema_use *best = NULL;
     int64_t best_ms = INT64_MIN;
     BASE_EACH (use, &self->uses) {
         int64_t seen_ms = use->last_ms <= next->first_ms ? use->last_ms : use->first_ms;
@@ -26,8 +26,8 @@ static const consumer_schema_use *find_previous(const consumer_exclusions *self,
     return best;
 }
 
-static const consumer_schema_use *find_use(const consumer_exclusions *self, int64_t origin,
-                                           uint32_t schema)
+static const table_schema_use *find_use(const table_exclusions *self, int64_t origin,
+                                        uint32_t schema)
 {
     BASE_EACH (use, &self->uses) {
         if (use->origin == origin && use->schema == schema) {
@@ -39,15 +39,15 @@ static const consumer_schema_use *find_use(const consumer_exclusions *self, int6
 
 /* Whether `new` may have come straight after `old`. If every origin that has it began with it,
  * nothing shows how it came about, so it may follow any schema of the other origins. */
-static bool may_follow(const consumer_exclusions *self, uint32_t old, uint32_t new)
+static bool may_follow(const table_exclusions *self, uint32_t old, uint32_t new)
 {
     bool unexplained = true;
     BASE_EACH (use, &self->uses) {
         if (use->schema != new) {
             continue;
         }
-        const consumer_schema_use *previous = find_previous(self, use);
-        const consumer_schema_use *of_old = find_use(self, use->origin, old);
+        const table_schema_use *previous = find_previous(self, use);
+        const table_schema_use *of_old = find_use(self, use->origin, old);
         if (of_old && (of_old == previous || of_old->first_ms == use->first_ms)) {
             return true;
         }
@@ -56,7 +56,7 @@ static bool may_follow(const consumer_exclusions *self, uint32_t old, uint32_t n
     return unexplained;
 }
 
-static bool add_suspects(consumer_exclusions *self)
+static bool add_suspects(table_exclusions *self)
 {
     bool any = false;
     for (uint32_t old = 0; old < self->schemas.count; old++) {
@@ -71,7 +71,7 @@ static bool add_suspects(consumer_exclusions *self)
     return any;
 }
 
-static void judge(consumer_exclusions *self)
+static void judge(table_exclusions *self)
 {
     base_strings_free(&self->names.gone);
     base_strings_free(&self->names.suspects);
@@ -86,7 +86,7 @@ static void judge(consumer_exclusions *self)
     self->stale = false;
 }
 
-static uint32_t enter_schema(consumer_exclusions *self, const schema_layout *layout)
+static uint32_t enter_schema(table_exclusions *self, const schema_layout *layout)
 {
     const schema_options *options = self->options;
     schema_layout columns = {0};
@@ -107,12 +107,12 @@ static uint32_t enter_schema(consumer_exclusions *self, const schema_layout *lay
     return (uint32_t)self->schemas.count - 1;
 }
 
-static size_t enter_use(consumer_exclusions *self, base_bytes origin_name,
-                        const schema_event *event, base_date date)
+static size_t enter_use(table_exclusions *self, base_bytes origin_name, const schema_event *event,
+                        base_date date)
 {
     int64_t origin = (int64_t)base_hash(origin_name, 0);
     uint32_t schema = enter_schema(self, event->all_columns);
-    const consumer_schema_use *use = find_use(self, origin, schema);
+    const table_schema_use *use = find_use(self, origin, schema);
     if (!use) {
         use = BASE_PUSH(&self->uses, {origin, schema, event->source_ms, event->source_ms, date});
         judge(self);
@@ -120,8 +120,8 @@ static size_t enter_use(consumer_exclusions *self, base_bytes origin_name,
     return (size_t)(use - self->uses.items);
 }
 
-bool consumer_exclusions_admit(consumer_exclusions *self, base_bytes topic,
-                               const schema_event *event, base_date date)
+bool table_exclusions_admit(table_exclusions *self, base_bytes topic, const schema_event *event,
+                            base_date date)
 {
     base_buffer *key = &self->key;
     base_buffer_set(key, topic);
@@ -133,18 +133,18 @@ bool consumer_exclusions_admit(consumer_exclusions *self, base_bytes topic,
         number = enter_use(self, (base_bytes){key->data, origin_size}, event, date);
         base_map_put(&self->use_numbers, base_buffer_bytes(key), number);
     }
-    consumer_schema_use *use = &self->uses.items[number];
+    table_schema_use *use = &self->uses.items[number];
     self->stale |= event->source_ms < use->first_ms || event->source_ms > use->last_ms;
     use->first_ms = BASE_MIN(use->first_ms, event->source_ms);
     use->last_ms = BASE_MAX(use->last_ms, event->source_ms);
     use->first_date = BASE_MIN(use->first_date, date);
-    consumer_source_schema *schema = &self->schemas.items[use->schema];
+    table_source_schema *schema = &self->schemas.items[use->schema];
     schema->admitted |= !schema->suspect;
     schema->refused |= schema->suspect;
     return !schema->suspect;
 }
 
-bool consumer_exclusions_review(consumer_exclusions *self)
+bool table_exclusions_review(table_exclusions *self)
 {
     if (self->stale) {
         judge(self);
@@ -156,7 +156,7 @@ bool consumer_exclusions_review(consumer_exclusions *self)
     return differs;
 }
 
-base_date consumer_exclusions_first_date(const consumer_exclusions *self)
+base_date table_exclusions_first_date(const table_exclusions *self)
 {
     base_date first = BASE_DATE_NEVER;
     BASE_EACH (use, &self->uses) {
@@ -165,8 +165,8 @@ base_date consumer_exclusions_first_date(const consumer_exclusions *self)
     return first;
 }
 
-void consumer_exclusions_explain(const consumer_exclusions *self, const char *table, char *message,
-                                 size_t size)
+void table_exclusions_explain(const table_exclusions *self, const char *table, char *message,
+                              size_t size)
 {
     char *gone = base_strings_join(&self->names.gone, ", ");
     char *suspects = base_strings_join(&self->names.suspects, ", ");
@@ -174,13 +174,13 @@ void consumer_exclusions_explain(const consumer_exclusions *self, const char *ta
              "the excluded column %.150s gave way to %.250s on %s. If it was renamed, add the new "
              "name to `exclude` in [table %s]; if what came is other data that may be published, "
              "run `zipchain resolve --table %s skip`",
-             gone, suspects, base_date_format(consumer_exclusions_first_date(self)).text, table,
+             gone, suspects, base_date_format(table_exclusions_first_date(self)).text, table,
              table);
     free(gone);
     free(suspects);
 }
 
-void consumer_exclusions_clear(consumer_exclusions *self)
+void table_exclusions_clear(table_exclusions *self)
 {
     BASE_EACH (name, &self->names.suspects) {
         BASE_PUSH(&self->names.cleared, base_strdup(*name));
@@ -189,7 +189,7 @@ void consumer_exclusions_clear(consumer_exclusions *self)
 }
 
 /* With no other column to give it a place, any new column is in an excluded one's. */
-static void assume_from_roster(consumer_exclusions *self, const state_roster *roster)
+static void assume_from_catalog(table_exclusions *self, const state_source_catalog *catalog)
 {
     schema_layout excluded = {0};
     BASE_EACH (name, &self->options->exclude) {
@@ -198,7 +198,7 @@ static void assume_from_roster(consumer_exclusions *self, const state_roster *ro
     BASE_PUSH(&self->uses,
               {.schema = enter_schema(self, &excluded), .first_date = BASE_DATE_NEVER});
     schema_layout_free(&excluded);
-    BASE_EACH (layout, &roster->layouts) {
+    BASE_EACH (layout, &catalog->layouts) {
         BASE_EACH (column, layout) {
             char *name = schema_name_lower(column->name);
             if (base_strings_find(&self->names.cleared, name) < 0) {
@@ -209,7 +209,7 @@ static void assume_from_roster(consumer_exclusions *self, const state_roster *ro
     }
 }
 
-static bool load_schema(consumer_exclusions *self, const json_t *saved)
+static bool load_schema(table_exclusions *self, const json_t *saved)
 {
     schema_layout layout = {0};
     size_t number = self->schemas.count;
@@ -218,7 +218,7 @@ static bool load_schema(consumer_exclusions *self, const json_t *saved)
     return ok;
 }
 
-static bool load_use(consumer_exclusions *self, const json_t *saved)
+static bool load_use(table_exclusions *self, const json_t *saved)
 {
     json_int_t origin, schema, first_ms, last_ms;
     int first_date;
@@ -231,8 +231,8 @@ static bool load_use(consumer_exclusions *self, const json_t *saved)
     return true;
 }
 
-bool consumer_exclusions_load(consumer_exclusions *self, const json_t *saved,
-                              const state_roster *roster)
+bool table_exclusions_load(table_exclusions *self, const json_t *saved,
+                           const state_source_catalog *catalog)
 {
     bool ok = true;
     size_t index;
@@ -245,15 +245,15 @@ bool consumer_exclusions_load(consumer_exclusions *self, const json_t *saved,
     }
     base_json_read_strings(json_object_get(saved, "cleared"), &self->names.cleared);
     /* An import does not show its excluded columns either. */
-    if (self->options->exclude.count && roster->layouts.count && self->schemas.count == 0 &&
-        (!saved || !state_has_streamed(roster))) {
-        assume_from_roster(self, roster);
+    if (self->options->exclude.count && catalog->layouts.count && self->schemas.count == 0 &&
+        (!saved || !state_has_streamed(catalog))) {
+        assume_from_catalog(self, catalog);
     }
     judge(self);
     return ok;
 }
 
-json_t *consumer_exclusions_save(const consumer_exclusions *self)
+json_t *table_exclusions_save(const table_exclusions *self)
 {
     json_t *saved = json_pack("{so}", "cleared", base_json_of_strings(&self->names.cleared));
     BASE_EACH (schema, &self->schemas) {
@@ -268,7 +268,7 @@ json_t *consumer_exclusions_save(const consumer_exclusions *self)
     return saved;
 }
 
-void consumer_exclusions_free(consumer_exclusions *self)
+void table_exclusions_free(table_exclusions *self)
 {
     BASE_EACH (schema, &self->schemas) {
         schema_layout_free(&schema->columns);

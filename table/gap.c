@@ -5,41 +5,41 @@
 #include "state/chain/timeline.h"
 
 /* Has a gap, given by its number from 1, begin no later than the partition's last change. */
-static void widen(consumer_intake *intake, size_t number, const consumer_partition *partition)
+static void widen(table_ingest *ingest, size_t number, const table_partition *partition)
 {
-    state_gap *gap = &intake->roster.gaps.items[number - 1];
-    gap->from = BASE_MIN(gap->from, BASE_MAX(partition->newest, intake->published + 1));
+    state_gap *gap = &ingest->catalog.gaps.items[number - 1];
+    gap->from = BASE_MIN(gap->from, BASE_MAX(partition->newest, ingest->published + 1));
 }
 
-static void extend_to_now(consumer_intake *intake, state_gap *gap)
+static void extend_to_now(table_ingest *ingest, state_gap *gap)
 {
     gap->until_ms = base_wall_ms();
-    gap->until = base_calendar_date(&intake->calendar, gap->until_ms);
+    gap->until = base_calendar_date(&ingest->calendar, gap->until_ms);
 }
 
 /* Takes the description, and returns the gap's number. */
-static size_t add(consumer_intake *intake, const consumer_partition *partition, char *description)
+static size_t add(table_ingest *ingest, const table_partition *partition, char *description)
 {
-    state_roster *roster = &intake->roster;
-    state_gap gap = {description, partition->place.topic, BASE_DATE_NEVER};
-    extend_to_now(intake, &gap);
-    BASE_PUSH(&roster->gaps, gap);
-    widen(intake, roster->gaps.count, partition);
-    intake->changed = true;
-    return roster->gaps.count;
+    state_source_catalog *catalog = &ingest->catalog;
+    state_gap gap = {description, partition->kafka_offset.topic, BASE_DATE_NEVER};
+    extend_to_now(ingest, &gap);
+    BASE_PUSH(&catalog->gaps, gap);
+    widen(ingest, catalog->gaps.count, partition);
+    ingest->changed = true;
+    return catalog->gaps.count;
 }
 
-static void resume_at(consumer_intake *intake, consumer_partition *partition, int64_t resume)
+static void resume_at(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
-    partition->place.offset = resume;
+    partition->kafka_offset.offset = resume;
     partition->begin = partition->records ? partition->begin : resume;
-    intake->changed = true;
+    ingest->changed = true;
 }
 
 /* A restored table may come to the same gap again. */
-static bool is_skipped(const state_roster *roster, const char *description)
+static bool is_skipped(const state_source_catalog *catalog, const char *description)
 {
-    BASE_EACH (gap, &roster->gaps) {
+    BASE_EACH (gap, &catalog->gaps) {
         if (gap->skipped && strcmp(gap->description, description) == 0) {
             return true;
         }
@@ -47,44 +47,46 @@ static bool is_skipped(const state_roster *roster, const char *description)
     return false;
 }
 
-void consumer_gap_expired(consumer_intake *intake, consumer_partition *partition, int64_t resume)
+void table_gap_expired(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
-    char *description = base_format(
-        "Kafka no longer has offsets %" PRId64 " to %" PRId64 " of %s partition %d",
-        partition->place.offset, resume - 1, partition->topic, partition->place.partition);
-    if (is_skipped(&intake->roster, description)) {
+    char *description =
+        base_format("Kafka no longer has offsets %" PRId64 " to %" PRId64 " of %s partition %d",
+                    partition->kafka_offset.offset, resume - 1, partition->topic,
+                    partition->kafka_offset.partition);
+    if (is_skipped(&ingest->catalog, description)) {
         free(description);
     } else {
-        partition->open_gap = add(intake, partition, description);
+        partition->open_gap = add(ingest, partition, description);
     }
-    resume_at(intake, partition, resume);
+    resume_at(ingest, partition, resume);
 }
 
 /* Compaction leaves holes by the thousand. They are one gap until a date of it is published. */
-void consumer_gap_compacted(consumer_intake *intake, consumer_partition *partition, int64_t resume)
+void table_gap_compacted(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
     state_gap *last = partition->compaction_gap
-                          ? &intake->roster.gaps.items[partition->compaction_gap - 1]
+                          ? &ingest->catalog.gaps.items[partition->compaction_gap - 1]
                           : NULL;
-    if (last && last->from > intake->published) {
-        extend_to_now(intake, last);
+    if (last && last->from > ingest->published) {
+        extend_to_now(ingest, last);
     } else {
         partition->compaction_gap =
-            add(intake, partition,
+            add(ingest, partition,
                 base_format("compaction removed records of %s partition %d before they were read, "
                             "the first at offset %" PRId64 " or after. Set the topic's "
                             "cleanup.policy to delete",
-                            partition->topic, partition->place.partition, partition->place.offset));
+                            partition->topic, partition->kafka_offset.partition,
+                            partition->kafka_offset.offset));
     }
     partition->open_gap = partition->compaction_gap;
-    partition->place.offset = resume;
+    partition->kafka_offset.offset = resume;
 }
 
 /* The partition's old offsets now name other records. */
-static void start_over(consumer_intake *intake, consumer_partition *partition)
+static void start_over(table_ingest *ingest, table_partition *partition)
 {
-    BASE_KEEP(waiver, &intake->roster.waivers,
-              !state_same_partition(waiver->first, partition->place));
+    BASE_KEEP(skipped_range, &ingest->catalog.skipped_ranges,
+              !state_same_partition(skipped_range->first, partition->kafka_offset));
     partition->records = 0;
     partition->logs++;
     partition->lost_after_ms = partition->last.timestamp_ms;
@@ -94,9 +96,9 @@ static void start_over(consumer_intake *intake, consumer_partition *partition)
 }
 
 /* One that has read nothing has nothing to compare, but its first change is a bound. */
-static void offer(consumer_partition *partition, size_t gap)
+static void offer(table_partition *partition, size_t gap)
 {
-    if (partition->place.offset > 0) {
+    if (partition->kafka_offset.offset > 0) {
         partition->remade_gap = gap;
     } else if (!partition->open_gap) {
         partition->open_gap = gap;
@@ -105,107 +107,108 @@ static void offer(consumer_partition *partition, size_t gap)
 
 /* A topic is made anew as a whole, so the first change in any of its partitions bounds the loss in
  * all. They share one gap, if they too turn out to be new and have their beginnings. */
-void consumer_gap_remade(consumer_intake *intake, consumer_partition *partition, int64_t resume)
+void table_gap_remade(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
     if (partition->remade_gap && resume == 0) {
         partition->open_gap = partition->remade_gap;
-        widen(intake, partition->open_gap, partition);
+        widen(ingest, partition->open_gap, partition);
     } else {
         partition->open_gap =
-            add(intake, partition,
+            add(ingest, partition,
                 base_format("%s partition %d lacks what was read before offset %" PRId64
                             ": it was cut back or made anew",
-                            partition->topic, partition->place.partition, partition->place.offset));
-        BASE_EACH (other, &intake->partitions) {
-            if (resume == 0 && (*other)->place.topic == partition->place.topic) {
+                            partition->topic, partition->kafka_offset.partition,
+                            partition->kafka_offset.offset));
+        BASE_EACH (other, &ingest->partitions) {
+            if (resume == 0 && (*other)->kafka_offset.topic == partition->kafka_offset.topic) {
                 offer(*other, partition->open_gap);
             }
         }
     }
-    start_over(intake, partition);
-    resume_at(intake, partition, resume);
+    start_over(ingest, partition);
+    resume_at(ingest, partition, resume);
 }
 
 /* A snapshot that starts after the first record that survived a gap has lost no reads to it. */
-void consumer_gap_bound(consumer_intake *intake, consumer_partition *partition,
-                        const schema_event *event, int64_t record_ms)
+void table_gap_bound(table_ingest *ingest, table_partition *partition, const schema_event *event,
+                     int64_t record_ms)
 {
     /* A log that was cut back starts with records from before the loss. */
     if (record_ms <= partition->lost_after_ms) {
         return;
     }
-    state_gap *gap = &intake->roster.gaps.items[partition->open_gap - 1];
+    state_gap *gap = &ingest->catalog.gaps.items[partition->open_gap - 1];
     bool amid_snapshot = event->phase == SCHEMA_SNAPSHOT && !event->first_read;
     gap->until_ms = BASE_MIN(gap->until_ms, record_ms - !amid_snapshot);
-    gap->until = BASE_MIN(gap->until, base_calendar_date(&intake->calendar, event->source_ms));
+    gap->until = BASE_MIN(gap->until, base_calendar_date(&ingest->calendar, event->source_ms));
     partition->open_gap = 0;
     partition->lost_after_ms = 0;
 }
 
 /* Its number, or zero. */
-static size_t find_unlisted(const state_roster *roster, uint32_t topic)
+static size_t find_unlisted(const state_source_catalog *catalog, uint32_t topic)
 {
-    BASE_EACH (gap, &roster->gaps) {
+    BASE_EACH (gap, &catalog->gaps) {
         if (gap->unlisted && gap->topic == topic) {
-            return (size_t)(gap - roster->gaps.items) + 1;
+            return (size_t)(gap - catalog->gaps.items) + 1;
         }
     }
     return 0;
 }
 
-void consumer_gap_unlisted(consumer_intake *intake, const consumer_partition *partition)
+void table_gap_unlisted(table_ingest *ingest, const table_partition *partition)
 {
-    if (find_unlisted(&intake->roster, partition->place.topic)) {
+    if (find_unlisted(&ingest->catalog, partition->kafka_offset.topic)) {
         return;
     }
     size_t number =
-        add(intake, partition,
+        add(ingest, partition,
             base_format("Kafka no longer lists topic %s. If it is only hidden, as by a lost right "
                         "to read it, this ends when it is back. If it has served its time, take it "
                         "out of `topics`, or set `retired = true` for its source. Otherwise "
                         "changes may be lost",
                         partition->topic));
-    intake->roster.gaps.items[number - 1].unlisted = true;
-    BASE_EACH (other, &intake->partitions) {
-        if ((*other)->place.topic == partition->place.topic) {
-            widen(intake, number, *other);
+    ingest->catalog.gaps.items[number - 1].unlisted = true;
+    BASE_EACH (other, &ingest->partitions) {
+        if ((*other)->kafka_offset.topic == partition->kafka_offset.topic) {
+            widen(ingest, number, *other);
         }
     }
 }
 
 /* Whether a date says that it is incomplete because of the gap. */
-static bool is_published_over(const consumer_intake *intake, const state_gap *gap)
+static bool is_published_over(const table_ingest *ingest, const state_gap *gap)
 {
     state_timeline timeline;
-    state_timeline_init(&timeline, &intake->roster, intake->chain_options);
+    state_timeline_init(&timeline, &ingest->catalog, ingest->chain_options);
     bool ended = gap->skipped || state_gap_healed(&timeline, gap) != BASE_DATE_NEVER;
     state_timeline_free(&timeline);
-    return ended && gap->from <= intake->published;
+    return ended && gap->from <= ingest->published;
 }
 
-static void remove_gap(consumer_intake *intake, size_t number)
+static void remove_gap(table_ingest *ingest, size_t number)
 {
-    state_gap *removed = &intake->roster.gaps.items[number - 1];
+    state_gap *removed = &ingest->catalog.gaps.items[number - 1];
     free(removed->description);
-    BASE_KEEP(gap, &intake->roster.gaps, gap != removed);
-    BASE_EACH (each, &intake->partitions) {
-        consumer_partition *partition = *each;
+    BASE_KEEP(gap, &ingest->catalog.gaps, gap != removed);
+    BASE_EACH (each, &ingest->partitions) {
+        table_partition *partition = *each;
         partition->open_gap -= partition->open_gap > number;
         partition->compaction_gap -= partition->compaction_gap > number;
         partition->remade_gap -= partition->remade_gap > number;
     }
 }
 
-void consumer_gap_withdraw(consumer_intake *intake, const consumer_partition *partition)
+void table_gap_withdraw(table_ingest *ingest, const table_partition *partition)
 {
-    size_t number = find_unlisted(&intake->roster, partition->place.topic);
+    size_t number = find_unlisted(&ingest->catalog, partition->kafka_offset.topic);
     if (!number) {
         return;
     }
-    state_gap *gap = &intake->roster.gaps.items[number - 1];
+    state_gap *gap = &ingest->catalog.gaps.items[number - 1];
     gap->unlisted = false;
-    if (!is_published_over(intake, gap)) {
-        remove_gap(intake, number);
+    if (!is_published_over(ingest, gap)) {
+        remove_gap(ingest, number);
     }
-    intake->changed = true;
+    ingest->changed = true;
 }

@@ -9,12 +9,12 @@
 #include "base/log.h"
 #include "sink/folder.h"
 
-static void note_failure(consumer_hook *hook, const char *table, char *error)
+static void note_failure(table_hook *hook, const char *table, char *error)
 {
     if (!hook->error || strcmp(hook->error, error) != 0) {
         base_log(BASE_LOG_WARNING, "%s: %s; it will be tried again", table, error);
     }
-    hook->failing_since_ms = hook->error ? hook->failing_since_ms : base_steady_ms();
+    hook->failing_since_ms = hook->error ? hook->failing_since_ms : base_monotonic_ms();
     free(hook->error);
     hook->error = error;
     hook->process = 0;
@@ -68,12 +68,12 @@ static int spawn(pid_t *process, const base_strings *command, const base_strings
     return problem;
 }
 
-static void start(consumer_hook *hook, const consumer_options *options, const sink_options *output,
+static void start(table_hook *hook, const config_options *options, const sink_options *output,
                   base_date date, uint32_t revision)
 {
     base_strings environment = {0};
     describe(output, date, revision, &environment);
-    hook->deadline_ms = base_steady_ms() + options->hook_timeout_ms;
+    hook->deadline_ms = base_monotonic_ms() + options->hook_timeout_ms;
     int problem = spawn(&hook->process, &options->hook, &environment);
     if (problem) {
         note_failure(hook, output->table,
@@ -83,17 +83,17 @@ static void start(consumer_hook *hook, const consumer_options *options, const si
     base_strings_free(&environment);
 }
 
-static void end_process(consumer_hook *hook)
+static void end_process(table_hook *hook)
 {
     kill(-hook->process, SIGKILL);
     waitpid(hook->process, NULL, 0);
 }
 
-static void collect(consumer_hook *hook, const consumer_options *options, const char *table)
+static void collect(table_hook *hook, const config_options *options, const char *table)
 {
     int status = 0;
     if (waitpid(hook->process, &status, WNOHANG) != hook->process) {
-        if (base_steady_ms() > hook->deadline_ms) {
+        if (base_monotonic_ms() > hook->deadline_ms) {
             end_process(hook);
             note_failure(hook, table,
                          base_format("on_publish passed its time limit of %g s",
@@ -106,20 +106,20 @@ static void collect(consumer_hook *hook, const consumer_options *options, const 
                          : base_format("on_publish was ended by signal %d", WTERMSIG(status)));
     } else {
         free(hook->error);
-        *hook = (consumer_hook){.succeeded = true};
+        *hook = (table_hook){.succeeded = true};
     }
 }
 
-bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_start)
+bool table_hook_tick(table_hook *hook, table_handle *table, bool may_start)
 {
-    const consumer_options *options = table->site->options;
+    const config_options *options = table->runtime->options;
     if (hook->process) {
         collect(hook, options, table->output.table);
     }
-    if (table->busy || table->barrier.code) {
+    if (table->busy || table->startup_hold.code) {
         return false;
     }
-    state_pending *pending = &table->ledger.pending;
+    state_pending *pending = &table->state.pending;
     bool finished = hook->succeeded;
     if (finished) {
         state_pending_remove(pending, 0);
@@ -133,11 +133,11 @@ bool consumer_hook_tend(consumer_hook *hook, consumer_table *table, bool may_sta
     return finished;
 }
 
-void consumer_hook_free(consumer_hook *hook)
+void table_hook_free(table_hook *hook)
 {
     if (hook->process) {
         end_process(hook);
     }
     free(hook->error);
-    *hook = (consumer_hook){0};
+    *hook = (table_hook){0};
 }

@@ -11,112 +11,117 @@
 /* One change on its way in. */
 typedef struct {
     state_arrival record;
-    consumer_partition *partition;
+    table_partition *partition;
     base_date date;
-    consumer_path path;
+    table_substream_ref ref;
     state_stamped stamped;
 } arrival;
 
-static void witness(consumer_intake *intake, consumer_mark *mark, const arrival *change)
+static void witness(table_ingest *ingest, table_source_progress *progress, const arrival *change)
 {
     if (change->record.from_future) {
         return;
     }
-    mark->last_record_ms = BASE_MAX(mark->last_record_ms, change->record.record_ms);
-    mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, change->record.record_ms);
+    progress->last_record_ms = BASE_MAX(progress->last_record_ms, change->record.record_ms);
+    progress->source->last_record_ms =
+        BASE_MAX(progress->source->last_record_ms, change->record.record_ms);
     if (change->record.event->phase != SCHEMA_STREAMED) {
         return;
     }
-    base_date proves = consumer_clock_past(
-        intake->clock, BASE_MIN(change->record.event->source_ms, change->record.record_ms));
-    consumer_clock_witness(intake->clock, mark->source, proves, change->record.record_ms);
-    if (proves > mark->proved) {
-        intake->clock->has_news = true;
-        mark->proved = proves;
-        mark->proved_ms = change->record.record_ms;
+    base_date proves = table_watermarks_past(
+        ingest->watermarks, BASE_MIN(change->record.event->source_ms, change->record.record_ms));
+    table_watermarks_witness(ingest->watermarks, progress->source, proves,
+                             change->record.record_ms);
+    if (proves > progress->proved) {
+        ingest->watermarks->has_news = true;
+        progress->proved = proves;
+        progress->proved_ms = change->record.record_ms;
     }
 }
 
-static void note_read(state_reads *reads, const consumer_mark *mark, const arrival *change)
+static void note_read(state_reads *reads, const table_source_progress *progress,
+                      const arrival *change)
 {
     reads->last_record_ms = BASE_MAX(reads->last_record_ms, change->record.record_ms);
     reads->has_first |= change->record.event->first_read;
     reads->has_last |= change->record.event->last_read;
-    reads->after_stream |= mark->proved != BASE_DATE_ALWAYS;
-    reads->regressed |= schema_position_compare(&mark->log.moment.position, &reads->position) > 0;
+    reads->after_stream |= progress->proved != BASE_DATE_ALWAYS;
+    reads->regressed |=
+        schema_position_compare(&progress->log.point.position, &reads->position) > 0;
 }
 
 /* A time that lies ahead of the moment of reading comes from a wrong clock. That moment stands in
  * for it, and so its change shows from today on. */
-static void note_times(consumer_intake *intake, int64_t timestamp_ms, arrival *change)
+static void note_times(table_ingest *ingest, int64_t timestamp_ms, arrival *change)
 {
     state_arrival *record = &change->record;
-    int64_t grace_ms = intake->options->grace_ms, dated_ms = record->event->dated_ms;
+    int64_t grace_ms = ingest->options->grace_ms, dated_ms = record->event->dated_ms;
     record->time_ms = record->event->source_ms;
     record->record_ms = timestamp_ms > 0 ? timestamp_ms : record->time_ms;
-    if (record->record_ms > intake->now_ms + grace_ms) {
-        intake->now_ms = base_wall_ms();
+    if (record->record_ms > ingest->now_ms + grace_ms) {
+        ingest->now_ms = base_wall_ms();
     }
-    if (record->record_ms > intake->now_ms + grace_ms) {
-        record->from_future = record->time_ms > intake->now_ms + grace_ms;
-        record->record_ms = intake->now_ms;
-        record->time_ms = record->from_future ? intake->now_ms : record->time_ms;
-        dated_ms = dated_ms > intake->now_ms + BASE_DAY_MS ? intake->now_ms : dated_ms;
+    if (record->record_ms > ingest->now_ms + grace_ms) {
+        record->from_future = record->time_ms > ingest->now_ms + grace_ms;
+        record->record_ms = ingest->now_ms;
+        record->time_ms = record->from_future ? ingest->now_ms : record->time_ms;
+        dated_ms = dated_ms > ingest->now_ms + BASE_DAY_MS ? ingest->now_ms : dated_ms;
     }
-    change->date = base_calendar_date(&intake->calendar, dated_ms);
+    change->date = base_calendar_date(&ingest->calendar, dated_ms);
 }
 
-static void stamp(consumer_intake *intake, consumer_mark *mark, arrival *change)
+static void stamp(table_ingest *ingest, table_source_progress *progress, arrival *change)
 {
-    state_roster *roster = &intake->roster;
-    state_lane *lane = &roster->lanes.items[change->path.lane];
-    state_mark_advance(&mark->log, &change->record, &change->stamped);
+    state_source_catalog *catalog = &ingest->catalog;
+    state_substream *substream = &catalog->substreams.items[change->ref.substream];
+    state_log_progress_advance(&progress->log, &change->record, &change->stamped);
     if (change->stamped.begins_log) {
-        state_roster_fail_over(roster, lane->origin, change->date, &mark->log.failover);
+        state_catalog_fail_over(catalog, substream->origin, change->date, &progress->log.failover);
     }
-    if (lane->snapshot && !change->stamped.is_behind) {
-        note_read(&lane->reads, mark, change);
+    if (substream->snapshot && !change->stamped.is_behind) {
+        note_read(&substream->reads, progress, change);
     }
 }
 
-static void add_to_batch(consumer_intake *intake, const arrival *arrived)
+static void add_to_batch(table_ingest *ingest, const arrival *arrived)
 {
-    base_date shelf = arrived->date;
+    base_date filed = arrived->date;
     const schema_event *event = arrived->record.event;
     uint16_t expectation = arrived->stamped.expectation;
-    state_change change = {arrived->path.lane, 0, state_stamp_bytes(&arrived->stamped.stamp)};
+    state_change change = {arrived->ref.substream, 0, state_stamp_bytes(&arrived->stamped.stamp)};
     if (event->closes_old_key) {
         change.flags = STATE_CHANGE_DELETE | STATE_CHANGE_MOVES |
                        (expectation ? expectation | STATE_CHANGE_WAS_KNOWN : 0);
-        state_batch_add(&intake->batch, shelf, event->old_key, &change);
+        state_batch_add(&ingest->batch, filed, event->old_key, &change);
     }
     change.flags = expectation;
     if (event->op == SCHEMA_DELETE) {
         change.flags |= STATE_CHANGE_DELETE | event->moves_away * STATE_CHANGE_MOVES;
     } else if (event->partial) {
         change.flags |=
-            STATE_CHANGE_PARTIAL | (shelf < arrived->partition->newest) * STATE_CHANGE_BACKDATED;
+            STATE_CHANGE_PARTIAL | (filed < arrived->partition->newest) * STATE_CHANGE_BACKDATED;
     }
     change.row = event->row;
     change.old_key = event->old_key;
-    state_batch_add(&intake->batch, shelf, event->key, &change);
+    state_batch_add(&ingest->batch, filed, event->key, &change);
 }
 
-static void file_too_late(consumer_intake *intake, const arrival *change, base_date date)
+static void file_too_late(table_ingest *ingest, const arrival *change, base_date date)
 {
     const schema_event *event = change->record.event;
     base_bytes stamp = state_stamp_bytes(&change->stamped.stamp);
-    intake->roster.too_late++;
-    state_roster_waive(&intake->roster, change->record.place, intake->roster.horizon);
-    state_late_add(&intake->batch, date, event->key, change->path.lane, stamp);
+    ingest->catalog.too_late++;
+    state_catalog_skip_record(&ingest->catalog, change->record.kafka_offset,
+                              ingest->catalog.horizon);
+    state_late_add(&ingest->batch, date, event->key, change->ref.substream, stamp);
     if (event->closes_old_key) {
-        state_late_add(&intake->batch, date, event->old_key, change->path.lane, stamp);
+        state_late_add(&ingest->batch, date, event->old_key, change->ref.substream, stamp);
     }
 }
 
 /* Without a position, only the changes' own times tell which layout came first: a stamp's clock may
  * have been raised, and its place breaks ties at random. A flat delete need not show the layout. */
-static void note_layout(state_roster *roster, const arrival *change)
+static void note_layout(state_source_catalog *catalog, const arrival *change)
 {
     const schema_event *event = change->record.event;
     if (event->phase == SCHEMA_SNAPSHOT || (event->flat && event->op != SCHEMA_PUT)) {
@@ -129,123 +134,123 @@ static void note_layout(state_roster *roster, const arrival *change)
         state_stamp_make(&by_time.fields, &by_time.stamp);
         stamped = &by_time;
     }
-    state_roster_raise_watermark(roster, change->path.lane, event->phase == SCHEMA_INCREMENTAL,
-                                 change->date, &stamped->stamp, &stamped->fields);
+    state_catalog_note_row(catalog, change->ref.substream, event->phase == SCHEMA_INCREMENTAL,
+                           change->date, &stamped->stamp, &stamped->fields);
 }
 
-static void file(consumer_intake *intake, const arrival *change)
+static void file(table_ingest *ingest, const arrival *change)
 {
-    state_roster *roster = &intake->roster;
-    state_lane *lane = &roster->lanes.items[change->path.lane];
-    base_date start = lane->origin < intake->starts.count
-                          ? intake->starts.items[lane->origin]
-                          : BASE_MAX(intake->chain_options->first_date, roster->loaded);
+    state_source_catalog *catalog = &ingest->catalog;
+    state_substream *substream = &catalog->substreams.items[change->ref.substream];
+    base_date start = substream->origin < ingest->starts.count
+                          ? ingest->starts.items[substream->origin]
+                          : BASE_MAX(ingest->chain_options->first_date, catalog->loaded);
     base_date counted = BASE_MAX(change->date, start);
-    if (change->record.place.offset < change->partition->waived_until &&
-        state_is_waived(roster, change->record.place, counted)) {
+    if (change->record.kafka_offset.offset < change->partition->skipped_until &&
+        state_is_skipped(catalog, change->record.kafka_offset, counted)) {
         return;
     }
-    intake->earliest = BASE_MIN(intake->earliest, change->date);
-    if (counted < roster->horizon &&
-        change->record.place.offset >= change->partition->reread_until) {
-        file_too_late(intake, change, counted);
+    ingest->earliest = BASE_MIN(ingest->earliest, change->date);
+    if (counted < catalog->horizon &&
+        change->record.kafka_offset.offset >= change->partition->reread_until) {
+        file_too_late(ingest, change, counted);
         return;
     }
-    state_lane_note(lane, change->date, &change->stamped.stamp, change->record.record_ms);
-    note_layout(roster, change);
+    state_substream_note(substream, change->date, &change->stamped.stamp, change->record.record_ms);
+    note_layout(catalog, change);
     if (change->record.event->op == SCHEMA_TRUNCATE) {
-        state_roster_truncate(roster,
-                              &(state_truncate){lane->origin, change->date, change->stamped.stamp});
+        state_catalog_truncate(
+            catalog, &(state_truncate){substream->origin, change->date, change->stamped.stamp});
     } else {
-        add_to_batch(intake, change);
+        add_to_batch(ingest, change);
     }
 }
 
-static void add_event(consumer_intake *intake, consumer_partition *partition,
+static void add_event(table_ingest *ingest, table_partition *partition,
                       const consumer_record *record, const schema_event *event)
 {
     arrival change;
-    change.record = (state_arrival){event, partition->place, (uint32_t)partition->logs};
-    change.record.place.offset = record->offset;
+    change.record = (state_arrival){event, partition->kafka_offset, (uint32_t)partition->logs};
+    change.record.kafka_offset.offset = record->offset;
     change.partition = partition;
-    note_times(intake, record->content.timestamp_ms, &change);
-    change.path = consumer_find_path(intake, partition, event, change.date);
+    note_times(ingest, record->content.timestamp_ms, &change);
+    change.ref = table_find_substream(ingest, partition, event, change.date);
     if (change.date > partition->newest) {
-        consumer_partition_step(partition, change.date, record->offset);
+        table_partition_step(partition, change.date, record->offset);
     }
-    consumer_mark *mark = consumer_marks_need(&partition->marks, change.path.source);
+    table_source_progress *progress =
+        table_progress_list_need(&partition->progress_list, change.ref.source);
     if (partition->open_gap) {
-        consumer_gap_bound(intake, partition, event, change.record.record_ms);
+        table_gap_bound(ingest, partition, event, change.record.record_ms);
     }
-    stamp(intake, mark, &change);
-    witness(intake, mark, &change);
-    if (!intake->watching) {
-        file(intake, &change);
+    stamp(ingest, progress, &change);
+    witness(ingest, progress, &change);
+    if (!ingest->watching) {
+        file(ingest, &change);
     }
-    partition->lane = change.path.lane;
+    partition->substream = change.ref.substream;
     partition->flat = event->flat;
 }
 
-bool consumer_intake_add(consumer_intake *intake, consumer_partition *partition,
-                         const consumer_record *record, base_error *err)
+bool table_ingest_add(table_ingest *ingest, table_partition *partition,
+                      const consumer_record *record, base_error *err)
 {
     if (!record->content.value.data && !partition->flat) {
         /* It follows an envelope's delete, unless the format is still unknown. */
-        return partition->lane != CONSUMER_NO_LANE || partition->streak < 0 ||
+        return partition->substream != TABLE_NO_SUBSTREAM || partition->streak < 0 ||
                BASE_FAIL(err, BASE_INVALID, "it is a tombstone after records that are unreadable");
     }
     schema_events events = record->decoded ? *record->decoded : (schema_events){0};
-    if ((!record->decoded && !schema_decode(intake->decoder, &record->content, &events, err)) ||
-        !consumer_transform(intake, record->content.topic, &events, err)) {
+    if ((!record->decoded && !source_decode(ingest->decoder, &record->content, &events, err)) ||
+        !table_transform(ingest, record->content.topic, &events, err)) {
         return false;
     }
     BASE_EACH (event, &events) {
-        add_event(intake, partition, record, event);
+        add_event(ingest, partition, record, event);
     }
     return true;
 }
 
 /* A replay cannot stop short of what was read before. */
-static bool pause_at(consumer_intake *intake, const consumer_partition *partition,
+static bool pause_at(table_ingest *ingest, const table_partition *partition,
                      const consumer_record *record, base_error *err)
 {
     if (record->offset < partition->reread_until) {
         char cause[sizeof err->message];
-        consumer_exclusions_explain(&intake->exclusions, intake->chain_options->table, cause,
-                                    sizeof cause);
+        table_exclusions_explain(&ingest->exclusions, ingest->chain_options->table, cause,
+                                 sizeof cause);
         return STATE_HOLD(err, STATE_HOLD_RENAME, "%s", cause);
     }
-    BASE_PUSH(&intake->pauses, {partition, consumer_partition_copy(partition)});
+    BASE_PUSH(&ingest->pauses, {partition, table_partition_copy(partition)});
     return true;
 }
 
-static bool add_or_reject(consumer_intake *intake, consumer_partition *partition,
+static bool add_or_reject(table_ingest *ingest, table_partition *partition,
                           const consumer_record *record, base_error *err)
 {
-    if (consumer_intake_add(intake, partition, record, err)) {
+    if (table_ingest_add(ingest, partition, record, err)) {
         if (partition->streak >= 0 && record->content.value.data) {
-            consumer_rejects_end_streak(intake, partition);
+            table_rejects_end_streak(ingest, partition);
         }
     } else if (err->kind != BASE_INVALID) {
         return false;
-    } else if (err->code == CONSUMER_SUSPECT_COLUMN) {
-        return pause_at(intake, partition, record, err);
-    } else if (!intake->watching) {
-        consumer_rejects_add(intake, partition, record, err->message);
+    } else if (err->code == TABLE_SUSPECT_COLUMN) {
+        return pause_at(ingest, partition, record, err);
+    } else if (!ingest->watching) {
+        table_rejects_add(ingest, partition, record, err->message);
     }
     return true;
 }
 
-bool consumer_intake_take(consumer_intake *intake, consumer_partition *partition,
-                          const consumer_record *record, base_error *err)
+bool table_ingest_take(table_ingest *ingest, table_partition *partition,
+                       const consumer_record *record, base_error *err)
 {
-    if (!consumer_intake_paused(intake, partition) &&
-        !add_or_reject(intake, partition, record, err)) {
+    if (!table_ingest_paused(ingest, partition) && !add_or_reject(ingest, partition, record, err)) {
         return false;
     }
     partition->records++;
-    partition->last = (consumer_landmark){record->offset, record->content.timestamp_ms};
-    partition->place.offset = record->offset + 1;
-    intake->changed = true;
+    partition->last = (table_last_record){record->offset, record->content.timestamp_ms};
+    partition->kafka_offset.offset = record->offset + 1;
+    ingest->changed = true;
     return true;
 }

@@ -12,50 +12,51 @@
 #include "table/partition.h"
 
 /* With more, the consuming thread could not keep up. */
-#define CONSUMER_FOLLOWERS_MAX 3
+#define TABLE_WORKER_DECODERS_MAX 3
 
 /* Where the changes of one origin and one schema go. */
 typedef struct {
-    uint32_t lane;
-    consumer_source *source;
-} consumer_path;
+    uint32_t substream;
+    table_source_watermark *source;
+} table_substream_ref;
 
-/* What decides a change's path, besides its origin and a snapshot's position. */
+/* What decides a change's substream, besides its origin and a snapshot's position. */
 typedef struct {
-    uint64_t layout; /* its address; for a tombstone, the partition's last lane */
+    uint64_t layout; /* its address; for a tombstone, the partition's last substream */
     uint32_t topic;
     base_date snapshot_date;
-} consumer_way;
+} table_substream_key;
 
-/* The last change's path, which nearly always is the next one's too. */
+/* The last change's substream, which nearly always is the next one's too. */
 typedef struct {
-    consumer_path path;
-    consumer_way way;
+    table_substream_ref ref;
+    table_substream_key lookup_key;
     schema_origin origin;
     schema_position position;
     base_buffer key;
-} consumer_recent_path;
+} table_recent_substream;
 
 /* A partition whose records are passed over from some offset on, and will be read again. */
 typedef struct {
-    const consumer_partition *partition;
-    consumer_partition before; /* a copy, as it was at that offset */
-} consumer_pause;
+    const table_partition *partition;
+    table_partition before; /* a copy, as it was at that offset */
+} table_pause;
 
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     const state_options *chain_options;
-    const state_erased *erased; /* the ledger's, which no job changes */
-    consumer_clock *clock;
+    const state_erased *erased; /* the table state's, which no job changes */
+    table_watermarks *watermarks;
     base_calendar calendar;
-    schema_decoder *decoder;
-    schema_decoder *followers[CONSUMER_FOLLOWERS_MAX]; /* one for each other thread, or NULL */
-    bool watching; /* it only tells the clock of witnesses, for the other tables' sake */
+    source_decoder *decoder;
+    source_decoder
+        *worker_decoders[TABLE_WORKER_DECODERS_MAX]; /* one for each other thread, or NULL */
+    bool watching; /* it only tells the watermarks of witnesses, for the other tables' sake */
 
-    state_roster roster;
-    BASE_ARRAY(consumer_partition *) partitions;
+    state_source_catalog catalog;
+    BASE_ARRAY(table_partition *) partitions;
     state_batch batch;
-    bool changed;       /* since it was last handed to the ledger */
+    bool changed;       /* since it was last handed to the table state */
     base_date earliest; /* of the changes since the caller last reset it */
     base_date published;
     uint64_t ddl_digest;          /* of what the DDL was last applied to */
@@ -68,40 +69,39 @@ typedef struct {
         char *first;    /* the place and cause of one of them */
     } rejects;
 
-    consumer_exclusions exclusions;
-    BASE_ARRAY(consumer_pause) pauses; /* each at a record that the exclusions refused */
+    table_exclusions exclusions;
+    BASE_ARRAY(table_pause) pauses; /* each at a record that the exclusions refused */
 
-    base_map path_numbers;
-    BASE_ARRAY(consumer_path) paths;
-    consumer_recent_path recent;
+    base_map ref_numbers;
+    BASE_ARRAY(table_substream_ref) refs;
+    table_recent_substream recent;
     base_buffer scratch;
-} consumer_intake;
+} table_ingest;
 
 /* One that has read nothing. It borrows the arguments, and must not move. */
-void consumer_intake_init(consumer_intake *intake, const consumer_options *options,
-                          const consumer_table_options *table, consumer_clock *clock,
-                          schema_registry *registry);
-/* Has a new intake go on from the ledger, which it borrows. */
-BASE_MUST_USE bool consumer_intake_resume(consumer_intake *intake, const state_ledger *ledger,
-                                          base_error *err);
-void consumer_intake_free(consumer_intake *intake);
+void table_ingest_init(table_ingest *ingest, const config_options *options,
+                       const config_table_options *table, table_watermarks *watermarks,
+                       schema_registry *registry);
+/* Has a new ingest stage go on from the table state, which it borrows. */
+BASE_MUST_USE bool table_ingest_resume(table_ingest *ingest, const state_table *state,
+                                       base_error *err);
+void table_ingest_free(table_ingest *ingest);
 
-/* Brings so many followers up to date. None may be in use. */
-void consumer_intake_brief(consumer_intake *intake, size_t followers);
+/* Brings so many worker decoders up to date. None may be in use. */
+void table_ingest_sync_plans(table_ingest *ingest, size_t worker_decoders);
 
-/* The intake owns the partition, which it adds if it is new. */
-consumer_partition *consumer_intake_partition(consumer_intake *intake, const char *topic,
-                                              int32_t number);
+/* The ingest stage owns the partition, which it adds if it is new. */
+table_partition *table_ingest_partition(table_ingest *ingest, const char *topic, int32_t number);
 
 /* A paused partition as it was when it paused; else NULL. */
-const consumer_partition *consumer_intake_paused(const consumer_intake *intake,
-                                                 const consumer_partition *partition);
+const table_partition *table_ingest_paused(const table_ingest *ingest,
+                                           const table_partition *partition);
 
-/* Copies into the ledger only what the exclusions have seen, which may commit without the batch. */
-void consumer_intake_note_schemas(const consumer_intake *intake, state_ledger *ledger);
-/* Copies the roster and the offsets into the ledger. They must commit with the batch. The caller
- * frees the result. */
-BASE_MUST_USE consumer_offsets consumer_intake_hand_over(consumer_intake *intake,
-                                                         state_ledger *ledger);
+/* Copies into the table state only what the exclusions have seen, which may commit without the
+ * batch. */
+void table_ingest_note_schemas(const table_ingest *ingest, state_table *state);
+/* Copies the source catalog and the offsets into the table state. They must commit with the batch.
+ * The caller frees the result. */
+BASE_MUST_USE table_offsets table_ingest_hand_over(table_ingest *ingest, state_table *state);
 
 #endif

@@ -17,8 +17,8 @@ typedef struct {
 
     /* The job frees these. */
     state_batch batch;
-    consumer_offsets offsets; /* after the batch */
-} consumer_job_request;
+    table_offsets offsets; /* after the batch */
+} table_job_request;
 
 /* A hold is no failure, and is found in the state. */
 typedef struct {
@@ -28,6 +28,6 @@ typedef struct {
     bool store_failed;
     base_error err;
     state_hold missing; /* a published date has gone from the output, so none is closed */
-} consumer_job_result;
+} table_job_result;
 
 #endif

@@ -9,19 +9,19 @@
 
 typedef struct {
     enum {
-        CONSUMER_UNTOUCHED,
-        CONSUMER_STREAMED,
-        CONSUMER_IMPORTED,
-        CONSUMER_SWEPT, /* closed by a truncate, a snapshot or a full import */
+        TABLE_UNTOUCHED,
+        TABLE_STREAMED,
+        TABLE_IMPORTED,
+        TABLE_SWEPT, /* closed by a truncate, a snapshot or a full import */
     } kind;
     /* If it was streamed. The topic is borrowed from the manifest, and NULL if that lacks it. */
     const char *topic;
     int32_t partition;
     int64_t offset;
-} consumer_cause;
+} table_cause;
 
 /* `folder` is the table's. `manifest` names the topics: the last date's has them all. */
-BASE_MUST_USE bool consumer_trace(const char *folder, const json_t *manifest, base_date date,
-                                  base_bytes key, consumer_cause *cause, base_error *err);
+BASE_MUST_USE bool table_lineage_of(const char *folder, const json_t *manifest, base_date date,
+                                    base_bytes key, table_cause *cause, base_error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/map.h"
 
-static int open_loans(const consumer_options *options, int flags)
+static int open_lock_file(const config_options *options, int flags)
 {
     char *path = base_format("%s/loans", options->state_folder);
     int fd = open(path, flags | O_CLOEXEC, 0600);
@@ -22,11 +22,10 @@ static struct flock lock_of(const char *table)
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 }
 
-bool consumer_loan_take(const consumer_options *options, const char *table, int *fd,
-                        base_error *err)
+bool table_lock(const config_options *options, const char *table, int *fd, base_error *err)
 {
     struct flock lock = lock_of(table);
-    *fd = open_loans(options, O_RDWR | O_CREAT);
+    *fd = open_lock_file(options, O_RDWR | O_CREAT);
     bool ok = *fd >= 0 && fcntl(*fd, F_OFD_SETLK, &lock) == 0;
     if (!ok && *fd >= 0 && errno == EAGAIN) {
         base_log(BASE_LOG_INFO, "%s: waiting for another command to finish with it", table);
@@ -42,10 +41,10 @@ bool consumer_loan_take(const consumer_options *options, const char *table, int 
     return ok;
 }
 
-bool consumer_is_on_loan(const consumer_options *options, const char *table)
+bool table_is_locked(const config_options *options, const char *table)
 {
     struct flock lock = lock_of(table);
-    int fd = open_loans(options, O_RDONLY);
+    int fd = open_lock_file(options, O_RDONLY);
     if (fd < 0) {
         return false;
     }

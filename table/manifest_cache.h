@@ -9,20 +9,21 @@
 
 /* Has no padding, so it can be stored as bytes. */
 typedef struct {
-    uint64_t file; /* the number of its edition in the store */
+    uint64_t file; /* the ETag of its folder in the store */
     base_date date;
     uint32_t revision;
     int64_t published_seconds;
     int64_t opened, closed, bytes;
     int64_t longest_rows, longest_bytes; /* of its data file with the most rows */
-} consumer_digest;
+} table_manifest_summary;
 
-typedef BASE_ARRAY(consumer_digest) consumer_digests;
+typedef BASE_ARRAY(table_manifest_summary) table_manifest_summaries;
 
 /* Fills an empty list with each published date's, in order. Free its items also after a failure. */
-BASE_MUST_USE bool consumer_digests_load(const consumer_options *options, const char *table,
-                                         consumer_digests *digests, base_error *err);
+BASE_MUST_USE bool table_manifest_summaries_load(const config_options *options, const char *table,
+                                                 table_manifest_summaries *summaries,
+                                                 base_error *err);
 /* Only brings the cache up to date. */
-void consumer_digests_refresh(const consumer_options *options, const char *table);
+void table_manifest_summaries_refresh(const config_options *options, const char *table);
 
 #endif

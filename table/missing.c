@@ -30,9 +30,9 @@ static bool hold_from(const char *folder, const char *table, base_date date, boo
                       table, day.text);
 }
 
-static bool is_pending(const state_ledger *ledger, base_date date)
+static bool is_pending(const state_table *state, base_date date)
 {
-    BASE_EACH (next, &ledger->pending) {
+    BASE_EACH (next, &state->pending) {
         if (next->date == date && !next->in_place && !next->only_trail) {
             return true;
         }
@@ -40,44 +40,44 @@ static bool is_pending(const state_ledger *ledger, base_date date)
     return false;
 }
 
-bool consumer_missing_find(const state_ledger *ledger, const sink_options *output, state_hold *hold,
-                           base_error *err)
+bool table_missing_find(const state_table *state, const sink_options *output, state_hold *hold,
+                        base_error *err)
 {
-    json_t *editions = NULL;
-    bool ok = ledger->first > ledger->last || sink_store_editions(output->folder, &editions, err);
-    base_date unstaged = base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER);
-    base_date date = ledger->first;
-    while (date <= ledger->last && date != unstaged &&
-           (sink_edition_number(editions, date) || is_pending(ledger, date))) {
+    json_t *etags = NULL;
+    bool ok = state->first > state->last || storage_etags(output->folder, &etags, err);
+    base_date unstaged = base_json_date(state->properties, UNSTAGED_NOTE, BASE_DATE_NEVER);
+    base_date date = state->first;
+    while (date <= state->last && date != unstaged &&
+           (sink_date_etag(etags, date) || is_pending(state, date))) {
         date++;
     }
-    json_decref(editions);
+    json_decref(etags);
     if (ok) {
         base_error cause;
-        bool whole = date > ledger->last ||
+        bool whole = date > state->last ||
                      hold_from(output->folder, output->table, date, date == unstaged, &cause);
         *hold = whole ? (state_hold){0} : state_hold_of(&cause, date);
     }
     return ok;
 }
 
-/* No shape is zero, so the next restatement folds such a date whole. */
-static void drop_mark(state_ledger *ledger, size_t index, base_date date)
+/* No rules hash is zero, so the next restatement folds such a date whole. */
+static void drop_pending_entry(state_table *state, size_t index, base_date date)
 {
-    state_date *known = state_ledger_date(ledger, date);
+    state_date *known = state_table_date(state, date);
     if (known) {
-        known->shape = 0;
+        known->rules_hash = 0;
     }
-    date = BASE_MIN(date, base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER));
-    json_object_set_new(ledger->notes, UNSTAGED_NOTE, base_json_of_date(date));
-    state_pending_remove(&ledger->pending, index);
+    date = BASE_MIN(date, base_json_date(state->properties, UNSTAGED_NOTE, BASE_DATE_NEVER));
+    json_object_set_new(state->properties, UNSTAGED_NOTE, base_json_of_date(date));
+    state_pending_remove(&state->pending, index);
 }
 
-bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder, base_error *err)
+bool table_missing_drop_unstaged(state_table *state, const char *folder, base_error *err)
 {
     bool whole = true;
-    for (size_t i = 0; i < ledger->pending.count;) {
-        state_publication next = ledger->pending.items[i];
+    for (size_t i = 0; i < state->pending.count;) {
+        state_publication next = state->pending.items[i];
         if (whole && !next.in_place && !next.only_trail &&
             !sink_can_publish(folder, next.date, next.revision, &whole, err)) {
             return false;
@@ -85,18 +85,18 @@ bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder, ba
         if (whole) {
             i++;
         } else {
-            drop_mark(ledger, i, next.date);
+            drop_pending_entry(state, i, next.date);
         }
     }
     return true;
 }
 
-void consumer_missing_note_staged(state_ledger *ledger, const state_pending *staged)
+void table_missing_note_staged(state_table *state, const state_pending *staged)
 {
-    base_date unstaged = base_json_date(ledger->notes, UNSTAGED_NOTE, BASE_DATE_NEVER);
+    base_date unstaged = base_json_date(state->properties, UNSTAGED_NOTE, BASE_DATE_NEVER);
     BASE_EACH (each, staged) {
         if (each->date == unstaged) {
-            json_object_del(ledger->notes, UNSTAGED_NOTE);
+            json_object_del(state->properties, UNSTAGED_NOTE);
         }
     }
 }
@@ -122,11 +122,11 @@ static bool find_absent(const char *folder, const json_t *report, base_date unti
     return ok;
 }
 
-bool consumer_missing_check(const consumer_options *options, const json_t *report, base_date until,
-                            base_date *from, base_error *err)
+bool table_missing_check(const config_options *options, const json_t *report, base_date until,
+                         base_date *from, base_error *err)
 {
     const char *table = base_json_text(report, "table");
-    char *folder = consumer_output_path(options, table);
+    char *folder = table_output_path(options, table);
     bool ok = find_absent(folder, report, until, from, err);
     if (ok && *from != BASE_DATE_NEVER) {
         usleep(SECOND_LOOK_US);

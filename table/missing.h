@@ -6,21 +6,21 @@
 #include "config/options.h"
 #include "state/table.h"
 
-/* For the thread that has the ledger. Gives the hold `missing-output`, or none. */
-BASE_MUST_USE bool consumer_missing_find(const state_ledger *ledger, const sink_options *output,
-                                         state_hold *hold, base_error *err);
+/* For the thread that has the table state. Gives the hold `missing-output`, or none. */
+BASE_MUST_USE bool table_missing_find(const state_table *state, const sink_options *output,
+                                      state_hold *hold, base_error *err);
 
-/* Drops the first pending mark whose staged files are gone, and the later ones. Their dates then
+/* Drops the first pending entry whose staged files are gone, and the later ones. Their dates then
  * count as missing until they are staged again. It does not commit. */
-BASE_MUST_USE bool consumer_missing_drop_unstaged(state_ledger *ledger, const char *folder,
-                                                  base_error *err);
+BASE_MUST_USE bool table_missing_drop_unstaged(state_table *state, const char *folder,
+                                               base_error *err);
 /* Call it with the dates that were newly staged. */
-void consumer_missing_note_staged(state_ledger *ledger, const state_pending *staged);
+void table_missing_note_staged(state_table *state, const state_pending *staged);
 
 /* For a reader, on any thread. Fails with that hold if a date up to `until` is missing, which
  * is then in *from. Only the table's report, which may be blank, can show that the
  * last dates are. */
-BASE_MUST_USE bool consumer_missing_check(const consumer_options *options, const json_t *report,
-                                          base_date until, base_date *from, base_error *err);
+BASE_MUST_USE bool table_missing_check(const config_options *options, const json_t *report,
+                                       base_date until, base_date *from, base_error *err);
 
 #endif

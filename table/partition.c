@@ -5,80 +5,80 @@
 #include "base/json.h"
 #include "base/json_checksum.h"
 
-void consumer_partition_init(consumer_partition *partition, const char *topic, int32_t number)
+void table_partition_init(table_partition *partition, const char *topic, int32_t number)
 {
-    *partition = (consumer_partition){.topic = base_strdup(topic),
-                                      .place = {state_topic_hash(topic), number},
-                                      .last.offset = -1,
-                                      .newest = BASE_DATE_ALWAYS,
-                                      .forgotten = BASE_DATE_ALWAYS,
-                                      .lane = CONSUMER_NO_LANE,
-                                      .streak = -1};
+    *partition = (table_partition){.topic = base_strdup(topic),
+                                   .kafka_offset = {state_topic_hash(topic), number},
+                                   .last.offset = -1,
+                                   .newest = BASE_DATE_ALWAYS,
+                                   .forgotten = BASE_DATE_ALWAYS,
+                                   .substream = TABLE_NO_SUBSTREAM,
+                                   .streak = -1};
 }
 
-static consumer_marks copy_marks(const consumer_marks *marks)
+static table_progress_list copy_progress_list(const table_progress_list *progress_list)
 {
-    consumer_marks copy = {base_alloc(marks->count, sizeof *marks->items), marks->count,
-                           marks->count};
-    for (size_t i = 0; i < marks->count; i++) {
-        copy.items[i] = marks->items[i];
+    table_progress_list copy = {base_alloc(progress_list->count, sizeof *progress_list->items),
+                                progress_list->count, progress_list->count};
+    for (size_t i = 0; i < progress_list->count; i++) {
+        copy.items[i] = progress_list->items[i];
     }
     return copy;
 }
 
-consumer_partition consumer_partition_copy(const consumer_partition *partition)
+table_partition table_partition_copy(const table_partition *partition)
 {
-    consumer_partition copy = *partition;
+    table_partition copy = *partition;
     copy.topic = base_strdup(partition->topic);
-    copy.marks = copy_marks(&partition->marks);
+    copy.progress_list = copy_progress_list(&partition->progress_list);
     memset(&copy.steps, 0, sizeof copy.steps);
     BASE_EACH (step, &partition->steps) {
-        BASE_PUSH(&copy.steps, *step)->point.marks = copy_marks(&step->point.marks);
+        BASE_PUSH(&copy.steps, *step)->point.progress_list =
+            copy_progress_list(&step->point.progress_list);
     }
     return copy;
 }
 
-static void clear_steps(consumer_partition *partition)
+static void clear_steps(table_partition *partition)
 {
     BASE_EACH (step, &partition->steps) {
-        free(step->point.marks.items);
+        free(step->point.progress_list.items);
     }
     partition->steps.count = 0;
 }
 
-void consumer_partition_free(consumer_partition *partition)
+void table_partition_free(table_partition *partition)
 {
     free(partition->topic);
-    free(partition->marks.items);
+    free(partition->progress_list.items);
     clear_steps(partition);
     free(partition->steps.items);
 }
 
-void consumer_offsets_free(consumer_offsets *offsets)
+void table_offsets_free(table_offsets *offsets)
 {
     BASE_EACH (partition, offsets) {
-        consumer_partition_free(partition);
+        table_partition_free(partition);
     }
     free(offsets->items);
-    *offsets = (consumer_offsets){0};
+    *offsets = (table_offsets){0};
 }
 
-static bool is_taken(consumer_partition *const *partitions, size_t count, uint32_t number)
+static bool is_taken(table_partition *const *partitions, size_t count, uint32_t number)
 {
     for (size_t i = 0; i < count; i++) {
-        if (partitions[i]->place.topic == number) {
+        if (partitions[i]->kafka_offset.topic == number) {
             return true;
         }
     }
     return number == 0;
 }
 
-uint32_t consumer_topic_number(consumer_partition *const *partitions, size_t count,
-                               const char *topic)
+uint32_t table_topic_number(table_partition *const *partitions, size_t count, const char *topic)
 {
     for (size_t i = 0; i < count; i++) {
         if (strcmp(partitions[i]->topic, topic) == 0) {
-            return partitions[i]->place.topic;
+            return partitions[i]->kafka_offset.topic;
         }
     }
     uint32_t number = state_topic_hash(topic);
@@ -88,152 +88,159 @@ uint32_t consumer_topic_number(consumer_partition *const *partitions, size_t cou
     return number;
 }
 
-uint32_t consumer_point_topic_number(const json_t *point, const char *topic)
+uint32_t table_point_topic_number(const json_t *point, const char *topic)
 {
     const json_t *number = json_object_get(point, "topic_number");
     return number ? (uint32_t)json_integer_value(number) : state_topic_hash(topic);
 }
 
-consumer_mark *consumer_marks_find(const consumer_marks *marks, const consumer_source *source)
+table_source_progress *table_progress_list_find(const table_progress_list *progress_list,
+                                                const table_source_watermark *source)
 {
-    BASE_EACH (mark, marks) {
-        if (mark->source == source) {
-            return mark;
+    BASE_EACH (progress, progress_list) {
+        if (progress->source == source) {
+            return progress;
         }
     }
     return NULL;
 }
 
-consumer_mark *consumer_marks_need(consumer_marks *marks, consumer_source *source)
+table_source_progress *table_progress_list_need(table_progress_list *progress_list,
+                                                table_source_watermark *source)
 {
-    consumer_mark *mark = consumer_marks_find(marks, source);
-    return mark ? mark : BASE_PUSH(marks, {source, .proved = BASE_DATE_ALWAYS});
+    table_source_progress *progress = table_progress_list_find(progress_list, source);
+    return progress ? progress : BASE_PUSH(progress_list, {source, .proved = BASE_DATE_ALWAYS});
 }
 
-json_t *consumer_marks_save(const consumer_marks *marks)
+json_t *table_progress_list_save(const table_progress_list *progress_list)
 {
     json_t *saved = json_array();
-    BASE_EACH (mark, marks) {
-        json_t *item =
-            json_pack("{ss so sI sI}", "source", mark->source->name, "proved",
-                      base_json_of_date(mark->proved), "proved_ms", (json_int_t)mark->proved_ms,
-                      "last_ms", (json_int_t)mark->last_record_ms);
-        state_mark_save(&mark->log, item);
+    BASE_EACH (progress, progress_list) {
+        json_t *item = json_pack("{ss so sI sI}", "source", progress->source->name, "proved",
+                                 base_json_of_date(progress->proved), "proved_ms",
+                                 (json_int_t)progress->proved_ms, "last_ms",
+                                 (json_int_t)progress->last_record_ms);
+        state_log_progress_save(&progress->log, item);
         json_array_append_new(saved, item);
     }
     return saved;
 }
 
-/* Format 1 of the state let a record from the future raise a mark. */
-static void forget_future(consumer_mark *mark, const consumer_clock *clock)
+/* Format 1 of the state let a record from the future raise a source's progress. */
+static void forget_future(table_source_progress *progress, const table_watermarks *watermarks)
 {
-    int64_t limit_ms = base_wall_ms() + clock->grace_ms + BASE_DAY_MS;
-    if (mark->log.moment.clock_us / 1000 > limit_ms) {
-        mark->log.moment.clock_us = mark->log.streamed_us = 0;
+    int64_t limit_ms = base_wall_ms() + watermarks->grace_ms + BASE_DAY_MS;
+    if (progress->log.point.clock_us / 1000 > limit_ms) {
+        progress->log.point.clock_us = progress->log.streamed_us = 0;
     }
-    if (mark->last_record_ms > limit_ms) {
-        mark->last_record_ms = 0;
-        mark->proved = mark->proved_ms > limit_ms ? BASE_DATE_ALWAYS : mark->proved;
+    if (progress->last_record_ms > limit_ms) {
+        progress->last_record_ms = 0;
+        progress->proved = progress->proved_ms > limit_ms ? BASE_DATE_ALWAYS : progress->proved;
     }
 }
 
-static bool parse_marks(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
+static bool parse_progress_list(const json_t *saved, table_watermarks *watermarks,
+                                table_progress_list *progress_list)
 {
     size_t index;
     const json_t *item;
-    marks->count = 0;
+    progress_list->count = 0;
     json_array_foreach (saved, index, item) {
         const char *name = base_json_text(item, "source");
-        state_mark log;
-        if (!name || !state_mark_load(item, &log)) {
+        state_log_progress log;
+        if (!name || !state_log_progress_load(item, &log)) {
             return false;
         }
-        BASE_PUSH(marks,
-                  {consumer_clock_source(clock, name), log,
+        BASE_PUSH(progress_list,
+                  {table_watermarks_source(watermarks, name), log,
                    base_json_date(item, "proved", BASE_DATE_ALWAYS),
                    base_json_integer(item, "proved_ms"), base_json_integer(item, "last_ms")});
     }
     return true;
 }
 
-static void tell_clock(consumer_marks *marks, consumer_clock *clock)
+static void tell_clock(table_progress_list *progress_list, table_watermarks *watermarks)
 {
-    BASE_EACH (mark, marks) {
-        forget_future(mark, clock);
-        mark->source->last_record_ms = BASE_MAX(mark->source->last_record_ms, mark->last_record_ms);
-        if (mark->proved != BASE_DATE_ALWAYS) {
-            consumer_clock_witness(clock, mark->source, mark->proved, mark->proved_ms);
+    BASE_EACH (progress, progress_list) {
+        forget_future(progress, watermarks);
+        progress->source->last_record_ms =
+            BASE_MAX(progress->source->last_record_ms, progress->last_record_ms);
+        if (progress->proved != BASE_DATE_ALWAYS) {
+            table_watermarks_witness(watermarks, progress->source, progress->proved,
+                                     progress->proved_ms);
         }
     }
 }
 
-bool consumer_marks_load(const json_t *saved, consumer_clock *clock, consumer_marks *marks)
+bool table_progress_list_load(const json_t *saved, table_watermarks *watermarks,
+                              table_progress_list *progress_list)
 {
-    bool ok = parse_marks(saved, clock, marks);
-    tell_clock(marks, clock);
+    bool ok = parse_progress_list(saved, watermarks, progress_list);
+    tell_clock(progress_list, watermarks);
     return ok;
 }
 
-/* It borrows the marks. */
-static consumer_resume current_point(const consumer_partition *partition)
+/* It borrows the progress list. */
+static table_resume current_point(const table_partition *partition)
 {
-    return (consumer_resume){partition->place.offset, partition->records, partition->logs,
-                             partition->last,         partition->marks,   partition->lane,
-                             partition->flat};
+    return (table_resume){
+        partition->kafka_offset.offset, partition->records,   partition->logs, partition->last,
+        partition->progress_list,       partition->substream, partition->flat};
 }
 
-static json_t *save_point(consumer_resume point)
+static json_t *save_point(table_resume point)
 {
     return json_pack("{sI sI sI s[II] so sI sb}", "offset", (json_int_t)point.offset, "records",
                      (json_int_t)point.records, "logs", (json_int_t)point.logs, "last",
                      (json_int_t)point.last.offset, (json_int_t)point.last.timestamp_ms, "marks",
-                     consumer_marks_save(&point.marks), "lane", (json_int_t)point.lane, "flat",
-                     point.flat);
+                     table_progress_list_save(&point.progress_list), "lane",
+                     (json_int_t)point.substream, "flat", point.flat);
 }
 
-/* The caller frees the marks, also after a failure. */
-static bool load_point(const json_t *saved, consumer_clock *clock, consumer_resume *point)
+/* The caller frees the progress list, also after a failure. */
+static bool load_point(const json_t *saved, table_watermarks *watermarks, table_resume *point)
 {
-    const json_t *lane = json_object_get(saved, "lane"), *last = json_object_get(saved, "last");
-    *point = (consumer_resume){
+    const json_t *substream = json_object_get(saved, "lane"),
+                 *last = json_object_get(saved, "last");
+    *point = (table_resume){
         .offset = base_json_integer(saved, "offset"),
         .records = base_json_integer(saved, "records"),
         .logs = base_json_integer(saved, "logs"),
         .last = {last ? json_integer_value(json_array_get(last, 0)) : -1,
                  json_integer_value(json_array_get(last, 1))},
-        .lane = lane ? (uint32_t)json_integer_value(lane) : CONSUMER_NO_LANE,
+        .substream = substream ? (uint32_t)json_integer_value(substream) : TABLE_NO_SUBSTREAM,
         .flat = base_json_flag(saved, "flat"),
     };
-    return parse_marks(json_object_get(saved, "marks"), clock, &point->marks);
+    return parse_progress_list(json_object_get(saved, "marks"), watermarks, &point->progress_list);
 }
 
-static bool move_to(const json_t *saved, consumer_clock *clock, consumer_partition *partition)
+static bool move_to(const json_t *saved, table_watermarks *watermarks, table_partition *partition)
 {
-    consumer_resume point;
-    bool ok = load_point(saved, clock, &point);
+    table_resume point;
+    bool ok = load_point(saved, watermarks, &point);
     partition->begin = BASE_MAX(partition->begin, base_json_integer(saved, "begin"));
-    partition->place.offset = BASE_MAX(partition->begin, point.offset);
+    partition->kafka_offset.offset = BASE_MAX(partition->begin, point.offset);
     partition->records = point.records;
     partition->logs = point.logs;
     partition->last = point.last;
-    partition->lane = point.lane;
+    partition->substream = point.substream;
     partition->flat = point.flat;
-    free(partition->marks.items);
-    partition->marks = point.marks;
-    tell_clock(&partition->marks, clock);
+    free(partition->progress_list.items);
+    partition->progress_list = point.progress_list;
+    tell_clock(&partition->progress_list, watermarks);
     return ok;
 }
 
-void consumer_partition_step(consumer_partition *partition, base_date date, int64_t offset)
+void table_partition_step(table_partition *partition, base_date date, int64_t offset)
 {
-    consumer_resume point = current_point(partition);
+    table_resume point = current_point(partition);
     point.offset = offset;
-    point.marks = copy_marks(&point.marks);
+    point.progress_list = copy_progress_list(&point.progress_list);
     partition->newest = date;
     BASE_PUSH(&partition->steps, {date, point});
 }
 
-void consumer_partition_forget(consumer_partition *partition, base_date horizon)
+void table_partition_forget(table_partition *partition, base_date horizon)
 {
     size_t kept = 0;
     BASE_EACH (step, &partition->steps) {
@@ -241,56 +248,57 @@ void consumer_partition_forget(consumer_partition *partition, base_date horizon)
             partition->steps.items[kept++] = *step;
         } else {
             partition->forgotten = BASE_MAX(partition->forgotten, step->date);
-            free(step->point.marks.items);
+            free(step->point.progress_list.items);
         }
     }
     partition->steps.count = kept;
 }
 
 /* NULL where the hash of the name will do. */
-static json_t *save_topic_number(const consumer_partition *partition)
+static json_t *save_topic_number(const table_partition *partition)
 {
-    uint32_t number = partition->place.topic;
+    uint32_t number = partition->kafka_offset.topic;
     return number == state_topic_hash(partition->topic) ? NULL : json_integer(number);
 }
 
-json_t *consumer_partition_save(const consumer_partition *partition)
+json_t *table_partition_save(const table_partition *partition)
 {
     json_t *steps = json_array();
     BASE_EACH (step, &partition->steps) {
         json_array_append_new(
             steps, json_pack("{si so}", "date", step->date, "point", save_point(step->point)));
     }
-    return json_pack("{ss si sI so si si so sI sI sI ss so*}", "topic", partition->topic,
-                     "partition", partition->place.partition, "begin", (json_int_t)partition->begin,
-                     "point", save_point(current_point(partition)), "newest", partition->newest,
-                     "forgotten", partition->forgotten, "steps", steps, "streak",
-                     (json_int_t)partition->streak, "open_gap", (json_int_t)partition->open_gap,
-                     "lost_after_ms", (json_int_t)partition->lost_after_ms, "topic_id",
-                     partition->topic_id.text, "topic_number", save_topic_number(partition));
+    return json_pack(
+        "{ss si sI so si si so sI sI sI ss so*}", "topic", partition->topic, "partition",
+        partition->kafka_offset.partition, "begin", (json_int_t)partition->begin, "point",
+        save_point(current_point(partition)), "newest", partition->newest, "forgotten",
+        partition->forgotten, "steps", steps, "streak", (json_int_t)partition->streak, "open_gap",
+        (json_int_t)partition->open_gap, "lost_after_ms", (json_int_t)partition->lost_after_ms,
+        "topic_id", partition->topic_id.text, "topic_number", save_topic_number(partition));
 }
 
-static bool load_steps(const json_t *saved, consumer_clock *clock, consumer_partition *partition)
+static bool load_steps(const json_t *saved, table_watermarks *watermarks,
+                       table_partition *partition)
 {
     size_t index;
     const json_t *item;
     json_array_foreach (saved, index, item) {
-        consumer_date_start *step =
+        table_date_start *step =
             BASE_PUSH(&partition->steps, {(base_date)base_json_integer(item, "date")});
-        if (!load_point(json_object_get(item, "point"), clock, &step->point)) {
+        if (!load_point(json_object_get(item, "point"), watermarks, &step->point)) {
             return false;
         }
     }
     return json_is_array(saved);
 }
 
-bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
-                             consumer_partition *partition)
+bool table_partition_load(const json_t *saved, table_watermarks *watermarks,
+                          table_partition *partition)
 {
     const char *topic = base_json_text(saved, "topic"), *id = base_json_text(saved, "topic_id");
-    consumer_partition_init(partition, topic ? topic : "",
-                            (int32_t)base_json_integer(saved, "partition"));
-    partition->place.topic = consumer_point_topic_number(saved, partition->topic);
+    table_partition_init(partition, topic ? topic : "",
+                         (int32_t)base_json_integer(saved, "partition"));
+    partition->kafka_offset.topic = table_point_topic_number(saved, partition->topic);
     snprintf(partition->topic_id.text, sizeof partition->topic_id.text, "%s", id ? id : "");
     partition->begin = base_json_integer(saved, "begin");
     partition->newest = (base_date)base_json_integer(saved, "newest");
@@ -298,36 +306,36 @@ bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
     partition->streak = base_json_integer(saved, "streak");
     partition->open_gap = (size_t)base_json_integer(saved, "open_gap");
     partition->lost_after_ms = base_json_integer(saved, "lost_after_ms");
-    return topic && move_to(json_object_get(saved, "point"), clock, partition) &&
-           load_steps(json_object_get(saved, "steps"), clock, partition);
+    return topic && move_to(json_object_get(saved, "point"), watermarks, partition) &&
+           load_steps(json_object_get(saved, "steps"), watermarks, partition);
 }
 
-json_t *consumer_resume_point(const consumer_partition *partition, base_date date)
+json_t *table_resume_point(const table_partition *partition, base_date date)
 {
-    consumer_resume from = current_point(partition);
+    table_resume from = current_point(partition);
     for (size_t i = partition->steps.count; i--;) {
         from = partition->steps.items[i].date > date ? partition->steps.items[i].point : from;
     }
     json_t *point =
         json_pack("{ss so* si sI sI}", "topic", partition->topic, "topic_number",
-                  save_topic_number(partition), "partition", partition->place.partition, "begin",
-                  (json_int_t)partition->begin, "offset", (json_int_t)partition->begin);
+                  save_topic_number(partition), "partition", partition->kafka_offset.partition,
+                  "begin", (json_int_t)partition->begin, "offset", (json_int_t)partition->begin);
     if (date >= partition->forgotten) {
         json_object_update_new(point, save_point(from));
     }
-    base_seal(point);
+    base_json_add_checksum(point);
     return point;
 }
 
-bool consumer_partition_resume(consumer_partition *partition, const json_t *point, base_date date,
-                               consumer_clock *clock)
+bool table_partition_resume(table_partition *partition, const json_t *point, base_date date,
+                            table_watermarks *watermarks)
 {
     if (point) {
-        partition->place.topic = consumer_point_topic_number(point, partition->topic);
+        partition->kafka_offset.topic = table_point_topic_number(point, partition->topic);
     }
     partition->newest = BASE_DATE_ALWAYS;
     partition->forgotten = date;
     partition->streak = -1;
     clear_steps(partition);
-    return move_to(point, clock, partition);
+    return move_to(point, watermarks, partition);
 }

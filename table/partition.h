@@ -1,5 +1,5 @@
 /* How far a table has read one partition. It commits together with the changes that were read.
- * Confined to the intake's thread. */
+ * Confined to the ingest thread. */
 #ifndef TABLE_PARTITION_H
 #define TABLE_PARTITION_H
 
@@ -9,103 +9,106 @@
 
 /* What one source has sent to the partition. */
 typedef struct {
-    consumer_source *source;
-    state_mark log;
+    table_source_watermark *source;
+    state_log_progress log;
     base_date proved;  /* the last date that it has delivered a witness for */
     int64_t proved_ms; /* that witness's record timestamp */
     int64_t last_record_ms;
-} consumer_mark;
+} table_source_progress;
 
-typedef BASE_ARRAY(consumer_mark) consumer_marks;
+typedef BASE_ARRAY(table_source_progress) table_progress_list;
 
-#define CONSUMER_NO_LANE UINT32_MAX
+#define TABLE_NO_SUBSTREAM UINT32_MAX
 
 /* A record that was read. If its offset comes to have another, the log is not the same any more. */
 typedef struct {
     int64_t offset; /* -1 for none */
     int64_t timestamp_ms;
-} consumer_landmark;
+} table_last_record;
 
-/* What reading needs to start again at an offset. The members are as in consumer_partition. */
+/* What reading needs to start again at an offset. The members are as in table_partition. */
 typedef struct {
     int64_t offset, records, logs;
-    consumer_landmark last;
-    consumer_marks marks;
-    uint32_t lane;
+    table_last_record last;
+    table_progress_list progress_list;
+    uint32_t substream;
     bool flat;
-} consumer_resume;
+} table_resume;
 
 /* The partition just before its first change of a date. */
 typedef struct {
     base_date date;
-    consumer_resume point;
-} consumer_date_start;
+    table_resume point;
+} table_date_start;
 
 typedef struct {
     char *topic;
-    state_place place; /* its offset is the next one to read */
-    int64_t begin;     /* the offset that reading began at */
-    int64_t records;   /* how many it has read */
-    int64_t logs;      /* how often its log was cut back or made anew */
-    consumer_landmark last;
+    state_kafka_offset kafka_offset; /* its offset is the next one to read */
+    int64_t begin;                   /* the offset that reading began at */
+    int64_t records;                 /* how many it has read */
+    int64_t logs;                    /* how often its log was cut back or made anew */
+    table_last_record last;
     consumer_topic_id topic_id;
     int64_t reread_until; /* the records before this offset were read once before; not saved */
-    int64_t waived_until; /* no waiver of an earlier reading reaches this offset; not saved */
-    consumer_marks marks;
-    base_date newest;                      /* the latest date of a change */
-    BASE_ARRAY(consumer_date_start) steps; /* one for each rise of `newest` */
-    base_date forgotten;                   /* the steps up to this date are gone */
-    uint32_t lane;                         /* of the last change */
-    bool flat;                             /* its format deletes by tombstone */
+    int64_t
+        skipped_until; /* no skipped range of an earlier reading reaches this offset; not saved */
+    table_progress_list progress_list;
+    base_date newest;                   /* the latest date of a change */
+    BASE_ARRAY(table_date_start) steps; /* one for each rise of `newest` */
+    base_date forgotten;                /* the steps up to this date are gone */
+    uint32_t substream;                 /* of the last change */
+    bool flat;                          /* its format deletes by tombstone */
     int64_t streak; /* the first offset of the unreadable records that came last, or -1 */
 
-    /* Each is the number, from 1, of a gap in the roster; or zero. Only the first is saved. */
+    /* Each is the number, from 1, of a gap in the source catalog; or zero. Only the first is
+     * saved. */
     size_t open_gap;       /* its next change bounds it */
     size_t compaction_gap; /* further holes extend it */
     size_t remade_gap;     /* another partition of the topic has it, and this one may share it */
     int64_t lost_after_ms; /* no record up to this timestamp bounds `open_gap` */
-} consumer_partition;
+} table_partition;
 
-void consumer_partition_init(consumer_partition *partition, const char *topic, int32_t number);
+void table_partition_init(table_partition *partition, const char *topic, int32_t number);
 /* The caller frees the copy. Another thread may read it, and of its sources only the names. */
-consumer_partition consumer_partition_copy(const consumer_partition *partition);
-void consumer_partition_free(consumer_partition *partition);
+table_partition table_partition_copy(const table_partition *partition);
+void table_partition_free(table_partition *partition);
 
 /* Copies of a table's partitions, as of one moment. */
-typedef BASE_ARRAY(consumer_partition) consumer_offsets;
-void consumer_offsets_free(consumer_offsets *offsets);
+typedef BASE_ARRAY(table_partition) table_offsets;
+void table_offsets_free(table_offsets *offsets);
 
 /* The number that stands for a topic in the places of a table with these partitions. It is the hash
  * of its name, unless that is zero, which stands for imports, or an earlier topic has it. */
-uint32_t consumer_topic_number(consumer_partition *const *partitions, size_t count,
-                               const char *topic);
+uint32_t table_topic_number(table_partition *const *partitions, size_t count, const char *topic);
 /* The number in a resume point. */
-uint32_t consumer_point_topic_number(const json_t *point, const char *topic);
+uint32_t table_point_topic_number(const json_t *point, const char *topic);
 
-/* The source's mark, or NULL. */
-consumer_mark *consumer_marks_find(const consumer_marks *marks, const consumer_source *source);
+/* The source's progress, or NULL. */
+table_source_progress *table_progress_list_find(const table_progress_list *progress_list,
+                                                const table_source_watermark *source);
 /* Adds it if need be, which moves the others. */
-consumer_mark *consumer_marks_need(consumer_marks *marks, consumer_source *source);
+table_source_progress *table_progress_list_need(table_progress_list *progress_list,
+                                                table_source_watermark *source);
 
-json_t *consumer_marks_save(const consumer_marks *marks);
-/* Replaces the marks, and tells the clock of the witnesses in them. */
-BASE_MUST_USE bool consumer_marks_load(const json_t *saved, consumer_clock *clock,
-                                       consumer_marks *marks);
+json_t *table_progress_list_save(const table_progress_list *progress_list);
+/* Replaces the progress list, and tells the watermarks of the witnesses in it. */
+BASE_MUST_USE bool table_progress_list_load(const json_t *saved, table_watermarks *watermarks,
+                                            table_progress_list *progress_list);
 
 /* Call before a change of a later date than `newest` is counted. */
-void consumer_partition_step(consumer_partition *partition, base_date date, int64_t offset);
+void table_partition_step(table_partition *partition, base_date date, int64_t offset);
 /* Drops the steps that no date from `horizon` on resumes from. */
-void consumer_partition_forget(consumer_partition *partition, base_date horizon);
+void table_partition_forget(table_partition *partition, base_date horizon);
 
-json_t *consumer_partition_save(const consumer_partition *partition);
+json_t *table_partition_save(const table_partition *partition);
 /* Free the partition also after a failure. */
-BASE_MUST_USE bool consumer_partition_load(const json_t *saved, consumer_clock *clock,
-                                           consumer_partition *partition);
+BASE_MUST_USE bool table_partition_load(const json_t *saved, table_watermarks *watermarks,
+                                        table_partition *partition);
 
 /* For a manifest: where reading must start to see every change after `date`. */
-json_t *consumer_resume_point(const consumer_partition *partition, base_date date);
+json_t *table_resume_point(const table_partition *partition, base_date date);
 /* Moves the partition to its resume point for `date`; with NULL, to where reading began. */
-BASE_MUST_USE bool consumer_partition_resume(consumer_partition *partition, const json_t *point,
-                                             base_date date, consumer_clock *clock);
+BASE_MUST_USE bool table_partition_resume(table_partition *partition, const json_t *point,
+                                          base_date date, table_watermarks *watermarks);
 
 #endif

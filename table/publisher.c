@@ -19,58 +19,56 @@ enum {
     SHARED_COMMIT_MS = 250,
 };
 
-struct consumer_publisher {
-    consumer_publisher_options with;
-    state_ledger *ledger;
-    consumer_job_result result; /* its outage and its missing dates carry over to the next job */
-    bool unchecked;             /* the output may have dates that the ledger lacks */
-    bool checkpoint_is_behind;  /* it lacks changes, a hold, or that a publication has finished */
+struct table_publisher {
+    table_publisher_options with;
+    state_table *state;
+    table_job_result result;   /* its outage and its missing dates carry over to the next job */
+    bool unchecked;            /* the output may have dates that the table state lacks */
+    bool checkpoint_is_behind; /* it lacks changes, a hold, or that a publication has finished */
 
     /* For the job at hand. */
-    const consumer_job_request *request;
+    const table_job_request *request;
     const state_timeline *timeline;
     base_date hold_date;
     bool claimed; /* it has made sure of the table's claim */
 };
 
-consumer_publisher *consumer_publisher_new(const consumer_publisher_options *options)
+table_publisher *table_publisher_new(const table_publisher_options *options)
 {
-    consumer_publisher *self = base_alloc(1, sizeof *self);
-    *self = (consumer_publisher){*options, options->ledger};
+    table_publisher *self = base_alloc(1, sizeof *self);
+    *self = (table_publisher){*options, options->state};
     return self;
 }
 
-void consumer_publisher_free(consumer_publisher *self)
+void table_publisher_free(table_publisher *self)
 {
     free(self);
 }
 
-static bool check_output(consumer_publisher *self, base_error *err)
+static bool check_output(table_publisher *self, base_error *err)
 {
-    self->unchecked =
-        self->unchecked && !consumer_history_check_output(self->ledger, self->with.output, err);
+    self->unchecked = self->unchecked && !table_guard_output(self->state, self->with.output, err);
     return !self->unchecked;
 }
 
 /* Another writer may have come and gone since the output was last checked. */
-static bool claim(consumer_publisher *self, bool writes, base_error *err)
+static bool claim(table_publisher *self, bool writes, base_error *err)
 {
-    consumer_claim_outcome outcome = CONSUMER_CLAIM_KEPT;
+    table_claim_outcome outcome = TABLE_CLAIM_KEPT;
     if (self->with.options && !self->claimed &&
-        !consumer_claim_ensure(self->with.options, self->with.output->folder, writes, &outcome,
-                               err)) {
+        !table_claim_ensure(self->with.options, self->with.output->folder, writes, &outcome, err)) {
         return false;
     }
-    self->claimed = outcome != CONSUMER_UNCLAIMED;
-    self->unchecked |= outcome == CONSUMER_CLAIM_TAKEN;
+    self->claimed = outcome != TABLE_UNCLAIMED;
+    self->unchecked |= outcome == TABLE_CLAIM_TAKEN;
     return check_output(self, err);
 }
 
-static bool store_checkpoint(consumer_publisher *self, base_error *err)
+static bool store_checkpoint(table_publisher *self, base_error *err)
 {
     self->checkpoint_is_behind = false;
     return !self->with.checkpoints ||
-           consumer_checkpoint_store(self->with.output->folder, self->ledger, err);
+           table_checkpoint_store(self->with.output->folder, self->state, err);
 }
 
 static bool place(const sink_options *output, const state_publication *next, base_error *err)
@@ -87,10 +85,11 @@ static bool place(const sink_options *output, const state_publication *next, bas
     return true;
 }
 
-/* Step 3, and step 5 where no hook is to run. A mark that is cleared goes with the next commit. */
-static bool place_all(consumer_publisher *self, base_error *err)
+/* Step 3, and step 5 where no hook is to run. A pending entry that is cleared goes with the next
+ * commit. */
+static bool place_all(table_publisher *self, base_error *err)
 {
-    state_pending *pending = &self->ledger->pending;
+    state_pending *pending = &self->state->pending;
     for (size_t i = 0; i < pending->count;) {
         state_publication *next = &pending->items[i];
         if (!next->in_place && !place(self->with.output, next, err)) {
@@ -107,9 +106,9 @@ static bool place_all(consumer_publisher *self, base_error *err)
     return true;
 }
 
-static bool has_unplaced(const state_ledger *ledger)
+static bool has_unplaced(const state_table *state)
 {
-    BASE_EACH (next, &ledger->pending) {
+    BASE_EACH (next, &state->pending) {
         if (!next->in_place) {
             return true;
         }
@@ -119,12 +118,12 @@ static bool has_unplaced(const state_ledger *ledger)
 
 /* Brings the output up to the last commit. Nothing else changes what is published, and the
  * checkpoint comes first, so the output never has what the next owner does not know. */
-static bool release(consumer_publisher *self, base_error *err)
+static bool release(table_publisher *self, base_error *err)
 {
     const char *folder = self->with.output->folder;
     json_t *facts;
-    bool ok = consumer_facts_revise(folder, self->ledger, &facts, err) &&
-              ((!facts && !has_unplaced(self->ledger)) ||
+    bool ok = table_facts_revise(folder, self->state, &facts, err) &&
+              ((!facts && !has_unplaced(self->state)) ||
                (claim(self, true, err) && store_checkpoint(self, err))) &&
               (!facts || sink_write_document(folder, SINK_FACTS_NAME, facts, err)) &&
               place_all(self, err);
@@ -133,39 +132,40 @@ static bool release(consumer_publisher *self, base_error *err)
 }
 
 /* Without a date to publish, the facts wait until the job has shown that the dates agree. */
-static bool release_dates(consumer_publisher *self, base_error *err)
+static bool release_dates(table_publisher *self, base_error *err)
 {
-    return self->ledger->rehearsing || !has_unplaced(self->ledger) || release(self, err);
+    return self->state->in_txn || !has_unplaced(self->state) || release(self, err);
 }
 
-static bool publish(consumer_publisher *self, bool restating, base_error *err)
+static bool publish(table_publisher *self, bool restating, base_error *err)
 {
-    state_ledger *ledger = self->ledger;
-    consumer_edition edition = {ledger, self->with.output, self->request, self->with.cancelled};
-    state_output output = consumer_edition_init(&edition);
-    state_draft draft = {ledger, self->timeline, &output};
-    bool ok = restating ? state_draft_restate(&draft, err) : state_draft_close(&draft, err);
+    state_table *state = self->state;
+    table_date_writer date_writer = {state, self->with.output, self->request, self->with.cancelled};
+    state_date_output output = table_date_writer_init(&date_writer);
+    state_edit edit = {state, self->timeline, &output};
+    bool ok = restating ? state_edit_restate(&edit, err) : state_edit_close(&edit, err);
     if (ok) {
-        json_object_update_missing(edition.columns, json_object_get(ledger->notes, "columns"));
-        json_object_set(ledger->notes, "columns", edition.columns);
-        BASE_EACH (staged, &edition.staged) {
-            BASE_PUSH(&ledger->pending, *staged);
+        json_object_update_missing(date_writer.columns,
+                                   json_object_get(state->properties, "columns"));
+        json_object_set(state->properties, "columns", date_writer.columns);
+        BASE_EACH (staged, &date_writer.staged) {
+            BASE_PUSH(&state->pending, *staged);
         }
-        consumer_missing_note_staged(ledger, &edition.staged);
-        ledger->restatements += restating ? edition.revised : 0;
-        ok = state_draft_commit(&draft, err) && release_dates(self, err);
+        table_missing_note_staged(state, &date_writer.staged);
+        state->restatements += restating ? date_writer.revised : 0;
+        ok = state_edit_commit(&edit, err) && release_dates(self, err);
     }
-    self->hold_date = draft.date;
-    state_draft_free(&draft);
-    consumer_edition_free(&edition);
+    self->hold_date = edit.date;
+    state_edit_free(&edit);
+    table_date_writer_free(&date_writer);
     return ok;
 }
 
-bool consumer_publisher_close_date(consumer_publisher *self, const state_timeline *timeline,
-                                   base_date only, base_error *err)
+bool table_publisher_close_date(table_publisher *self, const state_timeline *timeline,
+                                base_date only, base_error *err)
 {
-    BASE_ASSERT(self->ledger->rehearsing);
-    consumer_job_request request = {.only = only};
+    BASE_ASSERT(self->state->in_txn);
+    table_job_request request = {.only = only};
     self->request = &request;
     self->timeline = timeline;
     bool ok = publish(self, false, err);
@@ -173,11 +173,11 @@ bool consumer_publisher_close_date(consumer_publisher *self, const state_timelin
     return ok;
 }
 
-static bool check_start(const consumer_publisher *self, base_error *err)
+static bool check_start(const table_publisher *self, base_error *err)
 {
     base_date start = self->timeline->start;
-    return self->ledger->last != BASE_DATE_ALWAYS ||
-           start > self->request->until - CONSUMER_BACKFILL_DAYS_MAX ||
+    return self->state->last != BASE_DATE_ALWAYS ||
+           start > self->request->until - TABLE_BACKFILL_DAYS_MAX ||
            self->with.chain_options->first_date != BASE_DATE_ALWAYS ||
            STATE_HOLD(err, STATE_HOLD_SETTINGS,
                       "its earliest change is dated %s, over 20 years back. Say where the chain "
@@ -185,24 +185,24 @@ static bool check_start(const consumer_publisher *self, base_error *err)
                       base_date_format(start).text, self->with.output->table);
 }
 
-static bool is_due(const consumer_publisher *self, int64_t deadline_ms)
+static bool is_due(const table_publisher *self, int64_t deadline_ms)
 {
-    return state_next_date(self->ledger, self->timeline) <= self->request->until &&
-           base_steady_ms() <= deadline_ms && !atomic_load(self->with.cancelled);
+    return state_next_date(self->state, self->timeline) <= self->request->until &&
+           base_monotonic_ms() <= deadline_ms && !atomic_load(self->with.cancelled);
 }
 
 /* Small dates cost less than a commit does, so those of a backfill share one. */
-static bool close_dates(consumer_publisher *self, base_error *err)
+static bool close_dates(table_publisher *self, base_error *err)
 {
-    state_ledger *ledger = self->ledger;
-    int64_t deadline_ms = base_steady_ms() + SHARED_COMMIT_MS;
+    state_table *state = self->state;
+    int64_t deadline_ms = base_monotonic_ms() + SHARED_COMMIT_MS;
     base_error stop;
     bool ok;
-    state_ledger_rehearse(ledger);
+    state_table_begin_txn(state);
     while ((ok = publish(self, false, &stop)) && is_due(self, deadline_ms)) {
     }
     if ((ok || stop.kind != BASE_FAILED) &&
-        (!state_ledger_perform(ledger, err) || !release_dates(self, err))) {
+        (!state_table_commit_txn(state, err) || !release_dates(self, err))) {
         return false;
     }
     if (!ok) {
@@ -211,52 +211,52 @@ static bool close_dates(consumer_publisher *self, base_error *err)
     return ok;
 }
 
-static bool advance(consumer_publisher *self, base_error *err)
+static bool advance(table_publisher *self, base_error *err)
 {
-    int64_t deadline_ms = base_steady_ms() + JOB_MS;
+    int64_t deadline_ms = base_monotonic_ms() + JOB_MS;
     self->hold_date = BASE_DATE_ALWAYS;
     if (!check_start(self, err) ||
-        (!self->ledger->rehearsing &&
-         !state_late_settle(self->ledger, self->with.chain_options, false, err)) ||
+        (!self->state->in_txn &&
+         !state_late_settle(self->state, self->with.chain_options, false, err)) ||
         !publish(self, true, err)) {
         return false;
     }
-    state_journal_expire(self->ledger, self->timeline);
+    state_journal_expire(self->state, self->timeline);
     bool ok = true;
     for (bool first = true; ok && is_due(self, first ? INT64_MAX : deadline_ms); first = false) {
-        ok = self->ledger->rehearsing ? publish(self, false, err) : close_dates(self, err);
+        ok = self->state->in_txn ? publish(self, false, err) : close_dates(self, err);
     }
     return ok;
 }
 
 /* Neither an outage nor a stop before the held date shows that a hold has ended. */
-static bool was_cut_short(const consumer_publisher *self, base_date held, const base_error *failure)
+static bool was_cut_short(const table_publisher *self, base_date held, const base_error *failure)
 {
     return failure ? failure->kind == BASE_UNAVAILABLE || failure->kind == BASE_NOT_YET
-                   : atomic_load(self->with.cancelled) && held > self->ledger->last;
+                   : atomic_load(self->with.cancelled) && held > self->state->last;
 }
 
-static void note_hold(consumer_publisher *self, const state_hold *hold)
+static void note_hold(table_publisher *self, const state_hold *hold)
 {
-    self->ledger->hold = *hold;
+    self->state->hold = *hold;
     self->checkpoint_is_behind = true;
 }
 
-static bool run_publication(consumer_publisher *self, base_error *err)
+static bool run_publication(table_publisher *self, base_error *err)
 {
-    state_ledger *ledger = self->ledger;
+    state_table *state = self->state;
     state_timeline timeline;
     self->timeline = &timeline;
-    state_hold hold = ledger->hold;
-    ledger->hold = (state_hold){0};
-    state_timeline_init(&timeline, &ledger->roster, self->with.chain_options);
+    state_hold hold = state->hold;
+    state->hold = (state_hold){0};
+    state_timeline_init(&timeline, &state->catalog, self->with.chain_options);
     bool ok = advance(self, err);
     state_timeline_free(&timeline);
     self->timeline = NULL;
     if (hold.code && was_cut_short(self, hold.date, ok ? NULL : err)) {
         note_hold(self, &hold);
     }
-    if (ledger->rehearsing) {
+    if (state->in_txn) {
         return ok;
     }
     ok = ok && release(self, err);
@@ -266,68 +266,68 @@ static bool run_publication(consumer_publisher *self, base_error *err)
     }
     /* After any other failure a commit may have happened, so what is staged must stay. */
     return (ok || err->kind == BASE_HELD || err->kind == BASE_NOT_YET) &&
-           sink_store_tidy(self->with.output->folder, err) && state_ledger_commit(ledger, err);
+           storage_tidy(self->with.output->folder, err) && state_table_commit(state, err);
 }
 
-/* The marks that were left must be gone for good before their hidden names are used again. */
-static bool recover(consumer_publisher *self, base_error *err)
+/* The pending entries that were left must be gone for good before their hidden names are used
+ * again. */
+static bool recover(table_publisher *self, base_error *err)
 {
-    state_ledger *ledger = self->ledger;
-    if (!has_unplaced(ledger)) {
+    state_table *state = self->state;
+    if (!has_unplaced(state)) {
         return place_all(self, err);
     }
-    return consumer_missing_drop_unstaged(ledger, self->with.output->folder, err) &&
-           (!has_unplaced(ledger) || release(self, err)) && state_ledger_commit(ledger, err);
+    return table_missing_drop_unstaged(state, self->with.output->folder, err) &&
+           (!has_unplaced(state) || release(self, err)) && state_table_commit(state, err);
 }
 
-static bool update_output(consumer_publisher *self, base_error *err)
+static bool update_output(table_publisher *self, base_error *err)
 {
-    if (self->ledger->rehearsing) {
+    if (self->state->in_txn) {
         return !self->request->publishes || run_publication(self, err);
     }
-    if (!self->request->publishes && !has_unplaced(self->ledger)) {
+    if (!self->request->publishes && !has_unplaced(self->state)) {
         return recover(self, err);
     }
     self->claimed = false;
     return claim(self, false, err) && recover(self, err) &&
-           consumer_missing_find(self->ledger, self->with.output, &self->result.missing, err) &&
+           table_missing_find(self->state, self->with.output, &self->result.missing, err) &&
            (!self->request->publishes || self->result.missing.code || run_publication(self, err));
 }
 
-static void note_outcome(consumer_publisher *self, bool ok)
+static void note_outcome(table_publisher *self, bool ok)
 {
-    consumer_job_result *result = &self->result;
-    result->store_failed = !ok && self->with.bears_outages && result->err.kind == BASE_UNAVAILABLE;
+    table_job_result *result = &self->result;
+    result->store_failed =
+        !ok && self->with.tolerates_outages && result->err.kind == BASE_UNAVAILABLE;
     result->ok = ok || result->store_failed;
 }
 
-consumer_job_result consumer_publisher_check(consumer_publisher *self)
+table_job_result table_publisher_check(table_publisher *self)
 {
-    consumer_job_result *result = &self->result;
+    table_job_result *result = &self->result;
     const sink_options *output = self->with.output;
-    note_outcome(self,
-                 consumer_history_check_output(self->ledger, output, &result->err) &&
-                     consumer_missing_find(self->ledger, output, &result->missing, &result->err));
+    note_outcome(self, table_guard_output(self->state, output, &result->err) &&
+                           table_missing_find(self->state, output, &result->missing, &result->err));
     self->unchecked = result->store_failed;
     return *result;
 }
 
-consumer_job_result consumer_publisher_run(consumer_publisher *self, consumer_job_request *request)
+table_job_result table_publisher_run(table_publisher *self, table_job_request *request)
 {
-    consumer_job_result *result = &self->result;
+    table_job_result *result = &self->result;
     base_error *err = &result->err;
     self->request = request;
     self->checkpoint_is_behind = true;
-    result->ok = state_journal_append(self->ledger, &request->batch, err) &&
-                 state_ledger_commit(self->ledger, err);
+    result->ok = state_journal_append(self->state, &request->batch, err) &&
+                 state_table_commit(self->state, err);
     if (result->ok && (request->publishes || !result->store_failed)) {
         note_outcome(self, check_output(self, err) && update_output(self, err));
     }
-    if (result->ok && !result->store_failed && self->checkpoint_is_behind &&
-        !self->ledger->rehearsing) {
+    if (result->ok && !result->store_failed && self->checkpoint_is_behind && !self->state->in_txn) {
         note_outcome(self, store_checkpoint(self, err));
     }
-    consumer_offsets_free(&request->offsets);
+    table_offsets_free(&request->offsets);
     self->request = NULL;
     return *result;
 }

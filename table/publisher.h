@@ -1,14 +1,15 @@
-/* The writing half of a table, and the one publisher. A worker runs it, with the ledger to itself.
+/* The writing half of a table, and the one publisher. A worker runs it, with the table state to
+ * itself.
  *
  * A date is published in five steps:
  *   1. fold it, only reading the state, into synced hidden files;
- *   2. commit the heads, the undo run and a pending mark together;
+ *   2. commit the heads, the undo run and a pending entry together;
  *   3. put the files in place;
  *   4. run on_publish (table/hook.h);
- *   5. clear the mark.
- * Every job starts by repeating step 3 for the marks that are left, so a crash anywhere is safe.
- * While the ledger rehearses, dates get only as far as their marks. That is also how several dates
- * come to share step 2.
+ *   5. clear the pending entry.
+ * Every job starts by repeating step 3 for the pending entries that are left, so a crash anywhere
+ * is safe. While the table state is in a transaction, dates get only as far as their pending
+ * entries. That is also how several dates come to share step 2.
  *
  * In a cluster the checkpoint follows the two commits, of step 2 and of step 5. */
 #ifndef TABLE_PUBLISHER_H
@@ -23,37 +24,36 @@
 
 enum {
     /* A start further back comes from a bad time, and would publish thousands of empty dates. */
-    CONSUMER_BACKFILL_DAYS_MAX = 20 * 366
+    TABLE_BACKFILL_DAYS_MAX = 20 * 366
 };
 
-typedef struct consumer_publisher consumer_publisher;
+typedef struct table_publisher table_publisher;
 
 /* The publisher borrows all that these point to. */
 typedef struct {
-    state_ledger *ledger;
+    state_table *state;
     const state_options *chain_options;
     const sink_options *output;
     const atomic_bool *cancelled;
-    const consumer_options *options; /* or NULL for an output that needs no claim */
-    bool keeps_pending;              /* step 4 is to come, so the owner does step 5 */
-    bool checkpoints;                /* only a cluster has them */
-    bool bears_outages;              /* of the output store */
-} consumer_publisher_options;
+    const config_options *options; /* or NULL for an output that needs no claim */
+    bool keeps_pending;            /* step 4 is to come, so the owner does step 5 */
+    bool checkpoints;              /* only a cluster has them */
+    bool tolerates_outages;        /* of the output store */
+} table_publisher_options;
 
-consumer_publisher *consumer_publisher_new(const consumer_publisher_options *options);
+table_publisher *table_publisher_new(const table_publisher_options *options);
 /* Accepts NULL. */
-void consumer_publisher_free(consumer_publisher *self);
+void table_publisher_free(table_publisher *self);
 
 /* Compares the output with the state, and changes neither. An unknown output is BASE_HELD. */
-consumer_job_result consumer_publisher_check(consumer_publisher *self);
+table_job_result table_publisher_check(table_publisher *self);
 
 /* In a cluster it leaves the checkpoint up to date. */
-consumer_job_result consumer_publisher_run(consumer_publisher *self, consumer_job_request *request);
+table_job_result table_publisher_run(table_publisher *self, table_job_request *request);
 
 /* Closes the next date by the rules of any timeline, outside a job, and stages its files if it is
- * `only`. A hold is a failure. The ledger must be rehearsing. */
-BASE_MUST_USE bool consumer_publisher_close_date(consumer_publisher *self,
-                                                 const state_timeline *timeline, base_date only,
-                                                 base_error *err);
+ * `only`. A hold is a failure. The table state must be in a transaction. */
+BASE_MUST_USE bool table_publisher_close_date(table_publisher *self, const state_timeline *timeline,
+                                              base_date only, base_error *err);
 
 #endif

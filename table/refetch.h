@@ -8,20 +8,20 @@
 typedef struct {
     /* `fetched` is the entry's record as Kafka gave it, or NULL. After BASE_UNAVAILABLE the same
      * entry may come again. */
-    bool (*visit)(void *context, const consumer_entry *entry, const consumer_record *fetched,
+    bool (*visit)(void *context, const table_entry *entry, const consumer_record *fetched,
                   base_error *err);
     void *context;
     /* Which records to ask Kafka for. If there are none, it is left alone. */
     enum {
-        CONSUMER_FETCH_NONE,
-        CONSUMER_FETCH_MISSING,
-        CONSUMER_FETCH_KEPT,
+        TABLE_FETCH_NONE,
+        TABLE_FETCH_MISSING,
+        TABLE_FETCH_KEPT,
     } fetches;
-} consumer_entry_visitor;
+} table_entry_visitor;
 
-/* Visits every entry of a merge from consumer_entries_read. Those of a partition come in order, but
+/* Visits every entry of a merge from table_entries_read. Those of a partition come in order, but
  * partitions may alternate. */
-BASE_MUST_USE bool consumer_refetch_rejects(const consumer_intake *intake, state_merge *entries,
-                                            const consumer_entry_visitor *visitor, base_error *err);
+BASE_MUST_USE bool table_refetch_rejects(const table_ingest *ingest, state_merge *entries,
+                                         const table_entry_visitor *visitor, base_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 
-json_t *consumer_report_blank(const char *table)
+json_t *table_report_blank(const char *table)
 {
     return json_pack("{ss sn sn sn sb sn sn sn si si si sn sn}", "table", table, "first",
                      "published", "announced", "empty", false, "waiting_for", "waiting_reason",
@@ -16,20 +16,20 @@ typedef struct {
     base_date announced; /* on_publish has nothing left to do up to here */
 } last_dates;
 
-static last_dates find_last_dates(const state_ledger *ledger)
+static last_dates find_last_dates(const state_table *state)
 {
-    base_date published = ledger->last, announced = ledger->last;
-    BASE_EACH (next, &ledger->pending) {
+    base_date published = state->last, announced = state->last;
+    BASE_EACH (next, &state->pending) {
         announced = BASE_MIN(announced, next->date - 1);
         if (next->revision == 1 && !next->in_place) {
             published = BASE_MIN(published, next->date - 1);
         }
     }
-    return (last_dates){published < ledger->first ? BASE_DATE_ALWAYS : published,
-                        announced < ledger->first ? BASE_DATE_ALWAYS : announced};
+    return (last_dates){published < state->first ? BASE_DATE_ALWAYS : published,
+                        announced < state->first ? BASE_DATE_ALWAYS : announced};
 }
 
-json_t *consumer_report_hold(const state_hold *hold)
+json_t *table_report_hold(const state_hold *hold)
 {
     return hold->code ? json_pack("{ss so so}", "code", state_hold_names[hold->code], "from",
                                   base_json_of_date(hold->date), "message",
@@ -37,26 +37,26 @@ json_t *consumer_report_hold(const state_hold *hold)
                       : json_null();
 }
 
-json_t *consumer_report_of(const consumer_table *table, const state_hold *hold)
+json_t *table_report_of(const table_handle *table, const state_hold *hold)
 {
-    const state_ledger *ledger = &table->ledger;
-    last_dates last = find_last_dates(ledger);
-    json_t *report = consumer_report_blank(table->output.table);
+    const state_table *state = &table->state;
+    last_dates last = find_last_dates(state);
+    json_t *report = table_report_blank(table->output.table);
     json_object_update_new(report, json_pack("{so so so sI sI sI}", "first",
-                                             base_json_of_date(ledger->first), "published",
+                                             base_json_of_date(state->first), "published",
                                              base_json_of_date(last.published), "announced",
                                              base_json_of_date(last.announced), "rejects",
-                                             (json_int_t)table->intake.rejects.count,
-                                             "skipped_late", (json_int_t)ledger->skipped_late,
-                                             "restatements", (json_int_t)ledger->restatements));
-    json_object_set_new(report, "hold", consumer_report_hold(hold));
+                                             (json_int_t)table->ingest.rejects.count,
+                                             "skipped_late", (json_int_t)state->skipped_late,
+                                             "restatements", (json_int_t)state->restatements));
+    json_object_set_new(report, "hold", table_report_hold(hold));
     return report;
 }
 
-json_t *consumer_report_load(const consumer_options *options, const char *table)
+json_t *table_report_load(const config_options *options, const char *table)
 {
-    char *path = consumer_table_path(options, table, "status.json");
-    json_t *report = consumer_report_blank(table), *stored = NULL;
+    char *path = table_path(options, table, "status.json");
+    json_t *report = table_report_blank(table), *stored = NULL;
     base_error ignored;
     if (base_read_json(path, &stored, &ignored)) {
         json_object_update_new(report, stored);
@@ -65,10 +65,10 @@ json_t *consumer_report_load(const consumer_options *options, const char *table)
     return report;
 }
 
-bool consumer_report_store(const consumer_options *options, const char *table, const json_t *report,
-                           base_error *err)
+bool table_report_store(const config_options *options, const char *table, const json_t *report,
+                        base_error *err)
 {
-    char *path = consumer_table_path(options, table, "status.json");
+    char *path = table_path(options, table, "status.json");
     bool ok = base_replace_json(path, report, err);
     free(path);
     return ok;

@@ -1,4 +1,4 @@
-/* An operator's answer to a hold. The caller has the table on loan. Confined to the site's
+/* An operator's answer to a hold. The caller has locked the table. Confined to the runtime's
  * thread. */
 #ifndef TABLE_RESOLVE_H
 #define TABLE_RESOLVE_H
@@ -8,11 +8,11 @@
 /* Applies the choice to the table's hold, if it has one, and commits. The holds before and after
  * are given back; one that only a fold can find shows when the table next runs. A choice that does
  * not answer the hold is BASE_USAGE. */
-BASE_MUST_USE bool consumer_resolve(consumer_site *site, const char *table, state_choice choice,
-                                    state_hold *before, state_hold *after, base_error *err);
+BASE_MUST_USE bool table_resolve(table_runtime *runtime, const char *table, state_choice choice,
+                                 state_hold *before, state_hold *after, base_error *err);
 
 /* The last step of any command that changes a table: saves it, finds the hold that remains, and
  * stores the report that `status` shows. */
-BASE_MUST_USE bool consumer_conclude(consumer_table *table, state_hold *hold, base_error *err);
+BASE_MUST_USE bool table_finish_command(table_handle *table, state_hold *hold, base_error *err);
 
 #endif

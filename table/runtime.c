@@ -10,25 +10,26 @@
 #include "base/file.h"
 #include "base/map.h"
 
-void consumer_site_init(consumer_site *site, const consumer_options *options, bool refresh)
+void table_runtime_init(table_runtime *runtime, const config_options *options, bool refresh)
 {
     char *cache = base_format("%s/schemas", options->state_folder);
-    *site = (consumer_site){options,
-                            {{options->day_start_seconds}, options->grace_ms, options->settle_ms},
-                            schema_registry_new(&options->registry, cache, refresh),
-                            state_engine_new(options->memory_bytes / 8)};
+    *runtime =
+        (table_runtime){options,
+                        {{options->day_start_seconds}, options->grace_ms, options->settle_ms},
+                        schema_registry_new(&options->registry, cache, refresh),
+                        state_engine_new(options->memory_bytes / 8)};
     free(cache);
 }
 
-void consumer_site_free(consumer_site *site)
+void table_runtime_free(table_runtime *runtime)
 {
-    consumer_clock_free(&site->clock);
-    consumer_ddl_logs_free(&site->ddl);
-    schema_registry_free(site->registry);
-    state_engine_free(site->engine);
+    table_watermarks_free(&runtime->watermarks);
+    table_ddl_logs_free(&runtime->ddl);
+    schema_registry_free(runtime->registry);
+    state_engine_free(runtime->engine);
 }
 
-static bool check_owner(const consumer_options *options, base_error *err)
+static bool check_owner(const config_options *options, base_error *err)
 {
     char *path = base_format("%s/tables", options->state_folder);
     struct stat found;
@@ -39,7 +40,7 @@ static bool check_owner(const consumer_options *options, base_error *err)
                      options->state_folder, found.st_uid);
 }
 
-static bool make_private(const consumer_options *options, const char *name, base_error *err)
+static bool make_private(const config_options *options, const char *name, base_error *err)
 {
     char *path = base_format("%s/%s", options->state_folder, name);
     /* A folder that is another user's, as on a volume shared by a group, keeps its mode. */
@@ -50,7 +51,7 @@ static bool make_private(const consumer_options *options, const char *name, base
     return ok;
 }
 
-bool consumer_prepare_state(const consumer_options *options, base_error *err)
+bool table_prepare_state(const config_options *options, base_error *err)
 {
     /* A folder that was there before may serve others too, so only its insides are closed. */
     return (check_owner(options, err) && base_make_folder(options->state_folder, 0700, err) &&
@@ -58,18 +59,18 @@ bool consumer_prepare_state(const consumer_options *options, base_error *err)
            BASE_FAIL_AT(err, "state.dir");
 }
 
-bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err)
+bool table_lock_state(const config_options *options, int *fd, base_error *err)
 {
     char *path = base_format("%s/lock", options->state_folder);
     *fd = -1;
-    bool ok = consumer_prepare_state(options, err) &&
+    bool ok = table_prepare_state(options, err) &&
               (base_lock(path, fd, err) || BASE_FAIL_AT(err, "state.dir"));
     free(path);
     return ok;
 }
 
 /* Nothing ever writes to the lock's file, and a copy of it has another inode. */
-bool consumer_identify_state(const consumer_options *options, uint32_t *id, base_error *err)
+bool table_identify_state(const config_options *options, uint32_t *id, base_error *err)
 {
     char *path = base_format("%s/lock", options->state_folder);
     struct stat found = {0};
@@ -78,13 +79,14 @@ bool consumer_identify_state(const consumer_options *options, uint32_t *id, base
     if (fd >= 0) {
         close(fd);
     }
-    const int64_t marks[] = {(int64_t)found.st_ino, found.st_mtim.tv_sec, found.st_mtim.tv_nsec};
-    *id = (uint32_t)base_hash((base_bytes){(const uint8_t *)marks, sizeof marks}, 0);
+    const int64_t attributes[] = {(int64_t)found.st_ino, found.st_mtim.tv_sec,
+                                  found.st_mtim.tv_nsec};
+    *id = (uint32_t)base_hash((base_bytes){(const uint8_t *)attributes, sizeof attributes}, 0);
     free(path);
     return ok;
 }
 
-char *consumer_instance_name(const consumer_options *options)
+char *table_instance_name(const config_options *options)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
@@ -92,29 +94,29 @@ char *consumer_instance_name(const consumer_options *options)
                              : base_format("%s:%s", host, options->state_folder);
 }
 
-char *consumer_output_path(const consumer_options *options, const char *table)
+char *table_output_path(const config_options *options, const char *table)
 {
     return base_format("%s/%s", options->output_folder, table);
 }
 
-char *consumer_table_path(const consumer_options *options, const char *table, const char *entry)
+char *table_path(const config_options *options, const char *table, const char *entry)
 {
     return base_format("%s/tables/%s/%s", options->state_folder, table, entry);
 }
 
-bool consumer_has_state(const consumer_options *options, const char *table)
+bool table_has_state(const config_options *options, const char *table)
 {
-    char *path = consumer_table_path(options, table, "db");
+    char *path = table_path(options, table, "db");
     bool exists = base_exists(path);
     free(path);
     return exists;
 }
 
-static bool move_entry(const consumer_options *options, const char *table, const char *from,
+static bool move_entry(const config_options *options, const char *table, const char *from,
                        const char *to, base_error *err)
 {
-    char *source = consumer_table_path(options, table, from);
-    char *target = consumer_table_path(options, table, to);
+    char *source = table_path(options, table, from);
+    char *target = table_path(options, table, to);
     bool ok = rename(source, target) == 0 || errno == ENOENT ||
               BASE_FAIL_ERRNO(err, "cannot move %s", source);
     free(source);
@@ -122,11 +124,11 @@ static bool move_entry(const consumer_options *options, const char *table, const
     return ok;
 }
 
-bool consumer_replace_state(const consumer_options *options, const char *table, const char *entry,
-                            base_error *err)
+bool table_replace_state(const config_options *options, const char *table, const char *entry,
+                         base_error *err)
 {
-    char *folder = consumer_table_path(options, table, "");
-    char *old = consumer_table_path(options, table, "db.old");
+    char *folder = table_path(options, table, "");
+    char *old = table_path(options, table, "db.old");
     bool ok = base_remove_tree(old, err) && move_entry(options, table, "db", "db.old", err) &&
               (!entry || move_entry(options, table, entry, "db", err)) && base_sync(folder, err) &&
               base_remove_tree(old, err);
@@ -135,7 +137,7 @@ bool consumer_replace_state(const consumer_options *options, const char *table, 
     return ok;
 }
 
-bool consumer_list_tables(const consumer_options *options, base_strings *names, base_error *err)
+bool table_list_names(const config_options *options, base_strings *names, base_error *err)
 {
     char *folder = base_format("%s/tables", options->state_folder);
     bool ok = base_list_folder(folder, names, err);

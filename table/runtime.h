@@ -1,4 +1,4 @@
-/* What the tables of one process share, and where their files are. A site is confined to one
+/* What the tables of one process share, and where their files are. A runtime is confined to one
  * thread; any thread may call the functions that take only the options.
  *
  *     STATE/lock, STATE/control.sock, STATE/outage.json
@@ -17,41 +17,41 @@
 #include "table/watermark.h"
 
 typedef struct {
-    const consumer_options *options;
-    consumer_clock clock;
+    const config_options *options;
+    table_watermarks watermarks;
     schema_registry *registry;
     state_engine *engine;
-    consumer_ddl_logs ddl;
-    bool bears_outages; /* its tables go on taking changes while the output store is out */
-    bool read_only;     /* its repairs leave the output alone */
-} consumer_site;
+    table_ddl_logs ddl;
+    bool tolerates_outages; /* its tables go on taking changes while the output store is out */
+    bool read_only;         /* its repairs leave the output alone */
+} table_runtime;
 
 /* Borrows the options. With `refresh`, schemas are fetched again. */
-void consumer_site_init(consumer_site *site, const consumer_options *options, bool refresh);
-void consumer_site_free(consumer_site *site);
+void table_runtime_init(table_runtime *runtime, const config_options *options, bool refresh);
+void table_runtime_free(table_runtime *runtime);
 
 /* Makes the state's folders, and keeps other users out of those with rows. Refuses root if the
  * state is another user's, who could not write to the files that root left there. */
-BASE_MUST_USE bool consumer_prepare_state(const consumer_options *options, base_error *err);
+BASE_MUST_USE bool table_prepare_state(const config_options *options, base_error *err);
 
 /* Prepares the state, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. */
-BASE_MUST_USE bool consumer_lock_state(const consumer_options *options, int *fd, base_error *err);
+BASE_MUST_USE bool table_lock_state(const config_options *options, int *fd, base_error *err);
 /* Tells the prepared state from any other, also from a copy of it. */
-BASE_MUST_USE bool consumer_identify_state(const consumer_options *options, uint32_t *id,
-                                           base_error *err);
-/* What claims and bulletins call this instance. The caller owns it. */
-char *consumer_instance_name(const consumer_options *options);
+BASE_MUST_USE bool table_identify_state(const config_options *options, uint32_t *id,
+                                        base_error *err);
+/* What claims and status messages call this instance. The caller owns it. */
+char *table_instance_name(const config_options *options);
 
 /* A table's folder in the output, and an entry of its folder in the state. The caller owns each. */
-char *consumer_output_path(const consumer_options *options, const char *table);
-char *consumer_table_path(const consumer_options *options, const char *table, const char *entry);
+char *table_output_path(const config_options *options, const char *table);
+char *table_path(const config_options *options, const char *table, const char *entry);
 /* Whether the state has a database for the table. */
-bool consumer_has_state(const consumer_options *options, const char *table);
+bool table_has_state(const config_options *options, const char *table);
 /* Removes a table's database, and puts the one in `entry` in its place unless that is NULL. */
-BASE_MUST_USE bool consumer_replace_state(const consumer_options *options, const char *table,
-                                          const char *entry, base_error *err);
+BASE_MUST_USE bool table_replace_state(const config_options *options, const char *table,
+                                       const char *entry, base_error *err);
 /* Appends the names of the tables that the state has. */
-BASE_MUST_USE bool consumer_list_tables(const consumer_options *options, base_strings *names,
-                                        base_error *err);
+BASE_MUST_USE bool table_list_names(const config_options *options, base_strings *names,
+                                    base_error *err);
 
 #endif

@@ -10,8 +10,8 @@
 static const char *const read_settings[] = {"timezone", "day_start", "time", "op", "position"};
 
 typedef struct {
-    const state_ledger *ledger;
-    const consumer_table_options *table;
+    const state_table *state;
+    const config_table_options *table;
     const json_t *old;
     state_hold_code hold;
 } review;
@@ -28,7 +28,7 @@ static size_t count_layouts_with(const review *self, const char *column)
 {
     base_strings one = {(char *[]){(char *)column}, 1};
     size_t count = 0;
-    BASE_EACH (layout, &self->ledger->roster.layouts) {
+    BASE_EACH (layout, &self->state->catalog.layouts) {
         bool found = false;
         BASE_EACH (stored, layout) {
             found |= schema_name_listed(&one, &self->table->schema.renames, stored->name);
@@ -41,13 +41,13 @@ static size_t count_layouts_with(const review *self, const char *column)
 /* No row has read as the default of a column that was never missing. */
 static bool was_never_missing(const review *self, const char *column)
 {
-    const state_roster *roster = &self->ledger->roster;
-    BASE_EACH (ddl, &roster->columns.ddl) {
+    const state_source_catalog *catalog = &self->state->catalog;
+    BASE_EACH (ddl, &catalog->columns.ddl) {
         if (ddl->verb == SCHEMA_DDL_DROP_COLUMN && strcmp(ddl->column, column) == 0) {
             return false;
         }
     }
-    return count_layouts_with(self, column) == roster->layouts.count;
+    return count_layouts_with(self, column) == catalog->layouts.count;
 }
 
 static bool is_published(const review *self, const char *column)
@@ -55,7 +55,7 @@ static bool is_published(const review *self, const char *column)
     char *setting = base_format("rename.%s", column);
     const char *renamed = base_json_text(self->old, setting);
     char *name = schema_name_lower(renamed ? renamed : column);
-    bool found = json_object_get(json_object_get(self->ledger->notes, "columns"), name);
+    bool found = json_object_get(json_object_get(self->state->properties, "columns"), name);
     free(name);
     free(setting);
     return found;
@@ -68,14 +68,14 @@ static bool accepts_read_time(const review *self, const char *setting)
     const char *time = self->table->schema.time;
     return strcmp(setting, "time") == 0 && time &&
            (strcmp(time, "source.ts_ms") == 0 || strcmp(time, "__source_ts_ms") == 0) &&
-           base_json_integer(json_object_get(self->ledger->notes, "rejects"), "count") > 0;
+           base_json_integer(json_object_get(self->state->properties, "rejects"), "count") > 0;
 }
 
 static bool may_change(const review *self, const char *setting)
 {
     const char *excluded = column_of(setting, "exclude"), *dot = strchr(setting, '.');
     bool is_new = !json_object_get(self->old, setting);
-    if (self->ledger->roster.lanes.count == 0) {
+    if (self->state->catalog.substreams.count == 0) {
         return true;
     }
     if (excluded) {
@@ -96,7 +96,7 @@ static bool may_change(const review *self, const char *setting)
         return !is_published(self, base_json_text(self->old, setting));
     }
     /* A setting that ends a hold restates the dates that can still be restated. */
-    return self->ledger->last == BASE_DATE_ALWAYS || (dot && !is_published(self, dot + 1)) ||
+    return self->state->last == BASE_DATE_ALWAYS || (dot && !is_published(self, dot + 1)) ||
            (self->hold == STATE_HOLD_TYPE &&
             (column_of(setting, "type") || (is_new && column_of(setting, "default")))) ||
            (self->hold == STATE_HOLD_OVERLAP && is_new && strcmp(setting, "origin_column") == 0);
@@ -121,7 +121,7 @@ static bool refuse(const review *self, const char *setting, const char *old, con
 {
     const char *table = self->table->state.table;
     char *change = describe_change(setting, old, new);
-    bool ok = self->ledger->last == BASE_DATE_ALWAYS
+    bool ok = self->state->last == BASE_DATE_ALWAYS
                   ? STATE_HOLD(err, STATE_HOLD_SETTINGS,
                                "%s after changes were read. Change it back, or read the topics "
                                "anew with `zipchain resolve --table %s retry`",
@@ -152,7 +152,7 @@ static bool check_settings(const review *self, json_t *names, base_error *err)
 static bool check_key(const review *self, base_error *err)
 {
     const schema_options *schema = &self->table->schema;
-    const base_strings *stored = &self->ledger->roster.key.names;
+    const base_strings *stored = &self->state->catalog.key.names;
     bool same = schema->key.count == stored->count;
     BASE_EACH (name, stored) {
         bool found = false;
@@ -175,23 +175,22 @@ static bool check_key(const review *self, base_error *err)
     return ok;
 }
 
-bool consumer_history_accept(state_ledger *ledger, const consumer_table_options *table,
-                             base_error *err)
+bool table_guard_settings(state_table *state, const config_table_options *table, base_error *err)
 {
-    json_t *old = json_object_get(ledger->notes, "settings");
-    review self = {ledger, table, old, ledger->hold.code};
+    json_t *old = json_object_get(state->properties, "settings");
+    review self = {state, table, old, state->hold.code};
     if (!check_settings(&self, old, err) || !check_settings(&self, table->history, err) ||
         !check_key(&self, err)) {
         return false;
     }
     if (!table->state.origin_column) {
-        ledger->tagged_since = BASE_DATE_NEVER;
-    } else if (ledger->tagged_since == BASE_DATE_NEVER) {
-        base_date reach = state_ledger_reach(ledger);
-        bool all = reach == BASE_DATE_NEVER || reach == ledger->first;
-        ledger->tagged_since = all ? BASE_DATE_ALWAYS : reach;
+        state->tagged_since = BASE_DATE_NEVER;
+    } else if (state->tagged_since == BASE_DATE_NEVER) {
+        base_date reach = state_table_first_restatable(state);
+        bool all = reach == BASE_DATE_NEVER || reach == state->first;
+        state->tagged_since = all ? BASE_DATE_ALWAYS : reach;
     }
-    json_object_set_new(ledger->notes, "settings", json_deep_copy(table->history));
+    json_object_set_new(state->properties, "settings", json_deep_copy(table->history));
     return true;
 }
 
@@ -204,37 +203,34 @@ static bool unknown_output(const sink_options *output, const char *what, base_er
                       output->folder, what, output->table);
 }
 
-bool consumer_history_check_output(const state_ledger *ledger, const sink_options *output,
-                                   base_error *err)
+bool table_guard_output(const state_table *state, const sink_options *output, base_error *err)
 {
     sink_dates dates = {0};
     json_t *facts = NULL;
-    bool ok = sink_list_dates(output->folder, &dates, err) &&
-              (sink_store_is_shared(output->folder) ||
-               consumer_checkpoint_check_absent(output->folder, err));
+    bool ok =
+        sink_list_dates(output->folder, &dates, err) &&
+        (storage_is_shared(output->folder) || table_checkpoint_check_absent(output->folder, err));
     BASE_EACH (date, &dates) {
-        ok = ok && ((*date >= ledger->first && *date <= ledger->last) ||
+        ok = ok && ((*date >= state->first && *date <= state->last) ||
                     unknown_output(output, base_date_format(*date).text, err));
     }
-    ok = ok && (consumer_facts_read(output->folder, &facts, err) || err->kind == BASE_FAILED) &&
-         (base_json_integer(facts, "serial") <= base_json_integer(ledger->notes, "serial") ||
+    ok = ok && (table_facts_read(output->folder, &facts, err) || err->kind == BASE_FAILED) &&
+         (base_json_integer(facts, "serial") <= base_json_integer(state->properties, "serial") ||
           unknown_output(output, "later decisions or repairs", err));
     json_decref(facts);
     free(dates.items);
     return ok;
 }
 
-bool consumer_history_check_stateless(const consumer_options *options, const char *table,
-                                      base_error *err)
+bool table_guard_stateless(const config_options *options, const char *table, base_error *err)
 {
-    sink_options output = {table, consumer_output_path(options, table)};
-    state_ledger empty;
-    state_ledger_init(&empty);
+    sink_options output = {table, table_output_path(options, table)};
+    state_table empty;
+    state_table_init(&empty);
     /* A service may open the table and publish it between the two looks. */
-    bool ok = options->cluster || consumer_has_state(options, table) ||
-              consumer_history_check_output(&empty, &output, err) ||
-              consumer_has_state(options, table);
-    state_ledger_close(&empty);
+    bool ok = options->cluster || table_has_state(options, table) ||
+              table_guard_output(&empty, &output, err) || table_has_state(options, table);
+    state_table_close(&empty);
     free(output.folder);
     return ok;
 }

@@ -4,26 +4,25 @@
 #include "state/chain/order.h"
 
 typedef struct {
-    consumer_intake *intake;
-    state_roster *roster;
-    const consumer_routes *routes;
+    table_ingest *ingest;
+    state_source_catalog *catalog;
+    const config_routes *routes;
     base_map origins; /* their numbers, by name */
     const char *source;
-    const consumer_statement *statement;
+    const table_statement *statement;
     base_date date;
 } applier;
 
-consumer_ddl_log *consumer_origin_ddl(const consumer_intake *intake, uint32_t origin,
-                                      consumer_ddl_logs *logs)
+table_ddl_log *table_origin_ddl(const table_ingest *ingest, uint32_t origin, table_ddl_logs *logs)
 {
-    const state_origin *own = &intake->roster.origins.items[origin];
+    const state_origin *own = &ingest->catalog.origins.items[origin];
     bool stands_for_topic = state_topic_hash(own->connector) == own->topic;
-    return origin == intake->roster.ownerless || stands_for_topic
+    return origin == ingest->catalog.ownerless || stands_for_topic
                ? NULL
-               : consumer_ddl_log_of(logs, own->connector);
+               : table_ddl_log_of(logs, own->connector);
 }
 
-static uint32_t find_origin(const applier *self, const consumer_ddl_name *name)
+static uint32_t find_origin(const applier *self, const table_ddl_name *name)
 {
     size_t number = STATE_NO_ORIGIN;
     if (name->exact && !base_map_get(&self->origins, base_bytes_of(name->exact), &number)) {
@@ -33,30 +32,31 @@ static uint32_t find_origin(const applier *self, const consumer_ddl_name *name)
 }
 
 /* Before an origin's first change or import, the chain has no rows that a statement could touch.
- * One without a lane has taken over another's. */
+ * One without a substream has taken over another's. */
 static bool has_rows(const applier *self, uint32_t origin)
 {
-    bool has_lane = false;
-    BASE_EACH (lane, &self->roster->lanes) {
-        bool counts =
-            lane->first_date != BASE_DATE_NEVER && (lane->origin == origin || lane->imported);
+    bool has_substream = false;
+    BASE_EACH (substream, &self->catalog->substreams) {
+        bool counts = substream->first_date != BASE_DATE_NEVER &&
+                      (substream->origin == origin || substream->imported);
         if (counts &&
-            state_roster_compare(self->roster, origin, state_stamp_bytes(&lane->first_stamp),
-                                 state_stamp_bytes(&self->statement->stamp)) < 0) {
+            state_catalog_compare(self->catalog, origin, state_stamp_bytes(&substream->first_stamp),
+                                  state_stamp_bytes(&self->statement->stamp)) < 0) {
             return true;
         }
-        has_lane |= lane->origin == origin;
+        has_substream |= substream->origin == origin;
     }
-    BASE_EACH (known, &self->roster->statements) {
-        has_lane &= !known->to || strcmp(known->to, self->roster->origins.items[origin].name) != 0;
+    BASE_EACH (known, &self->catalog->statements) {
+        has_substream &=
+            !known->to || strcmp(known->to, self->catalog->origins.items[origin].name) != 0;
     }
-    return !has_lane;
+    return !has_substream;
 }
 
 static void note_change(const applier *self, base_date date)
 {
-    self->intake->changed = true;
-    self->intake->earliest = BASE_MIN(self->intake->earliest, date);
+    self->ingest->changed = true;
+    self->ingest->earliest = BASE_MIN(self->ingest->earliest, date);
 }
 
 static void enter(const applier *self, schema_ddl_verb verb, const char *table, const char *to,
@@ -65,28 +65,28 @@ static void enter(const applier *self, schema_ddl_verb verb, const char *table, 
     state_statement statement = {verb,
                                  (char *)table,
                                  (char *)to,
-                                 BASE_MAX(self->date, self->roster->horizon),
+                                 BASE_MAX(self->date, self->catalog->horizon),
                                  self->statement->stamp,
-                                 unsure || self->date < self->roster->horizon};
-    if (self->statement->withdrawn ? state_roster_withdraw(self->roster, &statement)
-                                   : state_roster_statement(self->roster, &statement)) {
+                                 unsure || self->date < self->catalog->horizon};
+    if (self->statement->withdrawn ? state_catalog_withdraw(self->catalog, &statement)
+                                   : state_catalog_statement(self->catalog, &statement)) {
         note_change(self, statement.date);
     }
 }
 
-static const char *name_of(const applier *self, uint32_t origin, const consumer_ddl_name *name)
+static const char *name_of(const applier *self, uint32_t origin, const table_ddl_name *name)
 {
-    return origin == STATE_NO_ORIGIN ? name->exact : self->roster->origins.items[origin].name;
+    return origin == STATE_NO_ORIGIN ? name->exact : self->catalog->origins.items[origin].name;
 }
 
 /* The table's topic ends in its database and name, unless the connector routes it. If the topic of
  * the new name feeds this table too, that is an origin, though it may have no change yet. */
-static uint32_t foresee_origin(applier *self, uint32_t from, const char *name)
+static uint32_t predict_origin(applier *self, uint32_t from, const char *name)
 {
-    state_origin origin = self->roster->origins.items[from];
+    state_origin origin = self->catalog->origins.items[from];
     const char *old_suffix = origin.name + strlen(self->source), *topic = NULL;
-    BASE_EACH (partition, &self->intake->partitions) {
-        topic = (*partition)->place.topic == origin.topic ? (*partition)->topic : topic;
+    BASE_EACH (partition, &self->ingest->partitions) {
+        topic = (*partition)->kafka_offset.topic == origin.topic ? (*partition)->topic : topic;
     }
     size_t kept = topic ? strlen(topic) - BASE_MIN(strlen(topic), strlen(old_suffix)) : 0;
     if (!topic || strcmp(topic + kept, old_suffix) != 0) {
@@ -94,11 +94,11 @@ static uint32_t foresee_origin(applier *self, uint32_t from, const char *name)
     }
     char *new_topic = base_format("%.*s%s", (int)kept, topic, name + strlen(self->source));
     uint32_t number = STATE_NO_ORIGIN;
-    if (consumer_routes_lead(self->routes, new_topic, self->intake->chain_options->table)) {
+    if (config_routes_lead(self->routes, new_topic, self->ingest->chain_options->table)) {
         origin.name = (char *)name;
-        origin.topic = consumer_topic_number(self->intake->partitions.items,
-                                             self->intake->partitions.count, new_topic);
-        number = state_roster_origin(self->roster, &origin);
+        origin.topic = table_topic_number(self->ingest->partitions.items,
+                                          self->ingest->partitions.count, new_topic);
+        number = state_catalog_origin(self->catalog, &origin);
         base_map_put(&self->origins, base_bytes_of(name), number);
     }
     free(new_topic);
@@ -108,13 +108,12 @@ static uint32_t foresee_origin(applier *self, uint32_t from, const char *name)
 /* gh-ost and pt-online-schema-change swap a table with a copy that has the same rows. */
 static bool is_online_swap(const schema_ddl_action *action)
 {
-    return consumer_is_shadow_table(action->table.table) !=
-           consumer_is_shadow_table(action->to.table);
+    return config_is_shadow_table(action->table.table) != config_is_shadow_table(action->to.table);
 }
 
 static void apply_move(applier *self, uint32_t from)
 {
-    const consumer_statement *statement = self->statement;
+    const table_statement *statement = self->statement;
     bool renames = statement->action.verb == SCHEMA_DDL_RENAME;
     uint32_t to = find_origin(self, &statement->to);
     if (renames && is_online_swap(&statement->action)) {
@@ -125,7 +124,7 @@ static void apply_move(applier *self, uint32_t from)
         return;
     }
     if (renames && takes_rows && to == STATE_NO_ORIGIN) {
-        to = foresee_origin(self, from, statement->to.folded);
+        to = predict_origin(self, from, statement->to.folded);
     }
     enter(self, statement->action.verb, takes_rows ? name_of(self, from, &statement->table) : "",
           name_of(self, to, &statement->to), false);
@@ -146,10 +145,10 @@ static bool is_in_database(const applier *self, const char *name)
 /* For a statement that names no one table for certain. */
 static void apply_to_each(applier *self)
 {
-    const consumer_statement *statement = self->statement;
+    const table_statement *statement = self->statement;
     bool drops = statement->action.verb == SCHEMA_DDL_DROP_DATABASE;
-    for (uint32_t i = 0; i < self->roster->origins.count; i++) {
-        const state_origin *origin = &self->roster->origins.items[i];
+    for (uint32_t i = 0; i < self->catalog->origins.count; i++) {
+        const state_origin *origin = &self->catalog->origins.items[i];
         bool named = drops ? is_in_database(self, origin->name)
                            : ends_with(origin->name, strrchr(statement->table.exact, '.')) &&
                                  strcmp(origin->name, statement->to.exact) != 0;
@@ -161,20 +160,20 @@ static void apply_to_each(applier *self)
 
 static void apply(applier *self)
 {
-    const consumer_statement *statement = self->statement;
+    const table_statement *statement = self->statement;
     const schema_ddl_action *action = &statement->action;
     uint32_t origin = find_origin(self, &statement->table);
     if (schema_ddl_is_column_verb(action->verb)) {
-        base_date since = BASE_MAX(self->roster->ddl_since, self->roster->horizon);
+        base_date since = BASE_MAX(self->catalog->ddl_since, self->catalog->horizon);
         if (origin != STATE_NO_ORIGIN &&
-            state_roster_column_ddl(self->roster, origin, action,
-                                    self->date < since ? BASE_DATE_ALWAYS : self->date,
-                                    &statement->stamp)) {
+            state_catalog_column_ddl(self->catalog, origin, action,
+                                     self->date < since ? BASE_DATE_ALWAYS : self->date,
+                                     &statement->stamp)) {
             note_change(self, self->date);
         }
         return;
     }
-    if (self->date < self->roster->ddl_since) {
+    if (self->date < self->catalog->ddl_since) {
         return;
     }
     if (statement->any_database && strcmp(statement->table.exact, statement->to.exact) == 0) {
@@ -189,48 +188,47 @@ static void apply(applier *self)
     }
 }
 
-static void apply_log(applier *self, const consumer_ddl_log *log)
+static void apply_log(applier *self, const table_ddl_log *log)
 {
     self->source = log->source;
     BASE_EACH (statement, &log->statements) {
         self->statement = statement;
-        self->date = base_calendar_date(&self->intake->calendar, statement->time_ms);
+        self->date = base_calendar_date(&self->ingest->calendar, statement->time_ms);
         apply(self);
     }
 }
 
 /* Changes whenever a statement may have come to concern the table. */
-static uint64_t digest_of(const state_roster *roster, const consumer_ddl_logs *logs)
+static uint64_t digest_of(const state_source_catalog *catalog, const table_ddl_logs *logs)
 {
-    uint64_t digest = roster->origins.count;
+    uint64_t digest = catalog->origins.count;
     BASE_EACH (log, logs) {
         digest += (*log)->revision << 32;
     }
-    BASE_EACH (lane, &roster->lanes) {
-        digest = base_hash(state_stamp_bytes(&lane->first_stamp), digest);
+    BASE_EACH (substream, &catalog->substreams) {
+        digest = base_hash(state_stamp_bytes(&substream->first_stamp), digest);
     }
     return digest;
 }
 
-int64_t consumer_apply_ddl(consumer_intake *intake, consumer_ddl_logs *logs,
-                           const consumer_routes *routes)
+int64_t table_apply_ddl(table_ingest *ingest, table_ddl_logs *logs, const config_routes *routes)
 {
-    applier self = {intake, &intake->roster, routes};
-    consumer_ddl_logs own = {0};
+    applier self = {ingest, &ingest->catalog, routes};
+    table_ddl_logs own = {0};
     int64_t read_ms = INT64_MAX;
-    for (uint32_t i = 0; i < self.roster->origins.count; i++) {
-        consumer_ddl_log *log = consumer_origin_ddl(intake, i, logs);
+    for (uint32_t i = 0; i < self.catalog->origins.count; i++) {
+        table_ddl_log *log = table_origin_ddl(ingest, i, logs);
         if (log) {
             BASE_KEEP(known, &own, *known != log);
             BASE_PUSH(&own, log);
             read_ms = BASE_MIN(read_ms, log->read_ms);
         }
     }
-    uint64_t digest = digest_of(self.roster, &own);
-    if (digest != intake->ddl_digest && !intake->watching) {
-        intake->ddl_digest = digest;
-        for (size_t i = 0; i < self.roster->origins.count; i++) {
-            base_map_put(&self.origins, base_bytes_of(self.roster->origins.items[i].name), i);
+    uint64_t digest = digest_of(self.catalog, &own);
+    if (digest != ingest->ddl_digest && !ingest->watching) {
+        ingest->ddl_digest = digest;
+        for (size_t i = 0; i < self.catalog->origins.count; i++) {
+            base_map_put(&self.origins, base_bytes_of(self.catalog->origins.items[i].name), i);
         }
         BASE_EACH (log, &own) {
             apply_log(&self, *log);

@@ -1,4 +1,4 @@
-/* Enters the DDL that concerns a table in its roster. Confined to the intake's thread. */
+/* Enters the DDL that concerns a table in its source catalog. Confined to the ingest thread. */
 #ifndef TABLE_STATEMENTS_H
 #define TABLE_STATEMENTS_H
 
@@ -7,12 +7,10 @@
 #include "table/ingest_context.h"
 
 /* The log of an origin's source, or NULL if the origin's format names no source. */
-consumer_ddl_log *consumer_origin_ddl(const consumer_intake *intake, uint32_t origin,
-                                      consumer_ddl_logs *logs);
+table_ddl_log *table_origin_ddl(const table_ingest *ingest, uint32_t origin, table_ddl_logs *logs);
 
 /* Looks at the statements again if there are new ones, or new origins that they may name. Returns
  * the time to which all of the table's logs have been read. */
-int64_t consumer_apply_ddl(consumer_intake *intake, consumer_ddl_logs *logs,
-                           const consumer_routes *routes);
+int64_t table_apply_ddl(table_ingest *ingest, table_ddl_logs *logs, const config_routes *routes);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "schema/text.h"
 
-consumer_source *consumer_origin_source(const consumer_intake *intake, uint32_t number)
+table_source_watermark *table_origin_source(const table_ingest *ingest, uint32_t number)
 {
-    const state_origin *origin = &intake->roster.origins.items[number];
-    consumer_source *source = consumer_clock_source(intake->clock, origin->source);
-    BASE_EACH (section, &intake->options->sources) {
+    const state_origin *origin = &ingest->catalog.origins.items[number];
+    table_source_watermark *source = table_watermarks_source(ingest->watermarks, origin->source);
+    BASE_EACH (section, &ingest->options->sources) {
         if (strcmp(section->name, origin->connector) == 0) {
             source->idle_ms = section->idle_ms;
         }
@@ -28,49 +28,51 @@ static char *join(const base_bytes *parts, size_t count)
 
 /* Release 0.1.0 named an origin without Vitess's keyspace, and without the topic that stands in for
  * IBM i's table. The rows that it stored are in that origin, so it stays. */
-static void keep_stored_name(const state_roster *roster, base_bytes parts[4], size_t omitted)
+static void keep_stored_name(const state_source_catalog *catalog, base_bytes parts[4],
+                             size_t omitted)
 {
     base_bytes part = parts[omitted];
     parts[omitted] = (base_bytes){0};
     char *name = join(parts, 4);
     bool stored = false;
-    BASE_EACH (origin, &roster->origins) {
+    BASE_EACH (origin, &catalog->origins) {
         stored |= strcmp(origin->name, name) == 0 && base_bytes_is(parts[0], origin->connector);
     }
     parts[omitted] = stored ? (base_bytes){0} : part;
     free(name);
 }
 
-static uint32_t enter_origin(consumer_intake *intake, const consumer_partition *partition,
+static uint32_t enter_origin(table_ingest *ingest, const table_partition *partition,
                              const schema_origin *from)
 {
     base_bytes topic = base_bytes_of(partition->topic);
     base_bytes parts[] = {from->name.size ? from->name : topic, from->database, from->schema,
                           from->name.size && !from->table.size ? topic : from->table};
-    keep_stored_name(&intake->roster, parts, from->table.size ? 1 : 3);
+    keep_stored_name(&ingest->catalog, parts, from->table.size ? 1 : 3);
     state_origin origin = {join(parts, 4), join(parts, from->log_per_database ? 2 : 1),
-                           join(parts, 1), partition->place.topic};
-    uint32_t number = state_roster_origin(&intake->roster, &origin);
+                           join(parts, 1), partition->kafka_offset.topic};
+    uint32_t number = state_catalog_origin(&ingest->catalog, &origin);
     free(origin.name);
     free(origin.source);
     free(origin.connector);
     return number;
 }
 
-static consumer_way way_of(const consumer_partition *partition, const schema_event *event,
-                           base_date date)
+static table_substream_key lookup_key_of(const table_partition *partition,
+                                         const schema_event *event, base_date date)
 {
     bool snapshot = event->phase == SCHEMA_SNAPSHOT;
-    return (consumer_way){event->layout ? (uintptr_t)event->layout : partition->lane,
-                          partition->place.topic, snapshot ? date : BASE_DATE_NEVER};
+    return (table_substream_key){event->layout ? (uintptr_t)event->layout : partition->substream,
+                                 partition->kafka_offset.topic, snapshot ? date : BASE_DATE_NEVER};
 }
 
-static bool is_recent(const consumer_recent_path *recent, consumer_way way,
+static bool is_recent(const table_recent_substream *recent, table_substream_key lookup_key,
                       const schema_event *event)
 {
     const schema_origin *a = &recent->origin, *b = &event->origin;
-    return recent->path.source && recent->way.layout == way.layout &&
-           recent->way.topic == way.topic && recent->way.snapshot_date == way.snapshot_date &&
+    return recent->ref.source && recent->lookup_key.layout == lookup_key.layout &&
+           recent->lookup_key.topic == lookup_key.topic &&
+           recent->lookup_key.snapshot_date == lookup_key.snapshot_date &&
            base_bytes_equal(a->name, b->name) && base_bytes_equal(a->database, b->database) &&
            base_bytes_equal(a->schema, b->schema) && base_bytes_equal(a->table, b->table) &&
            (event->phase != SCHEMA_SNAPSHOT ||
@@ -78,19 +80,19 @@ static bool is_recent(const consumer_recent_path *recent, consumer_way way,
 }
 
 /* Writes all that decides the path as bytes, which `recent` then borrows. */
-static base_bytes describe(consumer_recent_path *recent, consumer_way way,
+static base_bytes describe(table_recent_substream *recent, table_substream_key lookup_key,
                            const schema_event *event)
 {
     const schema_origin *origin = &event->origin;
     base_buffer *key = &recent->key;
-    base_buffer_set(key, (base_bytes){(const uint8_t *)&way, sizeof way});
+    base_buffer_set(key, (base_bytes){(const uint8_t *)&lookup_key, sizeof lookup_key});
     base_buffer_entry(key, origin->name, origin->database);
     base_buffer_entry(key, origin->schema, origin->table);
     if (event->phase == SCHEMA_SNAPSHOT) {
         base_buffer_append(key, &event->position, sizeof event->position);
     }
-    base_reader names = {key->data + sizeof way, key->data + key->size};
-    recent->way = way;
+    base_reader names = {key->data + sizeof lookup_key, key->data + key->size};
+    recent->lookup_key = lookup_key;
     recent->position = event->position;
     recent->origin.name = base_read_sized(&names);
     recent->origin.database = base_read_sized(&names);
@@ -99,32 +101,33 @@ static base_bytes describe(consumer_recent_path *recent, consumer_way way,
     return base_buffer_bytes(key);
 }
 
-static consumer_path enter_path(consumer_intake *intake, const consumer_partition *partition,
-                                const schema_event *event, base_date date)
+static table_substream_ref add_substream(table_ingest *ingest, const table_partition *partition,
+                                         const schema_event *event, base_date date)
 {
-    state_roster *roster = &intake->roster;
+    state_source_catalog *catalog = &ingest->catalog;
     /* A tombstone belongs where the partition's last change did. */
-    const state_lane *last = event->layout ? NULL : &roster->lanes.items[partition->lane];
-    uint32_t origin = last ? last->origin : enter_origin(intake, partition, &event->origin);
-    uint32_t layout = last ? last->layout : state_roster_layout(roster, event->layout);
+    const state_substream *last =
+        event->layout ? NULL : &catalog->substreams.items[partition->substream];
+    uint32_t origin = last ? last->origin : enter_origin(ingest, partition, &event->origin);
+    uint32_t layout = last ? last->layout : state_catalog_layout(catalog, event->layout);
     const schema_position *snapshot = event->phase == SCHEMA_SNAPSHOT ? &event->position : NULL;
-    return (consumer_path){state_roster_lane(roster, origin, layout, snapshot, date),
-                           consumer_origin_source(intake, origin)};
+    return (table_substream_ref){state_catalog_substream(catalog, origin, layout, snapshot, date),
+                                 table_origin_source(ingest, origin)};
 }
 
-consumer_path consumer_find_path(consumer_intake *intake, const consumer_partition *partition,
-                                 const schema_event *event, base_date date)
+table_substream_ref table_find_substream(table_ingest *ingest, const table_partition *partition,
+                                         const schema_event *event, base_date date)
 {
-    consumer_recent_path *recent = &intake->recent;
-    consumer_way way = way_of(partition, event, date);
-    if (!is_recent(recent, way, event)) {
-        base_bytes key = describe(recent, way, event);
-        size_t number = intake->paths.count;
-        if (!base_map_get(&intake->path_numbers, key, &number)) {
-            base_map_put(&intake->path_numbers, key, number);
-            BASE_PUSH(&intake->paths, enter_path(intake, partition, event, date));
+    table_recent_substream *recent = &ingest->recent;
+    table_substream_key lookup_key = lookup_key_of(partition, event, date);
+    if (!is_recent(recent, lookup_key, event)) {
+        base_bytes key = describe(recent, lookup_key, event);
+        size_t number = ingest->refs.count;
+        if (!base_map_get(&ingest->ref_numbers, key, &number)) {
+            base_map_put(&ingest->ref_numbers, key, number);
+            BASE_PUSH(&ingest->refs, add_substream(ingest, partition, event, date));
         }
-        recent->path = intake->paths.items[number];
+        recent->ref = ingest->refs.items[number];
     }
-    return recent->path;
+    return recent->ref;
 }

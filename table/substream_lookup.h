@@ -1,13 +1,13 @@
-/* Finds the lane and the source of a change, and enters new ones in the roster. */
+/* Finds the substream and the source of a change, and enters new ones in the source catalog. */
 #ifndef TABLE_SUBSTREAM_LOOKUP_H
 #define TABLE_SUBSTREAM_LOOKUP_H
 
 #include "table/ingest_context.h"
 
-consumer_path consumer_find_path(consumer_intake *intake, const consumer_partition *partition,
-                                 const schema_event *event, base_date date);
+table_substream_ref table_find_substream(table_ingest *ingest, const table_partition *partition,
+                                         const schema_event *event, base_date date);
 
-/* The clock's source for an origin, with its settings applied. */
-consumer_source *consumer_origin_source(const consumer_intake *intake, uint32_t number);
+/* The source's watermark for an origin, with its settings applied. */
+table_source_watermark *table_origin_source(const table_ingest *ingest, uint32_t number);
 
 #endif

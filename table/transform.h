@@ -1,5 +1,5 @@
 /* The stage between decoding and the batch, which sees all of a record's events before any is
- * stored. Whatever keeps values out of the state belongs here. Confined to the intake's thread. */
+ * stored. Whatever keeps values out of the state belongs here. Confined to the ingest thread. */
 #ifndef TABLE_TRANSFORM_H
 #define TABLE_TRANSFORM_H
 
@@ -7,11 +7,11 @@
 
 /* The `code` of the BASE_INVALID for a record that may have an excluded column under a new name. */
 enum {
-    CONSUMER_SUSPECT_COLUMN = 1
+    TABLE_SUSPECT_COLUMN = 1
 };
 
 /* Leaves in `events` those that the table takes, or refuses the whole record. */
-BASE_MUST_USE bool consumer_transform(consumer_intake *intake, base_bytes topic,
-                                      schema_events *events, base_error *err);
+BASE_MUST_USE bool table_transform(table_ingest *ingest, base_bytes topic, schema_events *events,
+                                   base_error *err);
 
 #endif

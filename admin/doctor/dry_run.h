@@ -1,5 +1,5 @@
-/* A dry run of one table: a sample of its records goes through the service's own intake and column
- * rules, and nothing is stored. Confined to the registry's thread. */
+/* A dry run of one table: a sample of its records goes through the service's own ingest stage and
+ * column rules, and nothing is stored. Confined to the registry's thread. */
 #ifndef ADMIN_DOCTOR_DRY_RUN_H
 #define ADMIN_DOCTOR_DRY_RUN_H
 
@@ -10,9 +10,9 @@
 
 typedef struct {
     const char *name;
-    consumer_table_options options;
-    BASE_ARRAY(const consumer_extent *) extents; /* those of a topic are together */
-    consumer_intake intake;
+    config_table_options options;
+    BASE_ARRAY(const consumer_partition_info *) partition_infos; /* those of a topic are together */
+    table_ingest ingest;
 
     /* The state has read the table, so a sample may show what has long been decided. */
     bool known;
@@ -21,28 +21,29 @@ typedef struct {
 
     /* The schemas that were met, with the excluded columns too. */
     schema_options unfiltered;
-    schema_datum values;
-    schema_plan registered; /* empty unless the columns come from the registry alone */
-} consumer_trial;
+    source_payload_reader values;
+    source_plan registered; /* empty unless the columns come from the registry alone */
+} admin_dry_run;
 
-/* Borrows its arguments. The caller owns the trial. */
-consumer_trial *consumer_trial_new(const consumer_options *options, const char *name,
-                                   consumer_clock *clock, schema_registry *registry);
-void consumer_trial_free(consumer_trial *trial);
+/* Borrows its arguments. The caller owns the dry run. */
+admin_dry_run *admin_dry_run_new(const config_options *options, const char *name,
+                                 table_watermarks *watermarks, schema_registry *registry);
+void admin_dry_run_free(admin_dry_run *dry_run);
 
 /* Counts an unreadable record, and fails only in an outage of the registry. */
-BASE_MUST_USE bool consumer_trial_take(consumer_trial *trial, const consumer_extent *extent,
-                                       const consumer_record *record, base_error *err);
+BASE_MUST_USE bool admin_dry_run_take(admin_dry_run *dry_run,
+                                      const consumer_partition_info *partition_info,
+                                      const consumer_record *record, base_error *err);
 /* Instead of records, takes the registry's word for a topic. BASE_INVALID if it has none. */
-BASE_MUST_USE bool consumer_trial_assume(consumer_trial *trial, const char *topic, base_error *err);
+BASE_MUST_USE bool admin_dry_run_assume(admin_dry_run *dry_run, const char *topic, base_error *err);
 
-typedef BASE_ARRAY(const schema_plan *) consumer_plans;
+typedef BASE_ARRAY(const source_plan *) admin_plans;
 /* Appends the plans of the changes that were met, with the excluded columns too. */
-void consumer_trial_plans(const consumer_trial *trial, consumer_plans *plans);
+void admin_dry_run_plans(const admin_dry_run *dry_run, admin_plans *plans);
 
 /* The columns that the files would have. Fails with the hold that the table would run into. Free
- * the catalog in either case, before the timeline. */
-BASE_MUST_USE bool consumer_trial_catalog(const state_timeline *timeline, state_catalog *catalog,
-                                          base_error *err);
+ * the output schema in either case, before the timeline. */
+BASE_MUST_USE bool admin_dry_run_output_schema(const state_timeline *timeline,
+                                               state_output_schema *output_schema, base_error *err);
 
 #endif

@@ -1,16 +1,16 @@
-/* Gives each trial the oldest and the newest records of a few partitions of each of its topics. The
- * oldest show how the chain would start, and the newest today's schema. Confined to the client's
- * thread. */
+/* Gives each dry run the oldest and the newest records of a few partitions of each of its topics.
+ * The oldest show how the chain would start, and the newest today's schema. Confined to the
+ * client's thread. */
 #ifndef ADMIN_DOCTOR_SAMPLE_H
 #define ADMIN_DOCTOR_SAMPLE_H
 
 #include "admin/doctor/dry_run.h"
 
-typedef BASE_ARRAY(consumer_trial *) consumer_trials;
+typedef BASE_ARRAY(admin_dry_run *) admin_dry_runs;
 
 /* Fails with the first partition that cannot be read, having read the others; or at once, if the
  * registry is out, which sets *registry_out. */
-BASE_MUST_USE bool consumer_sample(consumer_client *client, const consumer_trials *trials,
-                                   bool *registry_out, base_error *err);
+BASE_MUST_USE bool admin_sample(consumer_client *client, const admin_dry_runs *dry_runs,
+                                bool *registry_out, base_error *err);
 
 #endif

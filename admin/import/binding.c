@@ -8,9 +8,9 @@ typedef struct {
 } known_column;
 
 typedef struct {
-    consumer_table *table;
-    const consumer_shapes *shapes;
-    schema_file *file;
+    table_handle *table;
+    const admin_schema_history *schema_history;
+    source_file *file;
     base_strings given; /* the output names of the file's columns; empty once one is taken */
 
     BASE_ARRAY(known_column) known;
@@ -31,19 +31,19 @@ static char *output_name(const binder *self, const char *name)
  * source is known to have had on that date. */
 static void gather_columns(binder *self, base_date date)
 {
-    BASE_EACH (shape, &self->shapes->shapes) {
-        bool in_force = shape->date <= date && shape->date != BASE_DATE_NEVER;
-        self->follows_topic |= shape->streamed;
+    BASE_EACH (dated, &self->schema_history->schema_history) {
+        bool in_force = dated->date <= date && dated->date != BASE_DATE_NEVER;
+        self->follows_topic |= dated->streamed;
         BASE_EACH (column, &self->known) {
-            column->required &= !(in_force && shape->streamed);
+            column->required &= !(in_force && dated->streamed);
         }
-        BASE_EACH (column, &shape->layout) {
+        BASE_EACH (column, &dated->layout) {
             char *name = output_name(self, column->name);
             size_t number = (size_t)base_strings_find(&self->known_names, name);
             if (number >= self->known.count) {
                 BASE_PUSH(&self->known_names, base_strdup(name));
-                BASE_PUSH(&self->known, {column, in_force && shape->streamed});
-            } else if (in_force && shape->streamed) {
+                BASE_PUSH(&self->known, {column, in_force && dated->streamed});
+            } else if (in_force && dated->streamed) {
                 self->known.items[number] = (known_column){column, true};
             }
             free(name);
@@ -65,7 +65,7 @@ static size_t take(binder *self, const char *name, schema_type type)
         return SIZE_MAX;
     }
     self->given.items[number][0] = '\0';
-    schema_file_select(self->file, number, type);
+    source_file_select(self->file, number, type);
     return self->selected++;
 }
 
@@ -81,19 +81,19 @@ static bool take_column(binder *self, const char *name, const schema_layout_colu
     BASE_PUSH(&self->names, kept);
     schema_layout_column *copy =
         BASE_PUSH(&self->layout, {base_strdup(column->name), column->type, .json = column->json});
-    base_buffer_set(&copy->fallback, base_buffer_bytes(&column->fallback));
+    base_buffer_set(&copy->default_value, base_buffer_bytes(&column->default_value));
     return true;
 }
 
 static bool is_reserved(const binder *self, const char *name, bool chain)
 {
-    const consumer_table_options *options = &self->table->options;
+    const config_table_options *options = &self->table->options;
     return (options->state.origin_column && strcmp(name, options->state.origin_column) == 0) ||
            (chain && (strcmp(name, options->chain.start_column) == 0 ||
                       strcmp(name, options->chain.end_column) == 0));
 }
 
-static bool refuse_stranger(const binder *self, const char *name, base_error *err)
+static bool refuse_unknown_column(const binder *self, const char *name, base_error *err)
 {
     const char *table = self->table->output.table;
     const sink_chain *chain = &self->table->options.chain;
@@ -119,19 +119,19 @@ static bool refuse_stranger(const binder *self, const char *name, base_error *er
 }
 
 /* Columns that the table has never had, such as those dropped before its topic begins. */
-static bool take_strangers(binder *self, bool chain, base_error *err)
+static bool take_unknown_columns(binder *self, bool chain, base_error *err)
 {
     const schema_options *schema = &self->table->options.schema;
     for (size_t i = 0; i < self->given.count; i++) {
         const char *name = self->given.items[i];
-        schema_layout_column column = schema_file_layout(self->file)->items[i];
+        schema_layout_column column = source_file_layout(self->file)->items[i];
         if (!*name || is_reserved(self, name, chain) ||
             schema_name_listed(&schema->exclude, &schema->renames, column.name)) {
             continue;
         }
         if (!forced_type(self, name, column.name, &column.type) &&
-            (self->follows_topic || !schema_file_is_typed(self->file))) {
-            return refuse_stranger(self, name, err);
+            (self->follows_topic || !source_file_is_typed(self->file))) {
+            return refuse_unknown_column(self, name, err);
         }
         take_column(self, name, &column);
     }
@@ -151,7 +151,7 @@ static bool take_columns(binder *self, bool chain, base_strings *absent, base_er
             BASE_PUSH(absent, base_strdup(name));
         }
     }
-    return take_strangers(self, chain, err) &&
+    return take_unknown_columns(self, chain, err) &&
            (!missing ||
             BASE_FAIL(err, BASE_INVALID, "it lacks the column %s, which the table has on that date",
                       missing));
@@ -168,7 +168,7 @@ static size_t place_of(const binder *self, const char *source_name)
 /* DDL may have renamed a key's column after the key was first seen, or before. */
 static size_t find_key_column(const binder *self, const char *name)
 {
-    const state_column_log *log = &self->table->intake.roster.columns;
+    const state_column_log *log = &self->table->ingest.catalog.columns;
     const char *later = name, *earlier = name;
     size_t place = place_of(self, name);
     for (size_t i = 0; place == SIZE_MAX && i < log->ddl.count; i++) {
@@ -185,9 +185,9 @@ static size_t find_key_column(const binder *self, const char *name)
     return place;
 }
 
-static bool find_key(binder *self, consumer_binding *binding, base_error *err)
+static bool find_key(binder *self, admin_binding *binding, base_error *err)
 {
-    schema_key *key = &self->table->intake.roster.key;
+    schema_key *key = &self->table->ingest.catalog.key;
     bool defines = key->names.count == 0;
     const base_strings *names = defines ? &self->table->options.schema.key : &key->names;
     if (names->count == 0 || names->count > SCHEMA_KEY_COLUMNS_MAX) {
@@ -221,32 +221,32 @@ static bool check_chain_columns(const binder *self, base_error *err)
                      chain->start_column, chain->end_column, self->table->output.table);
 }
 
-static bool bind_file(binder *self, base_date date, bool chain, consumer_binding *binding,
+static bool bind_file(binder *self, base_date date, bool chain, admin_binding *binding,
                       base_strings *absent, base_error *err)
 {
     const schema_type text = {SCHEMA_TYPE_STRING};
-    consumer_table *table = self->table;
+    table_handle *table = self->table;
     const char *origin = table->options.state.origin_column;
     if ((chain && !check_chain_columns(self, err)) || !take_columns(self, chain, absent, err) ||
         !find_key(self, binding, err)) {
         return false;
     }
     binding->width = self->layout.count;
-    binding->layout = state_roster_layout(&table->intake.roster, &self->layout);
+    binding->layout = state_catalog_layout(&table->ingest.catalog, &self->layout);
     binding->start = take(self, table->options.chain.start_column, text);
     binding->end = take(self, table->options.chain.end_column, text);
     binding->origin = take(self, origin, text);
-    return binding->origin != SIZE_MAX || !origin || date < table->ledger.tagged_since ||
+    return binding->origin != SIZE_MAX || !origin || date < table->state.tagged_since ||
            BASE_FAIL(err, BASE_INVALID,
                      "it lacks the column %s, which tells the rows of one key apart", origin);
 }
 
-bool consumer_bind(consumer_table *table, const consumer_shapes *shapes, schema_file *file,
-                   base_date date, bool chain, consumer_binding *binding, base_strings *absent,
-                   base_error *err)
+bool admin_bind(table_handle *table, const admin_schema_history *schema_history, source_file *file,
+                base_date date, bool chain, admin_binding *binding, base_strings *absent,
+                base_error *err)
 {
-    binder self = {table, shapes, file};
-    BASE_EACH (column, schema_file_layout(file)) {
+    binder self = {table, schema_history, file};
+    BASE_EACH (column, source_file_layout(file)) {
         BASE_PUSH(&self.given, output_name(&self, column->name));
     }
     gather_columns(&self, date);

@@ -10,41 +10,41 @@ enum {
 };
 
 typedef struct {
-    consumer_importer *importer;
-    consumer_load *load;
+    admin_importer *importer;
+    admin_load *load;
     base_date today;
     base_date first, last;
     bool closed_interval;
     uint64_t broken, crossed;
     state_sorter by_date; /* its keys are a date and then the table's key */
     base_buffer key, change;
-} adopter;
+} chain_importer;
 
 /* The next row of the same chain, or NULL. */
-static const consumer_imported *successor(const consumer_load *load, const consumer_imported *row)
+static const admin_imported *successor(const admin_load *load, const admin_imported *row)
 {
     return row + 1 < load->rows.items + load->rows.count && row[1].origin == row->origin ? row + 1
                                                                                          : NULL;
 }
 
 /* Any end in the future stands for none. */
-static bool is_open(const adopter *self, const consumer_imported *row)
+static bool is_open(const chain_importer *self, const admin_imported *row)
 {
     return row->end > self->today;
 }
 
 /* Where one version follows another, the two kinds of interval differ. */
-static bool survey(adopter *self, base_error *err)
+static bool inspect_chain(chain_importer *self, base_error *err)
 {
-    consumer_load *load = self->load;
-    const consumer_table *table = self->importer->table;
+    admin_load *load = self->load;
+    const table_handle *table = self->importer->table;
     const bool *given = self->importer->options->closed_interval;
     uint64_t votes[2] = {0};
     base_date last_start = BASE_DATE_ALWAYS, last_end = BASE_DATE_ALWAYS;
     bool ok;
-    while ((ok = consumer_load_next(load, err)) && load->rows.count) {
+    while ((ok = admin_load_next(load, err)) && load->rows.count) {
         BASE_EACH (row, &load->rows) {
-            const consumer_imported *next = successor(load, row);
+            const admin_imported *next = successor(load, row);
             votes[false] += next && next->start == row->end;
             votes[true] += next ? next->start == row->end + 1 : row->start == row->end;
             self->first = BASE_MIN(self->first, row->start);
@@ -66,25 +66,25 @@ static bool survey(adopter *self, base_error *err)
     return ok;
 }
 
-static void note(adopter *self, uint64_t *count, const char *kind, const consumer_imported *row,
+static void note(chain_importer *self, uint64_t *count, const char *kind, const admin_imported *row,
                  const char *what, base_date date)
 {
     base_buffer *notes = &self->importer->outcome->notes;
     if (++*count <= EXAMPLES_MAX) {
         base_buffer_printf(notes, "%s: ", kind);
-        consumer_load_describe(self->load, row, notes);
+        admin_load_describe(self->load, row, notes);
         base_buffer_printf(notes, " %s %s\n", what, base_date_format(date).text);
     }
 }
 
-static bool add_change(adopter *self, const consumer_imported *row, base_date date, bool deletes,
-                       base_error *err)
+static bool add_change(chain_importer *self, const admin_imported *row, base_date date,
+                       bool deletes, base_error *err)
 {
-    state_stamp stamp = consumer_import_stamp(self->importer, date, false);
-    state_change change = {row->lane, deletes * STATE_CHANGE_DELETE, state_stamp_bytes(&stamp),
+    state_stamp stamp = admin_import_stamp(self->importer, date, false);
+    state_change change = {row->substream, deletes * STATE_CHANGE_DELETE, state_stamp_bytes(&stamp),
                            deletes ? (base_bytes){0} : row->row};
-    state_lane_note(&self->importer->table->intake.roster.lanes.items[row->lane], date, &stamp,
-                    INT64_MAX);
+    state_substream_note(&self->importer->table->ingest.catalog.substreams.items[row->substream],
+                         date, &stamp, INT64_MAX);
     self->key.size = self->change.size = 0;
     base_buffer_append(&self->key, &(uint32_t){htobe32((uint32_t)(date - BASE_DATE_ALWAYS))},
                        sizeof(uint32_t));
@@ -94,21 +94,21 @@ static bool add_change(adopter *self, const consumer_imported *row, base_date da
                             base_buffer_bytes(&self->change), err);
 }
 
-static bool is_copy(const consumer_imported *a, const consumer_imported *b)
+static bool is_copy(const admin_imported *a, const admin_imported *b)
 {
     return a->start == b->start && a->end == b->end && base_bytes_equal(a->row, b->row);
 }
 
 /* The first date on which the row no longer holds. */
-static base_date end_of(const adopter *self, const consumer_imported *row)
+static base_date end_of(const chain_importer *self, const admin_imported *row)
 {
     return is_open(self, row) ? BASE_DATE_NEVER : row->end + self->closed_interval;
 }
 
 /* Keeps the rows that hold on some date, once each. */
-static void drop_void_rows(adopter *self)
+static void drop_void_rows(chain_importer *self)
 {
-    consumer_load *load = self->load;
+    admin_load *load = self->load;
     BASE_EACH (row, &load->rows) {
         if (end_of(self, row) < row->start) {
             note(self, &self->crossed, "crossed", row, "ends before its start,", row->start);
@@ -118,9 +118,9 @@ static void drop_void_rows(adopter *self)
               end_of(self, row) > row->start && !(successor(load, row) && is_copy(row, row + 1)));
 }
 
-static bool adopt_row(adopter *self, const consumer_imported *row, base_error *err)
+static bool import_row(chain_importer *self, const admin_imported *row, base_error *err)
 {
-    const consumer_imported *next = successor(self->load, row);
+    const admin_imported *next = successor(self->load, row);
     base_date start = BASE_MAX(row->start, self->first), end = end_of(self, row);
     if (next && next->start < end) {
         note(self, &self->crossed, "crossed", row, "still holds when the next version starts on",
@@ -137,14 +137,14 @@ static bool adopt_row(adopter *self, const consumer_imported *row, base_error *e
             add_change(self, row, end, true, err));
 }
 
-static bool adopt_rows(adopter *self, base_error *err)
+static bool import_rows(chain_importer *self, base_error *err)
 {
-    consumer_load *load = self->load;
+    admin_load *load = self->load;
     bool ok;
-    while ((ok = consumer_load_next(load, err)) && load->rows.count) {
+    while ((ok = admin_load_next(load, err)) && load->rows.count) {
         drop_void_rows(self);
         BASE_EACH (row, &load->rows) {
-            if (!adopt_row(self, row, err)) {
+            if (!import_row(self, row, err)) {
                 return false;
             }
         }
@@ -163,11 +163,11 @@ static bool adopt_rows(adopter *self, base_error *err)
                       self->crossed));
 }
 
-static bool write_dates(adopter *self, base_error *err)
+static bool write_dates(chain_importer *self, base_error *err)
 {
-    state_ledger *ledger = &self->importer->table->ledger;
+    state_table *state = &self->importer->table->state;
     state_sorter *sorter = &self->by_date;
-    state_run_writer writer = {.files.db = ledger->db};
+    state_run_writer writer = {.files.db = state->db};
     base_date date = self->first;
     bool ok = true;
     while (ok && (ok = state_sorter_next(sorter, err)) && sorter->values.count) {
@@ -179,27 +179,28 @@ static bool write_dates(adopter *self, base_error *err)
         BASE_EACH (value, &sorter->values) {
             base_buffer_append(&self->change, value->data, value->size);
         }
-        ok = (next == date || state_journal_file(ledger, &writer, date, true, err)) &&
+        ok = (next == date || state_journal_file(state, &writer, date, true, err)) &&
              state_run_put(&writer, base_read_bytes(&key, base_reader_left(&key)),
                            base_buffer_bytes(&self->change), err);
         date = next;
     }
-    ok = ok && state_journal_file(ledger, &writer, date, true, err) &&
+    ok = ok && state_journal_file(state, &writer, date, true, err) &&
          state_files_ingest(&writer.files, err);
     state_run_writer_free(&writer);
     return ok;
 }
 
-bool consumer_import_chain(consumer_importer *importer, consumer_load *load, base_date *first,
-                           base_date *last, base_error *err)
+bool admin_import_chain(admin_importer *importer, admin_load *load, base_date *first,
+                        base_date *last, base_error *err)
 {
-    consumer_table *table = importer->table;
-    adopter self = {importer, load, base_calendar_date(&table->intake.calendar, base_wall_ms()),
-                    BASE_DATE_NEVER, .by_date = {table->ledger.db, load->sorter.memory_bytes}};
-    bool ok = survey(&self, err) &&
+    table_handle *table = importer->table;
+    chain_importer self = {
+        importer, load, base_calendar_date(&table->ingest.calendar, base_wall_ms()),
+        BASE_DATE_NEVER, .by_date = {table->state.db, load->sorter.memory_bytes}};
+    bool ok = inspect_chain(&self, err) &&
               (self.first <= self.last ||
                BASE_FAIL(err, BASE_INVALID, "the chain has no row for the dates to import")) &&
-              adopt_rows(&self, err) && write_dates(&self, err);
+              import_rows(&self, err) && write_dates(&self, err);
     *first = self.first;
     *last = self.last;
     state_sorter_free(&self.by_date);

@@ -7,7 +7,7 @@
 
 /* Notes the chains that are broken, and refuses any that are crossed. Gives the dates that it
  * covers. */
-BASE_MUST_USE bool consumer_import_chain(consumer_importer *importer, consumer_load *load,
-                                         base_date *first, base_date *last, base_error *err);
+BASE_MUST_USE bool admin_import_chain(admin_importer *importer, admin_load *load, base_date *first,
+                                      base_date *last, base_error *err);
 
 #endif

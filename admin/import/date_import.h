@@ -7,7 +7,7 @@
 
 /* With `full`, every other key closes. If the chain is known to hold exactly the rows of `before`
  * until then, give that, and only the differences are kept; else NULL. */
-BASE_MUST_USE bool consumer_import_slice(consumer_importer *importer, consumer_load *load,
-                                         consumer_load *before, bool full, base_error *err);
+BASE_MUST_USE bool admin_import_date(admin_importer *importer, admin_load *load, admin_load *before,
+                                     bool full, base_error *err);
 
 #endif

@@ -12,21 +12,21 @@ static bool read_partition_date(const char *name, base_date *date)
     return value && name[0] != '.' && name[0] != '_' && base_date_parse(value + 1, date);
 }
 
-static bool add_files(consumer_delivery *delivery, base_date date, const char *path,
+static bool add_files(admin_input_files *input_files, base_date date, const char *path,
                       base_error *err)
 {
-    consumer_delivery_day *day = NULL;
-    BASE_EACH (known, &delivery->days) {
+    admin_input_date *day = NULL;
+    BASE_EACH (known, &input_files->days) {
         day = known->date == date ? known : day;
     }
-    day = day ? day : BASE_PUSH(&delivery->days, {date});
+    day = day ? day : BASE_PUSH(&input_files->days, {date});
     size_t before = day->files.count;
-    if (!schema_file_list(path, &day->files, err)) {
+    if (!source_file_list(path, &day->files, err)) {
         return false;
     }
     for (size_t i = before; i < day->files.count; i++) {
         struct stat found;
-        delivery->bytes += stat(day->files.items[i], &found) == 0 ? (uint64_t)found.st_size : 0;
+        input_files->bytes += stat(day->files.items[i], &found) == 0 ? (uint64_t)found.st_size : 0;
     }
     return day->files.count > before || BASE_FAIL(err, BASE_INVALID, "%s has no data files", path);
 }
@@ -38,7 +38,7 @@ static bool is_folder(const char *path)
 }
 
 /* Sets *found if the folder is one of daily snapshots. Those after `until` are left out. */
-static bool add_snapshots(consumer_delivery *delivery, const char *folder, base_date until,
+static bool add_snapshots(admin_input_files *input_files, const char *folder, base_date until,
                           bool *found, base_error *err)
 {
     base_strings names = {0};
@@ -49,7 +49,7 @@ static bool add_snapshots(consumer_delivery *delivery, const char *folder, base_
         base_date date;
         if (read_partition_date(*name, &date) && is_folder(path)) {
             *found = true;
-            ok = ok && (date > until || add_files(delivery, date, path, err));
+            ok = ok && (date > until || add_files(input_files, date, path, err));
         } else if (**name != '.' && **name != '_') {
             other = *name;
         }
@@ -64,26 +64,26 @@ static bool add_snapshots(consumer_delivery *delivery, const char *folder, base_
 
 static int compare_days(const void *left, const void *right)
 {
-    return BASE_ORDER(((const consumer_delivery_day *)left)->date,
-                      ((const consumer_delivery_day *)right)->date);
+    return BASE_ORDER(((const admin_input_date *)left)->date,
+                      ((const admin_input_date *)right)->date);
 }
 
-bool consumer_delivery_find(const consumer_import_options *options, consumer_delivery *delivery,
+bool admin_input_files_find(const admin_import_options *options, admin_input_files *input_files,
                             base_error *err)
 {
     bool plain = false;
     BASE_EACH (path, &options->paths) {
         bool found = false;
         if ((!options->chain && is_folder(*path) &&
-             !add_snapshots(delivery, *path, options->date, &found, err)) ||
-            (!found && !add_files(delivery, options->date, *path, err))) {
+             !add_snapshots(input_files, *path, options->date, &found, err)) ||
+            (!found && !add_files(input_files, options->date, *path, err))) {
             return false;
         }
-        delivery->snapshots |= found;
+        input_files->snapshots |= found;
         plain |= !found;
     }
-    BASE_SORT(&delivery->days, compare_days);
-    if (plain && delivery->snapshots) {
+    BASE_SORT(&input_files->days, compare_days);
+    if (plain && input_files->snapshots) {
         return BASE_FAIL(err, BASE_USAGE,
                          "import folders of daily snapshots apart from other files");
     }
@@ -93,14 +93,14 @@ bool consumer_delivery_find(const consumer_import_options *options, consumer_del
                          "rows as of that date's end; or --chain, for a "
                          "zipper table");
     }
-    return delivery->days.count || BASE_FAIL(err, BASE_INVALID, "there is no snapshot up to %s",
-                                             base_date_format(options->date).text);
+    return input_files->days.count || BASE_FAIL(err, BASE_INVALID, "there is no snapshot up to %s",
+                                                base_date_format(options->date).text);
 }
 
-void consumer_delivery_free(consumer_delivery *delivery)
+void admin_input_files_free(admin_input_files *input_files)
 {
-    BASE_EACH (day, &delivery->days) {
+    BASE_EACH (day, &input_files->days) {
         base_strings_free(&day->files);
     }
-    free(delivery->days.items);
+    free(input_files->days.items);
 }

@@ -9,18 +9,18 @@
 typedef struct {
     base_date date; /* BASE_DATE_NEVER for a chain that was given none */
     base_strings files;
-} consumer_delivery_day;
+} admin_input_date;
 
 /* Empty when zeroed. */
 typedef struct {
-    BASE_ARRAY(consumer_delivery_day) days; /* in order; at least one */
-    bool snapshots;                         /* they are folders of daily snapshots */
+    BASE_ARRAY(admin_input_date) days; /* in order; at least one */
+    bool snapshots;                    /* they are folders of daily snapshots */
     uint64_t bytes;
-} consumer_delivery;
+} admin_input_files;
 
-/* Fills an empty delivery. Free it also after a failure. */
-BASE_MUST_USE bool consumer_delivery_find(const consumer_import_options *options,
-                                          consumer_delivery *delivery, base_error *err);
-void consumer_delivery_free(consumer_delivery *delivery);
+/* Fills an empty list. Free it also after a failure. */
+BASE_MUST_USE bool admin_input_files_find(const admin_import_options *options,
+                                          admin_input_files *input_files, base_error *err);
+void admin_input_files_free(admin_input_files *input_files);
 
 #endif

@@ -13,11 +13,11 @@ enum {
 };
 
 typedef struct {
-    consumer_load *load;
-    consumer_importer *importer;
-    schema_file *file;
-    consumer_binding binding;
-    consumer_imported next;
+    admin_load *load;
+    admin_importer *importer;
+    source_file *file;
+    admin_binding binding;
+    admin_imported next;
     base_buffer key, value;
 } reader;
 
@@ -25,8 +25,8 @@ static bool refuse(reader *self, const char *column, const schema_value *value, 
                    base_error *err)
 {
     self->value.size = 0;
-    consumer_show_text(value->kind == SCHEMA_NULL ? (base_bytes){0} : value->bytes,
-                       QUOTED_CELLS_MAX, &self->value);
+    admin_show_text(value->kind == SCHEMA_NULL ? (base_bytes){0} : value->bytes, QUOTED_CELLS_MAX,
+                    &self->value);
     return BASE_FAIL(err, BASE_INVALID, "column %s: \"%s\" %s", column,
                      base_buffer_text(&self->value), why);
 }
@@ -47,14 +47,14 @@ static bool read_date(const schema_value *text, bool ends, base_date *date)
         !schema_parse(text->bytes, (schema_type){SCHEMA_TYPE_TIMESTAMP}, &time)) {
         return false;
     }
-    int64_t clock = base_floor_mod(time.seconds, BASE_DAY_SECONDS);
+    int64_t time_of_day = base_floor_mod(time.seconds, BASE_DAY_SECONDS);
     *date = (base_date)base_floor_div(time.seconds, BASE_DAY_SECONDS);
-    return clock == 0 || (ends && clock == BASE_DAY_SECONDS - 1);
+    return time_of_day == 0 || (ends && time_of_day == BASE_DAY_SECONDS - 1);
 }
 
 static bool read_interval(reader *self, const schema_value *row, base_error *err)
 {
-    consumer_table *table = self->importer->table;
+    table_handle *table = self->importer->table;
     const schema_value *start = &row[self->binding.start], *end = &row[self->binding.end];
     if (!read_date(start, false, &self->next.start)) {
         return refuse(self, table->options.chain.start_column, start,
@@ -66,9 +66,10 @@ static bool read_interval(reader *self, const schema_value *row, base_error *err
                   err);
 }
 
-static const state_origin *find_origin(const state_roster *roster, const schema_value *name)
+static const state_origin *find_origin(const state_source_catalog *catalog,
+                                       const schema_value *name)
 {
-    BASE_EACH (origin, &roster->origins) {
+    BASE_EACH (origin, &catalog->origins) {
         if (name->kind != SCHEMA_NULL && base_bytes_is(name->bytes, origin->name)) {
             return origin;
         }
@@ -78,22 +79,22 @@ static const state_origin *find_origin(const state_roster *roster, const schema_
 
 static bool read_origin(reader *self, const schema_value *name, base_error *err)
 {
-    consumer_table *table = self->importer->table;
-    state_roster *roster = &table->intake.roster;
-    const state_origin *origin = find_origin(roster, name);
-    origin = origin ? origin : find_origin(&self->importer->shapes.sample, name);
+    table_handle *table = self->importer->table;
+    state_source_catalog *catalog = &table->ingest.catalog;
+    const state_origin *origin = find_origin(catalog, name);
+    origin = origin ? origin : find_origin(&self->importer->schema_history.sample, name);
     if (!origin) {
         return refuse(self, table->options.state.origin_column, name,
                       "is no origin of the table's topics, such as SOURCE.DATABASE.TABLE", err);
     }
-    self->next.lane =
-        state_roster_import_lane(roster, state_roster_origin(roster, origin), self->binding.layout);
+    self->next.substream = state_catalog_import_substream(
+        catalog, state_catalog_origin(catalog, origin), self->binding.layout);
     return true;
 }
 
 static bool read_key(reader *self, const schema_value *row, base_error *err)
 {
-    const schema_key *key = &self->importer->table->intake.roster.key;
+    const schema_key *key = &self->importer->table->ingest.catalog.key;
     schema_value values[SCHEMA_KEY_COLUMNS_MAX];
     bool any = false;
     for (size_t i = 0; i < key->names.count; i++) {
@@ -109,28 +110,28 @@ static bool read_key(reader *self, const schema_value *row, base_error *err)
                       key->names.items[0], SCHEMA_KEY_BYTES_MAX));
 }
 
-/* In the sorter, a row is the numbers of a consumer_imported and then its values. */
+/* In the sorter, a row is the numbers of a admin_imported and then its values. */
 static bool sort_row(reader *self, const schema_value *row, base_error *err)
 {
-    const consumer_imported *next = &self->next;
+    const admin_imported *next = &self->next;
     self->value.size = 0;
     uint8_t *at = base_buffer_reserve(&self->value, 5 * BASE_VARINT_MAX);
     at = base_varint_write(base_varint_write(at, next->file), next->line);
-    at = base_varint_write(base_varint_write(at, next->lane), base_zigzag(next->start));
+    at = base_varint_write(base_varint_write(at, next->substream), base_zigzag(next->start));
     self->value.size = (size_t)(base_varint_write(at, base_zigzag(next->end)) - self->value.data);
     schema_row_encode(row, self->binding.width, &self->value);
     return state_sorter_add(&self->load->sorter, base_buffer_bytes(&self->key),
                             base_buffer_bytes(&self->value), err);
 }
 
-static consumer_imported read_sorted(base_bytes value, const state_roster *roster)
+static admin_imported read_sorted(base_bytes value, const state_source_catalog *catalog)
 {
     base_reader in = base_reader_of(value);
-    consumer_imported row;
+    admin_imported row;
     row.file = (uint32_t)base_read_varint(&in);
     row.line = base_read_varint(&in);
-    row.lane = (uint32_t)base_read_varint(&in);
-    row.origin = roster->lanes.items[row.lane].origin;
+    row.substream = (uint32_t)base_read_varint(&in);
+    row.origin = catalog->substreams.items[row.substream].origin;
     row.start = (base_date)base_read_zigzag(&in);
     row.end = (base_date)base_read_zigzag(&in);
     row.row = base_read_bytes(&in, base_reader_left(&in));
@@ -139,9 +140,9 @@ static consumer_imported read_sorted(base_bytes value, const state_roster *roste
 
 static bool take_row(reader *self, const schema_value *row, const char *path, base_error *err)
 {
-    consumer_importer *importer = self->importer;
-    const consumer_binding *binding = &self->binding;
-    self->next.line = schema_file_line(self->file);
+    admin_importer *importer = self->importer;
+    const admin_binding *binding = &self->binding;
+    self->next.line = source_file_line(self->file);
     if (!read_key(self, row, err) || (importer->options->chain && !read_interval(self, row, err)) ||
         (binding->origin != SIZE_MAX && !read_origin(self, &row[binding->origin], err))) {
         base_error cause = *err;
@@ -150,38 +151,38 @@ static bool take_row(reader *self, const schema_value *row, const char *path, ba
     }
     if (++importer->outcome->rows % 4096 == 0) {
         base_progress_show(&importer->progress,
-                           importer->bytes_read + schema_file_bytes_read(self->file));
+                           importer->bytes_read + source_file_bytes_read(self->file));
     }
-    bool erased = state_is_erased(&importer->table->ledger.erased, base_buffer_bytes(&self->key));
+    bool erased = state_is_erased(&importer->table->state.erased, base_buffer_bytes(&self->key));
     importer->outcome->erased_rows += erased;
     return erased || sort_row(self, row, err);
 }
 
 static bool read_rows(reader *self, const char *path, base_error *err)
 {
-    consumer_importer *importer = self->importer;
-    if (!consumer_bind(importer->table, &importer->shapes, self->file, self->load->day->date,
-                       importer->options->chain, &self->binding, &importer->absent, err)) {
+    admin_importer *importer = self->importer;
+    if (!admin_bind(importer->table, &importer->schema_history, self->file, self->load->day->date,
+                    importer->options->chain, &self->binding, &importer->absent, err)) {
         return BASE_FAIL_AT(err, "%s", path);
     }
     if (self->binding.origin == SIZE_MAX) {
-        self->next.lane = state_roster_import_lane(&importer->table->intake.roster, STATE_NO_ORIGIN,
-                                                   self->binding.layout);
+        self->next.substream = state_catalog_import_substream(
+            &importer->table->ingest.catalog, STATE_NO_ORIGIN, self->binding.layout);
     }
     const schema_value *row;
     bool ok;
-    while ((ok = schema_file_next(self->file, &row, err)) && row &&
+    while ((ok = source_file_next(self->file, &row, err)) && row &&
            (ok = take_row(self, row, path, err))) {
     }
-    importer->bytes_read += schema_file_bytes_read(self->file);
+    importer->bytes_read += source_file_bytes_read(self->file);
     return ok;
 }
 
-static void list_known_names(const consumer_importer *importer, base_strings *names)
+static void list_known_names(const admin_importer *importer, base_strings *names)
 {
-    const consumer_table_options *table = &importer->table->options;
-    BASE_EACH (shape, &importer->shapes.shapes) {
-        BASE_EACH (column, &shape->layout) {
+    const config_table_options *table = &importer->table->options;
+    BASE_EACH (dated, &importer->schema_history.schema_history) {
+        BASE_EACH (column, &dated->layout) {
             BASE_PUSH(names, schema_name_lower(column->name));
         }
     }
@@ -190,25 +191,25 @@ static void list_known_names(const consumer_importer *importer, base_strings *na
     }
 }
 
-bool consumer_load_files(consumer_load *load, consumer_importer *importer,
-                         const consumer_delivery_day *day, base_error *err)
+bool admin_load_files(admin_load *load, admin_importer *importer, const admin_input_date *day,
+                      base_error *err)
 {
-    consumer_table *table = importer->table;
-    schema_file_options options = importer->options->file;
+    table_handle *table = importer->table;
+    source_file_options options = importer->options->file;
     reader self = {load, importer};
     bool ok = true, has_columns = false;
     *load =
-        (consumer_load){importer, day, {table->ledger.db, table->site->options->memory_bytes / 4}};
+        (admin_load){importer, day, {table->state.db, table->runtime->options->memory_bytes / 4}};
     options.local_instants = table->options.state.local_instants;
     list_known_names(importer, &options.known);
     for (; ok && self.next.file < day->files.count; self.next.file++) {
         const char *path = day->files.items[self.next.file];
-        ok = schema_file_open(path, &options, &self.file, err);
-        if (ok && schema_file_layout(self.file)->count) {
+        ok = source_file_open(path, &options, &self.file, err);
+        if (ok && source_file_layout(self.file)->count) {
             has_columns = true;
             ok = read_rows(&self, path, err);
         }
-        schema_file_close(self.file);
+        source_file_close(self.file);
     }
     base_strings_free(&options.known);
     base_buffer_free(&self.key);
@@ -218,7 +219,7 @@ bool consumer_load_files(consumer_load *load, consumer_importer *importer,
 
 static int compare_rows(const void *left, const void *right)
 {
-    const consumer_imported *a = left, *b = right;
+    const admin_imported *a = left, *b = right;
     const int64_t differences[] = {(int64_t)a->origin - b->origin, (int64_t)a->start - b->start,
                                    (int64_t)a->end - b->end, (int64_t)a->file - b->file};
     for (size_t i = 0; i < BASE_COUNT(differences); i++) {
@@ -229,14 +230,14 @@ static int compare_rows(const void *left, const void *right)
     return BASE_ORDER(a->line, b->line);
 }
 
-bool consumer_load_next(consumer_load *load, base_error *err)
+bool admin_load_next(admin_load *load, base_error *err)
 {
     load->rows.count = 0;
     if (!state_sorter_next(&load->sorter, err)) {
         return false;
     }
     BASE_EACH (value, &load->sorter.values) {
-        BASE_PUSH(&load->rows, read_sorted(*value, &load->importer->table->intake.roster));
+        BASE_PUSH(&load->rows, read_sorted(*value, &load->importer->table->ingest.catalog));
     }
     if (load->rows.count > 1) {
         BASE_SORT(&load->rows, compare_rows);
@@ -244,17 +245,17 @@ bool consumer_load_next(consumer_load *load, base_error *err)
     return true;
 }
 
-void consumer_load_describe(const consumer_load *load, const consumer_imported *row,
-                            base_buffer *out)
+void admin_load_describe(const admin_load *load, const admin_imported *row, base_buffer *out)
 {
-    const consumer_table *table = load->importer->table;
-    const state_roster *roster = &table->intake.roster;
-    const schema_layout *layout = &roster->layouts.items[roster->lanes.items[row->lane].layout];
+    const table_handle *table = load->importer->table;
+    const state_source_catalog *catalog = &table->ingest.catalog;
+    const schema_layout *layout =
+        &catalog->layouts.items[catalog->substreams.items[row->substream].layout];
     schema_value *values = base_alloc(layout->count, sizeof *values);
     base_buffer key = {0};
     BASE_ASSERT(schema_row_decode(row->row, values, layout->count));
     for (size_t i = 0; i < layout->count; i++) {
-        BASE_EACH (name, &roster->key.names) {
+        BASE_EACH (name, &catalog->key.names) {
             if (strcasecmp(*name, layout->items[i].name) == 0) {
                 base_buffer_printf(&key, "%s%s ", key.size ? ", " : "", *name);
                 schema_format(&values[i], &key);
@@ -262,24 +263,24 @@ void consumer_load_describe(const consumer_load *load, const consumer_imported *
         }
     }
     base_buffer_printf(out, "%s line %" PRIu64 " (", load->day->files.items[row->file], row->line);
-    consumer_show_text(base_buffer_bytes(&key), QUOTED_CELLS_MAX, out);
+    admin_show_text(base_buffer_bytes(&key), QUOTED_CELLS_MAX, out);
     base_buffer_put(out, ')');
     base_buffer_free(&key);
     free(values);
 }
 
-void consumer_load_free(consumer_load *load)
+void admin_load_free(admin_load *load)
 {
     state_sorter_free(&load->sorter);
     free(load->rows.items);
-    *load = (consumer_load){0};
+    *load = (admin_load){0};
 }
 
-state_stamp consumer_import_stamp(consumer_importer *importer, base_date date, bool cuts)
+state_stamp admin_import_stamp(admin_importer *importer, base_date date, bool cuts)
 {
-    consumer_intake *intake = &importer->table->intake;
+    table_ingest *ingest = &importer->table->ingest;
     int64_t as_of_ms = importer->options->as_of_ms;
     return state_import_stamp(as_of_ms ? as_of_ms
-                                       : base_calendar_start_ms(&intake->calendar, date + 1),
-                              intake->roster.imports, cuts);
+                                       : base_calendar_start_ms(&ingest->calendar, date + 1),
+                              ingest->catalog.imports, cuts);
 }

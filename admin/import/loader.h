@@ -9,42 +9,41 @@
 
 /* What the steps of an import share. */
 typedef struct {
-    consumer_table *table;
-    const consumer_import_options *options;
-    consumer_import_outcome *outcome;
-    consumer_shapes shapes;
+    table_handle *table;
+    const admin_import_options *options;
+    admin_import_outcome *outcome;
+    admin_schema_history schema_history;
     base_strings absent; /* the table's columns that a file lacked */
     base_progress progress;
     uint64_t bytes_read; /* of the files that are done */
-} consumer_importer;
+} admin_importer;
 
 typedef struct {
     uint32_t file; /* its number among the date's */
     uint64_t line;
-    uint32_t lane, origin;
+    uint32_t substream, origin;
     base_date start, end; /* in a chain; an open row ends at BASE_DATE_NEVER */
     base_bytes row;
-} consumer_imported;
+} admin_imported;
 
 typedef struct {
-    const consumer_importer *importer;
-    const consumer_delivery_day *day;
+    const admin_importer *importer;
+    const admin_input_date *day;
     state_sorter sorter; /* has the current key */
     /* The current key's, by origin and then in order of time. None after the last key. */
-    BASE_ARRAY(consumer_imported) rows;
-} consumer_load;
+    BASE_ARRAY(admin_imported) rows;
+} admin_load;
 
 /* The load must not move. Free it also after a failure. */
-BASE_MUST_USE bool consumer_load_files(consumer_load *load, consumer_importer *importer,
-                                       const consumer_delivery_day *day, base_error *err);
-BASE_MUST_USE bool consumer_load_next(consumer_load *load, base_error *err);
+BASE_MUST_USE bool admin_load_files(admin_load *load, admin_importer *importer,
+                                    const admin_input_date *day, base_error *err);
+BASE_MUST_USE bool admin_load_next(admin_load *load, base_error *err);
 /* Appends a row's key and where it stands, for a message. */
-void consumer_load_describe(const consumer_load *load, const consumer_imported *row,
-                            base_buffer *out);
+void admin_load_describe(const admin_load *load, const admin_imported *row, base_buffer *out);
 /* Accepts a zeroed load, and leaves one. */
-void consumer_load_free(consumer_load *load);
+void admin_load_free(admin_load *load);
 
 /* The stamp of this import's rows on a date, or of the cut below them. */
-state_stamp consumer_import_stamp(consumer_importer *importer, base_date date, bool cuts);
+state_stamp admin_import_stamp(admin_importer *importer, base_date date, bool cuts);
 
 #endif

@@ -7,13 +7,13 @@
 
 typedef struct {
     base_strings paths;
-    schema_file_options file;
+    source_file_options file;
     base_date date;   /* or BASE_DATE_NEVER, if the files tell */
     int64_t as_of_ms; /* when on that date the rows were read; zero for its end */
     bool knows_time;  /* that was said, and not just assumed */
     bool full, chain, dry_run;
     const bool *closed_interval; /* of the chain; NULL to find it out */
-} consumer_import_options;
+} admin_import_options;
 
 /* Empty when zeroed. */
 typedef struct {
@@ -21,6 +21,6 @@ typedef struct {
     base_date date;    /* the last that was imported */
     bool deferred;     /* that date is published only when it closes */
     base_buffer notes; /* lines for the person who ran it; they may quote keys */
-} consumer_import_outcome;
+} admin_import_outcome;
 
 #endif

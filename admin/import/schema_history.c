@@ -8,58 +8,59 @@ enum {
     SAMPLE_RECORDS = 100
 };
 
-/* Reads both ends of each partition into an intake that nothing keeps. */
+/* Reads both ends of each partition into an ingest stage that nothing keeps. */
 typedef struct {
-    consumer_shapes *shapes;
-    consumer_intake intake;
+    admin_schema_history *schema_history;
+    table_ingest ingest;
     bool tails;
     bool long_partition;
     base_strings topics;
 } sampler;
 
-static bool plan(void *context, const consumer_extent *extent, consumer_stretch *stretch,
-                 base_error *err)
+static bool plan(void *context, const consumer_partition_info *partition_info,
+                 consumer_offset_range *range, base_error *err)
 {
     (void)err;
     sampler *self = context;
-    *stretch = consumer_stretch_at_end(extent, SAMPLE_RECORDS, self->tails);
-    stretch->owner = consumer_intake_partition(&self->intake, extent->topic, extent->partition);
-    self->shapes->has_topics = true;
-    if (extent->partition == 0 && !self->tails) {
-        BASE_PUSH(&self->topics, base_strdup(extent->topic));
+    *range = consumer_range_at_end(partition_info, SAMPLE_RECORDS, self->tails);
+    range->owner =
+        table_ingest_partition(&self->ingest, partition_info->topic, partition_info->partition);
+    self->schema_history->has_topics = true;
+    if (partition_info->partition == 0 && !self->tails) {
+        BASE_PUSH(&self->topics, base_strdup(partition_info->topic));
     }
-    self->long_partition |= stretch->until < extent->end;
+    self->long_partition |= range->until < partition_info->end;
     return true;
 }
 
 static bool take(void *context, void *owner, const consumer_record *record, base_error *err)
 {
     sampler *self = context;
-    bool ok = consumer_intake_take(&self->intake, owner, record, err);
-    state_batch_free(&self->intake.batch);
+    bool ok = table_ingest_take(&self->ingest, owner, record, err);
+    state_batch_free(&self->ingest.batch);
     return ok;
 }
 
 /* A topic without records may still have a schema in the registry. */
-static bool ask_registry(sampler *self, const consumer_table *table, base_error *err)
+static bool ask_registry(sampler *self, const table_handle *table, base_error *err)
 {
     BASE_EACH (topic, &table->options.topics) {
         if (**topic != '^') {
             BASE_PUSH(&self->topics, base_strdup(*topic));
         }
     }
-    state_roster *roster = &self->intake.roster;
-    for (size_t i = 0; i < self->topics.count && roster->lanes.count == 0; i++) {
+    state_source_catalog *catalog = &self->ingest.catalog;
+    for (size_t i = 0; i < self->topics.count && catalog->substreams.count == 0; i++) {
         schema_layout layout = {0};
-        bool found = schema_topic_describe(table->site->registry, self->topics.items[i],
-                                           &table->options.schema, &layout, &roster->key, err);
+        bool found = source_topic_describe(table->runtime->registry, self->topics.items[i],
+                                           &table->options.schema, &layout, &catalog->key, err);
         if (found) {
             char *name = self->topics.items[i];
-            state_roster_lane(roster,
-                              state_roster_origin(roster, &(state_origin){name, name, name}),
-                              state_roster_layout(roster, &layout), NULL, BASE_DATE_NEVER);
+            state_catalog_substream(
+                catalog, state_catalog_origin(catalog, &(state_origin){name, name, name}),
+                state_catalog_layout(catalog, &layout), NULL, BASE_DATE_NEVER);
         } else {
-            base_strings_free(&roster->key.names);
+            base_strings_free(&catalog->key.names);
         }
         schema_layout_free(&layout);
         if (!found && err->kind != BASE_INVALID) {
@@ -69,82 +70,83 @@ static bool ask_registry(sampler *self, const consumer_table *table, base_error 
     return true;
 }
 
-static bool sample(consumer_shapes *shapes, const consumer_table *table, base_error *err)
+static bool sample(admin_schema_history *schema_history, const table_handle *table, base_error *err)
 {
-    consumer_site *site = table->site;
+    table_runtime *runtime = table->runtime;
     const char *name = table->output.table;
-    sampler self = {shapes};
+    sampler self = {schema_history};
     const consumer_scanner scanner = {plan, take, &self};
-    consumer_intake_init(&self.intake, site->options, &table->options, &site->clock,
-                         site->registry);
-    bool ok = consumer_scan(site->options, name, &scanner, err);
+    table_ingest_init(&self.ingest, runtime->options, &table->options, &runtime->watermarks,
+                      runtime->registry);
+    bool ok = consumer_scan(runtime->options, name, &scanner, err);
     self.tails = true;
-    ok = ok && (!self.long_partition || consumer_scan(site->options, name, &scanner, err));
-    if (ok && self.intake.rejects.count && self.intake.roster.lanes.count == 0) {
+    ok = ok && (!self.long_partition || consumer_scan(runtime->options, name, &scanner, err));
+    if (ok && self.ingest.rejects.count && self.ingest.catalog.substreams.count == 0) {
         ok = BASE_FAIL(err, BASE_FAILED,
                        "the columns' types come from the topic, which cannot be read: %.900s",
-                       self.intake.rejects.first);
+                       self.ingest.rejects.first);
     }
     ok = ok && ask_registry(&self, table, err);
     base_strings_free(&self.topics);
-    state_roster_copy(&self.intake.roster, &shapes->sample);
-    consumer_intake_free(&self.intake);
+    state_catalog_copy(&self.ingest.catalog, &schema_history->sample);
+    table_ingest_free(&self.ingest);
     return ok;
 }
 
-static int compare_lanes(const void *left, const void *right)
+static int compare_substreams(const void *left, const void *right)
 {
-    const state_lane *a = left, *b = right;
+    const state_substream *a = left, *b = right;
     return a->first_date != b->first_date ? BASE_ORDER(a->first_date, b->first_date)
                                           : base_bytes_compare(state_stamp_bytes(&a->first_stamp),
                                                                state_stamp_bytes(&b->first_stamp));
 }
 
 /* Keeps them in order of date, and within a date in order of arrival. */
-static void add_shapes(consumer_shapes *shapes, const state_roster *roster)
+static void add_layouts(admin_schema_history *schema_history, const state_source_catalog *catalog)
 {
-    BASE_ARRAY(state_lane) lanes = {0};
-    BASE_EACH (lane, &roster->lanes) {
-        BASE_PUSH(&lanes, *lane);
+    BASE_ARRAY(state_substream) substreams = {0};
+    BASE_EACH (substream, &catalog->substreams) {
+        BASE_PUSH(&substreams, *substream);
     }
-    BASE_SORT(&lanes, compare_lanes);
-    BASE_EACH (lane, &lanes) {
-        consumer_shape shape = {lane->first_date, .streamed = !lane->imported};
-        schema_layout_copy(&roster->layouts.items[lane->layout], &shape.layout);
-        consumer_shape *at = BASE_PUSH(&shapes->shapes, shape);
-        for (; at > shapes->shapes.items && at[-1].date > shape.date; at--) {
+    BASE_SORT(&substreams, compare_substreams);
+    BASE_EACH (substream, &substreams) {
+        admin_dated_layout dated = {substream->first_date, .streamed = !substream->imported};
+        schema_layout_copy(&catalog->layouts.items[substream->layout], &dated.layout);
+        admin_dated_layout *at = BASE_PUSH(&schema_history->schema_history, dated);
+        for (; at > schema_history->schema_history.items && at[-1].date > dated.date; at--) {
             at[0] = at[-1];
         }
-        *at = shape;
-        shapes->has_streamed |= shape.streamed && shape.date != BASE_DATE_NEVER;
+        *at = dated;
+        schema_history->has_streamed |= dated.streamed && dated.date != BASE_DATE_NEVER;
     }
-    free(lanes.items);
+    free(substreams.items);
 }
 
-bool consumer_shapes_find(consumer_shapes *shapes, consumer_table *table, base_error *err)
+bool admin_schema_history_find(admin_schema_history *schema_history, table_handle *table,
+                               base_error *err)
 {
-    state_roster *roster = &table->intake.roster;
-    const schema_key *sampled = &shapes->sample.key;
-    shapes->has_topics = state_has_streamed(roster);
-    if (!shapes->has_topics && !sample(shapes, table, err)) {
+    state_source_catalog *catalog = &table->ingest.catalog;
+    const schema_key *sampled = &schema_history->sample.key;
+    schema_history->has_topics = state_has_streamed(catalog);
+    if (!schema_history->has_topics && !sample(schema_history, table, err)) {
         return false;
     }
-    add_shapes(shapes, roster);
-    add_shapes(shapes, &shapes->sample);
-    if (roster->key.names.count == 0) {
-        memcpy(roster->key.types, sampled->types, sizeof sampled->types);
+    add_layouts(schema_history, catalog);
+    add_layouts(schema_history, &schema_history->sample);
+    if (catalog->key.names.count == 0) {
+        memcpy(catalog->key.types, sampled->types, sizeof sampled->types);
         BASE_EACH (name, &sampled->names) {
-            BASE_PUSH(&roster->key.names, base_strdup(*name));
+            BASE_PUSH(&catalog->key.names, base_strdup(*name));
         }
     }
     return true;
 }
 
-void consumer_shapes_free(consumer_shapes *shapes)
+void admin_schema_history_free(admin_schema_history *schema_history)
 {
-    BASE_EACH (shape, &shapes->shapes) {
-        schema_layout_free(&shape->layout);
+    BASE_EACH (dated, &schema_history->schema_history) {
+        schema_layout_free(&dated->layout);
     }
-    free(shapes->shapes.items);
-    state_roster_free(&shapes->sample);
+    free(schema_history->schema_history.items);
+    state_catalog_free(&schema_history->sample);
 }

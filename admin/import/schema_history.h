@@ -9,19 +9,19 @@ typedef struct {
     base_date date; /* the first that is known to have it */
     schema_layout layout;
     bool streamed;
-} consumer_shape;
+} admin_dated_layout;
 
 /* Empty when zeroed. */
 typedef struct {
-    BASE_ARRAY(consumer_shape) shapes; /* in order of date */
-    state_roster sample;               /* of the topics, if the state has read none of them */
+    BASE_ARRAY(admin_dated_layout) schema_history; /* in order of date */
+    state_source_catalog sample; /* of the topics, if the state has read none of them */
     bool has_topics, has_streamed;
-} consumer_shapes;
+} admin_schema_history;
 
-/* Also gives the table the topics' key, if it has none yet. Free the shapes also after a
+/* Also gives the table the topics' key, if it has none yet. Free the history also after a
  * failure. */
-BASE_MUST_USE bool consumer_shapes_find(consumer_shapes *shapes, consumer_table *table,
-                                        base_error *err);
-void consumer_shapes_free(consumer_shapes *shapes);
+BASE_MUST_USE bool admin_schema_history_find(admin_schema_history *schema_history,
+                                             table_handle *table, base_error *err);
+void admin_schema_history_free(admin_schema_history *schema_history);
 
 #endif

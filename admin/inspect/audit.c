@@ -4,44 +4,44 @@
 
 static void note_break(void *context, const sink_break *found)
 {
-    consumer_audit *audit = context;
-    consumer_finding *finding =
-        consumer_find_row(audit->findings, found->date, CONSUMER_REPLAY,
-                          sink_break_text(found->kind), &audit->shape, found->values);
+    admin_audit *audit = context;
+    admin_finding *finding =
+        admin_find_row(audit->findings, found->date, ADMIN_REPLAY, sink_break_text(found->kind),
+                       &audit->schema, found->values);
     finding->since = BASE_MIN(finding->since, found->since);
     audit->broken = true;
 }
 
-static void note_difference(consumer_audit *audit, const char *text, const sink_version *row)
+static void note_difference(admin_audit *audit, const char *text, const sink_version *row)
 {
-    consumer_find_row(audit->findings, BASE_DATE_NEVER, CONSUMER_RESTORE, text, &audit->shape,
-                      row->values);
+    admin_find_row(audit->findings, BASE_DATE_NEVER, ADMIN_RESTORE, text, &audit->schema,
+                   row->values);
 }
 
 /* A state that cannot be read is a finding, and ends only the comparison. */
-static bool note_unreadable(consumer_audit *audit, const base_error *err)
+static bool note_unreadable(admin_audit *audit, const base_error *err)
 {
     bool held = err->kind == BASE_HELD;
-    consumer_find(audit->findings, BASE_DATE_NEVER, held ? CONSUMER_NO_REMEDY : CONSUMER_RESTORE,
-                  "the state %s: %s", held ? "is not compared, because of a hold" : "is damaged",
-                  err->message);
+    admin_find(audit->findings, BASE_DATE_NEVER, held ? ADMIN_NO_REMEDY : ADMIN_RESTORE,
+               "the state %s: %s", held ? "is not compared, because of a hold" : "is damaged",
+               err->message);
     return false;
 }
 
-static bool next_head(consumer_audit *audit, consumer_heads *heads)
+static bool next_head(admin_audit *audit, admin_heads *heads)
 {
     base_error err;
-    return consumer_heads_next(heads, &err) || note_unreadable(audit, &err);
+    return admin_heads_next(heads, &err) || note_unreadable(audit, &err);
 }
 
 /* Takes the heads up to that of the files' next open row or, without one, to the end. False once
  * they cannot be read. */
-static bool compare_heads(consumer_audit *audit, consumer_heads *heads, const sink_version *open)
+static bool compare_heads(admin_audit *audit, admin_heads *heads, const sink_version *open)
 {
     const sink_version *head = &heads->version;
     int order = 1;
     while (heads->valid && (order = open ? base_bytes_compare(head->key, open->key) : -1) < 0) {
-        if (!audit->walk.partial || head->start >= audit->walk.first) {
+        if (!audit->scan.partial || head->start >= audit->scan.first) {
             note_difference(audit, "the state has an open row that the files lack", head);
         }
         if (!next_head(audit, heads)) {
@@ -55,18 +55,18 @@ static bool compare_heads(consumer_audit *audit, consumer_heads *heads, const si
         return true;
     }
     if (head->start != open->start ||
-        !sink_version_agrees(&audit->walk.rules, open, head->values, heads->comparable)) {
+        !sink_version_agrees(&audit->scan.rules, open, head->values, heads->comparable)) {
         note_difference(audit, "the state has another open row than the files", open);
     }
     return next_head(audit, heads);
 }
 
-static bool read_open_rows(consumer_audit *audit, consumer_heads *heads, base_error *err)
+static bool read_open_rows(admin_audit *audit, admin_heads *heads, base_error *err)
 {
     const sink_version *open;
     audit->findings->open_rows = 0;
     do {
-        if (!sink_walk_next(&audit->walk, &open, err)) {
+        if (!sink_scan_next(&audit->scan, &open, err)) {
             return false;
         }
         audit->findings->open_rows += open != NULL;
@@ -75,42 +75,42 @@ static bool read_open_rows(consumer_audit *audit, consumer_heads *heads, base_er
     return true;
 }
 
-static bool read_with_heads(consumer_audit *audit, base_error *err)
+static bool read_with_heads(admin_audit *audit, base_error *err)
 {
-    consumer_heads heads;
+    admin_heads heads;
     base_error unreadable;
     bool readable =
-        (consumer_heads_open(&heads, audit->ledger, audit->options, &audit->shape, &unreadable) ||
+        (admin_heads_open(&heads, audit->state, audit->options, &audit->schema, &unreadable) ||
          note_unreadable(audit, &unreadable)) &&
         next_head(audit, &heads);
     bool ok = read_open_rows(audit, readable ? &heads : NULL, err);
-    consumer_heads_free(&heads);
+    admin_heads_free(&heads);
     return ok;
 }
 
 /* Where the chain is broken, it is the files that are wrong, and the state must not be rebuilt from
  * them. */
-static void withdraw_differences(consumer_audit *audit)
+static void withdraw_differences(admin_audit *audit)
 {
     BASE_EACH (finding, &audit->findings->list) {
-        if (finding->rows && finding->remedy == CONSUMER_RESTORE) {
-            finding->remedy = CONSUMER_NO_REMEDY;
+        if (finding->rows && finding->remedy == ADMIN_RESTORE) {
+            finding->remedy = ADMIN_NO_REMEDY;
         }
     }
 }
 
-bool consumer_audit_run(consumer_audit *audit, base_error *err)
+bool admin_audit_run(admin_audit *audit, base_error *err)
 {
-    sink_walk *walk = &audit->walk;
-    walk->rules = (sink_merge_rules){&audit->shape, .report = note_break, .context = audit};
-    walk->failed = audit->last;
-    bool ok = sink_shape_read(&audit->shape, walk->folder, audit->last, err) &&
-              sink_walk_open(walk, err) &&
-              (audit->ledger ? read_with_heads(audit, err) : read_open_rows(audit, NULL, err));
+    sink_as_of_scan *scan = &audit->scan;
+    scan->rules = (sink_merge_rules){&audit->schema, .report = note_break, .context = audit};
+    scan->failed = audit->last;
+    bool ok = sink_read_schema_read(&audit->schema, scan->folder, audit->last, err) &&
+              sink_scan_open(scan, err) &&
+              (audit->state ? read_with_heads(audit, err) : read_open_rows(audit, NULL, err));
     if (audit->broken) {
         withdraw_differences(audit);
     }
-    sink_walk_free(walk);
-    sink_shape_free(&audit->shape);
+    sink_scan_free(scan);
+    sink_read_schema_free(&audit->schema);
     return ok;
 }

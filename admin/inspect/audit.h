@@ -8,19 +8,19 @@
 #include "state/chain/options.h"
 #include "state/table.h"
 
-/* Zero it, then set the first group of fields, and those of the walk but for its rules. */
+/* Zero it, then set the first group of fields, and those of the scan but for its rules. */
 typedef struct {
-    consumer_findings *findings;
+    admin_findings *findings;
     base_date last;
-    const state_ledger *ledger; /* NULL unless the heads are those of `last` */
+    const state_table *state; /* NULL unless the heads are those of `last` */
     const state_options *options;
-    sink_walk walk;
+    sink_as_of_scan scan;
 
-    sink_shape shape;
+    sink_read_schema schema;
     bool broken;
-} consumer_audit;
+} admin_audit;
 
-/* Leaves nothing to free. After a failure, `walk.failed` says whether a date caused it. */
-BASE_MUST_USE bool consumer_audit_run(consumer_audit *audit, base_error *err);
+/* Leaves nothing to free. After a failure, `scan.failed` says whether a date caused it. */
+BASE_MUST_USE bool admin_audit_run(admin_audit *audit, base_error *err);
 
 #endif

@@ -30,7 +30,7 @@ static size_t show_character(ucs4_t character, base_buffer *out)
     return out->size - start;
 }
 
-size_t consumer_show_text(base_bytes text, size_t cells_max, base_buffer *out)
+size_t admin_show_text(base_bytes text, size_t cells_max, base_buffer *out)
 {
     size_t cells = 0, cut_cells = 0, cut_size = out->size;
     for (size_t at = 0; at < text.size;) {
@@ -56,7 +56,7 @@ static bool needs_quotes(base_bytes text)
            text.data[0] == '"' || text.data[text.size - 1] == ' ';
 }
 
-size_t consumer_show_value(const schema_value *value, size_t cells_max, base_buffer *out)
+size_t admin_show_value(const schema_value *value, size_t cells_max, base_buffer *out)
 {
     base_buffer text = {0};
     if (value->kind == SCHEMA_NULL) {
@@ -71,7 +71,7 @@ size_t consumer_show_value(const schema_value *value, size_t cells_max, base_buf
     } else {
         schema_format(value, &text);
     }
-    size_t cells = consumer_show_text(base_buffer_bytes(&text), cells_max, out);
+    size_t cells = admin_show_text(base_buffer_bytes(&text), cells_max, out);
     base_buffer_free(&text);
     return cells;
 }

@@ -6,9 +6,9 @@
 
 /* Appends a text with its invisible characters and backslashes escaped, cut short with an ellipsis
  * if it needs over `cells_max` cells. Returns the cells that it takes. */
-size_t consumer_show_text(base_bytes text, size_t cells_max, base_buffer *out);
+size_t admin_show_text(base_bytes text, size_t cells_max, base_buffer *out);
 /* Likewise. Binary is in hex after 0x. A string is in quotes if it could be taken for NULL, or if
  * its ends would not show. */
-size_t consumer_show_value(const schema_value *value, size_t cells_max, base_buffer *out);
+size_t admin_show_value(const schema_value *value, size_t cells_max, base_buffer *out);
 
 #endif

@@ -9,10 +9,10 @@ enum {
     KEY_CELLS_MAX = 80
 };
 
-consumer_finding *consumer_find(consumer_findings *findings, base_date date, consumer_remedy remedy,
-                                const char *format, ...)
+admin_finding *admin_find(admin_findings *findings, base_date date, admin_remedy remedy,
+                          const char *format, ...)
 {
-    consumer_finding *finding =
+    admin_finding *finding =
         BASE_PUSH(&findings->list, {.date = date, .remedy = remedy, .since = date});
     va_list arguments;
     va_start(arguments, format);
@@ -22,19 +22,19 @@ consumer_finding *consumer_find(consumer_findings *findings, base_date date, con
     return finding;
 }
 
-static char *show_key(const sink_shape *shape, const schema_value *values)
+static char *show_key(const sink_read_schema *schema, const schema_value *values)
 {
     base_buffer text = {0};
-    for (size_t i = 0; i < shape->key.names.count; i++) {
+    for (size_t i = 0; i < schema->key.names.count; i++) {
         base_buffer_printf(&text, "%s", i ? ", " : "");
-        consumer_show_value(&values[shape->key_columns[i]], KEY_CELLS_MAX, &text);
+        admin_show_value(&values[schema->key_columns[i]], KEY_CELLS_MAX, &text);
     }
     return base_buffer_text(&text);
 }
 
-consumer_finding *consumer_find_row(consumer_findings *findings, base_date date,
-                                    consumer_remedy remedy, const char *text,
-                                    const sink_shape *shape, const schema_value *values)
+admin_finding *admin_find_row(admin_findings *findings, base_date date, admin_remedy remedy,
+                              const char *text, const sink_read_schema *schema,
+                              const schema_value *values)
 {
     BASE_EACH (finding, &findings->list) {
         if (finding->date == date && strcmp(finding->text, text) == 0) {
@@ -42,13 +42,13 @@ consumer_finding *consumer_find_row(consumer_findings *findings, base_date date,
             return finding;
         }
     }
-    consumer_finding *finding = consumer_find(findings, date, remedy, "%s", text);
+    admin_finding *finding = admin_find(findings, date, remedy, "%s", text);
     finding->rows = 1;
-    finding->key = show_key(shape, values);
+    finding->key = show_key(schema, values);
     return finding;
 }
 
-void consumer_findings_cut(consumer_findings *findings, size_t count)
+void admin_findings_cut(admin_findings *findings, size_t count)
 {
     for (; findings->list.count > count; findings->list.count--) {
         free(findings->list.items[findings->list.count - 1].text);
@@ -56,13 +56,13 @@ void consumer_findings_cut(consumer_findings *findings, size_t count)
     }
 }
 
-void consumer_findings_free(consumer_findings *findings)
+void admin_findings_free(admin_findings *findings)
 {
-    consumer_findings_cut(findings, 0);
+    admin_findings_cut(findings, 0);
     free(findings->list.items);
 }
 
-void consumer_blame_date(const char *table, base_date date, base_error *err)
+void admin_report_damage(const char *table, base_date date, base_error *err)
 {
     base_error_prefix(err, "%s is damaged (`zipchain verify --table %s` says how to mend it)",
                       base_date_format(date).text, table);

@@ -5,41 +5,41 @@
 #include "sink/scan/read_schema.h"
 
 typedef enum {
-    CONSUMER_NO_REMEDY, /* it is a remark, not a fault */
-    CONSUMER_REPLAY,
-    CONSUMER_REPLAY_FROM_STATE,
-    CONSUMER_RESTORE,
-} consumer_remedy;
+    ADMIN_NO_REMEDY, /* it is a remark, not a fault */
+    ADMIN_REPLAY,
+    ADMIN_REPLAY_FROM_STATE,
+    ADMIN_RESTORE,
+} admin_remedy;
 
 typedef struct {
     base_date date; /* BASE_DATE_NEVER if it is about none */
     char *text;
     uint64_t rows; /* zero unless it is about rows */
     char *key;     /* of the first of them, fit for a terminal */
-    consumer_remedy remedy;
+    admin_remedy remedy;
     base_date since; /* where a replay must begin */
-} consumer_finding;
+} admin_finding;
 
 /* Empty when zeroed. */
 typedef struct {
-    BASE_ARRAY(consumer_finding) list;
+    BASE_ARRAY(admin_finding) list;
     base_date first, last; /* published */
     uint64_t open_rows;
-} consumer_findings;
+} admin_findings;
 
 /* The result lasts until the next is added. */
-consumer_finding *consumer_find(consumer_findings *findings, base_date date, consumer_remedy remedy,
-                                const char *format, ...) BASE_PRINTF(4, 5);
+admin_finding *admin_find(admin_findings *findings, base_date date, admin_remedy remedy,
+                          const char *format, ...) BASE_PRINTF(4, 5);
 /* Counts a row under the finding with this date and text, which it adds if there is none. */
-consumer_finding *consumer_find_row(consumer_findings *findings, base_date date,
-                                    consumer_remedy remedy, const char *text,
-                                    const sink_shape *shape, const schema_value *values);
+admin_finding *admin_find_row(admin_findings *findings, base_date date, admin_remedy remedy,
+                              const char *text, const sink_read_schema *schema,
+                              const schema_value *values);
 
 /* Forgets all but the first `count`. */
-void consumer_findings_cut(consumer_findings *findings, size_t count);
-void consumer_findings_free(consumer_findings *findings);
+void admin_findings_cut(admin_findings *findings, size_t count);
+void admin_findings_free(admin_findings *findings);
 
 /* For the commands that only come upon damage: names the date, and sends the reader to `verify`. */
-void consumer_blame_date(const char *table, base_date date, base_error *err);
+void admin_report_damage(const char *table, base_date date, base_error *err);
 
 #endif

@@ -1,43 +1,45 @@
 #include "admin/inspect/heads.h"
 
-/* Changes that are still to be restated may have given the catalog other columns than the files. */
-static void place_columns(consumer_heads *heads)
+/* Changes that are still to be restated may have given the output schema other columns than the
+ * files. */
+static void place_columns(admin_heads *heads)
 {
-    const sink_shape *shape = heads->shape;
-    for (size_t i = 0; i < shape->count; i++) {
+    const sink_read_schema *schema = heads->schema;
+    for (size_t i = 0; i < schema->count; i++) {
         heads->places[i] = SIZE_MAX;
     }
-    for (size_t place = 0, number; place < heads->catalog.columns.count; place++) {
-        const schema_column *column = &heads->catalog.columns.items[place].column;
-        if (sink_shape_find(shape, column->name, &number)) {
+    for (size_t place = 0, number; place < heads->output_schema.columns.count; place++) {
+        const schema_column *column = &heads->output_schema.columns.items[place].column;
+        if (sink_read_schema_find(schema, column->name, &number)) {
             heads->places[number] = place;
             heads->comparable[number] =
-                schema_type_equal(column->type, shape->columns[number].type);
+                schema_type_equal(column->type, schema->columns[number].type);
         }
     }
 }
 
-bool consumer_heads_open(consumer_heads *heads, const state_ledger *ledger,
-                         const state_options *options, const sink_shape *shape, base_error *err)
+bool admin_heads_open(admin_heads *heads, const state_table *state, const state_options *options,
+                      const sink_read_schema *schema, base_error *err)
 {
-    *heads = (consumer_heads){.comparable = base_alloc(shape->count, sizeof *heads->comparable),
-                              .shape = shape,
-                              .places = base_alloc(shape->count, sizeof *heads->places),
-                              .values = base_alloc(shape->count, sizeof *heads->values)};
-    state_timeline_init(&heads->timeline, &ledger->roster, options);
-    state_day_init(&heads->day, &heads->timeline, &ledger->decisions, ledger->tagged_since,
-                   ledger->last);
-    if (!state_catalog_init(&heads->catalog, &heads->day, err)) {
+    *heads = (admin_heads){.comparable = base_alloc(schema->count, sizeof *heads->comparable),
+                           .schema = schema,
+                           .places = base_alloc(schema->count, sizeof *heads->places),
+                           .values = base_alloc(schema->count, sizeof *heads->values)};
+    state_timeline_init(&heads->timeline, &state->catalog, options);
+    state_rules_init(&heads->rules, &heads->timeline, &state->decisions, state->tagged_since,
+                     state->last);
+    if (!state_output_schema_init(&heads->output_schema, &heads->rules, err)) {
         return false;
     }
-    state_fold_init(&heads->fold, &heads->day, &heads->catalog, (state_fold_calls){0});
-    heads->stored = base_alloc(BASE_MAX(heads->catalog.columns.count, heads->catalog.widest_layout),
-                               sizeof *heads->stored);
+    state_fold_init(&heads->fold, &heads->rules, &heads->output_schema, (state_fold_calls){0});
+    heads->stored =
+        base_alloc(BASE_MAX(heads->output_schema.columns.count, heads->output_schema.widest_layout),
+                   sizeof *heads->stored);
     place_columns(heads);
-    return state_ledger_read_heads(ledger, 0, ledger->heads.count, UINT64_MAX, &heads->merge, err);
+    return state_table_read_heads(state, 0, state->heads.count, UINT64_MAX, &heads->merge, err);
 }
 
-static bool next_head(consumer_heads *heads, bool *found, base_error *err)
+static bool next_head(admin_heads *heads, bool *found, base_error *err)
 {
     if (!state_merge_pass(&heads->merge, err)) {
         return false;
@@ -54,27 +56,27 @@ static bool next_head(consumer_heads *heads, bool *found, base_error *err)
             BASE_FAIL(err, BASE_FAILED, "a stored head is damaged"));
 }
 
-static bool take_version(consumer_heads *heads, const state_version *version, base_error *err)
+static bool take_version(admin_heads *heads, const state_version *version, base_error *err)
 {
-    const sink_shape *shape = heads->shape;
-    if (heads->catalog.caster.texts.blocks) {
-        base_arena_clear(&heads->catalog.caster.texts);
+    const sink_read_schema *schema = heads->schema;
+    if (heads->output_schema.caster.texts.blocks) {
+        base_arena_clear(&heads->output_schema.caster.texts);
     }
     if (!state_fold_read(&heads->fold, version, heads->stored, err)) {
         return false;
     }
-    for (size_t i = 0; i < shape->count; i++) {
+    for (size_t i = 0; i < schema->count; i++) {
         size_t place = heads->places[i];
         heads->values[i] = place == SIZE_MAX ? (schema_value){SCHEMA_NULL} : heads->stored[place];
     }
     heads->key.size = 0;
-    sink_key_encode(&shape->key, heads->values, shape->key_columns, &heads->key);
+    sink_key_encode(&schema->key, heads->values, schema->key_columns, &heads->key);
     heads->version = (sink_version){base_buffer_bytes(&heads->key), version->start, version->start,
                                     heads->values};
     return true;
 }
 
-bool consumer_heads_next(consumer_heads *heads, base_error *err)
+bool admin_heads_next(admin_heads *heads, base_error *err)
 {
     for (heads->valid = true; heads->valid;) {
         while (heads->next_slot < heads->head.count) {
@@ -90,12 +92,12 @@ bool consumer_heads_next(consumer_heads *heads, base_error *err)
     return true;
 }
 
-void consumer_heads_free(consumer_heads *heads)
+void admin_heads_free(admin_heads *heads)
 {
     state_merge_free(&heads->merge);
     state_fold_free(&heads->fold);
-    state_catalog_free(&heads->catalog);
-    state_day_free(&heads->day);
+    state_output_schema_free(&heads->output_schema);
+    state_rules_free(&heads->rules);
     state_timeline_free(&heads->timeline);
     base_buffer_free(&heads->stored_key);
     base_buffer_free(&heads->key);

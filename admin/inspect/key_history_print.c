@@ -13,16 +13,16 @@ enum {
 };
 
 static const char *const step_names[] = {
-    [CONSUMER_INSERTED] = "inserted",
-    [CONSUMER_UPDATED] = "updated",
-    [CONSUMER_DELETED] = "deleted",
+    [ADMIN_INSERTED] = "inserted",
+    [ADMIN_UPDATED] = "updated",
+    [ADMIN_DELETED] = "deleted",
 };
 
 static const char *const cause_names[] = {
-    [CONSUMER_UNTOUCHED] = NULL,
-    [CONSUMER_STREAMED] = "kafka",
-    [CONSUMER_IMPORTED] = "import",
-    [CONSUMER_SWEPT] = "sweep",
+    [TABLE_UNTOUCHED] = NULL,
+    [TABLE_STREAMED] = "kafka",
+    [TABLE_IMPORTED] = "import",
+    [TABLE_SWEPT] = "sweep",
 };
 
 typedef struct {
@@ -34,19 +34,19 @@ typedef struct {
 typedef BASE_ARRAY(cell) cells;
 
 /* As the files have it. */
-static base_date end_of(const consumer_story *story, const consumer_step *step)
+static base_date end_of(const admin_key_history *history, const admin_step *step)
 {
-    const sink_chain *chain = &story->shape.edition.chain;
+    const sink_chain *chain = &history->schema.date_files.chain;
     return step->closed == BASE_DATE_NEVER ? chain->open_end
                                            : step->closed - chain->closed_interval;
 }
 
 /* A deletion shows only whose it is. */
-static bool is_shown(const consumer_story *story, const consumer_step *step, size_t column)
+static bool is_shown(const admin_key_history *history, const admin_step *step, size_t column)
 {
-    bool shown = step->kind != CONSUMER_DELETED;
-    for (size_t i = 0; i < story->shape.key.names.count; i++) {
-        shown |= story->shape.key_columns[i] == column;
+    bool shown = step->kind != ADMIN_DELETED;
+    for (size_t i = 0; i < history->schema.key.names.count; i++) {
+        shown |= history->schema.key_columns[i] == column;
     }
     return shown;
 }
@@ -54,15 +54,15 @@ static bool is_shown(const consumer_story *story, const consumer_step *step, siz
 static void add_text(cells *table, const char *text)
 {
     cell *added = BASE_PUSH(table, {0});
-    added->width = consumer_show_text(base_bytes_of(text), SIZE_MAX, &added->text);
+    added->width = admin_show_text(base_bytes_of(text), SIZE_MAX, &added->text);
 }
 
-static void add_cause(cells *table, const consumer_cause *cause)
+static void add_cause(cells *table, const table_cause *cause)
 {
-    if (cause->kind != CONSUMER_STREAMED) {
-        add_text(table, cause->kind == CONSUMER_SWEPT      ? "truncate, snapshot or full import"
-                        : cause->kind == CONSUMER_IMPORTED ? "import"
-                                                           : "");
+    if (cause->kind != TABLE_STREAMED) {
+        add_text(table, cause->kind == TABLE_SWEPT      ? "truncate, snapshot or full import"
+                        : cause->kind == TABLE_IMPORTED ? "import"
+                                                        : "");
         return;
     }
     char *text = base_format("%s partition %d offset %" PRId64, cause->topic ? cause->topic : "?",
@@ -71,27 +71,27 @@ static void add_cause(cells *table, const consumer_cause *cause)
     free(text);
 }
 
-static void add_heading(cells *table, const sink_shape *shape)
+static void add_heading(cells *table, const sink_read_schema *schema)
 {
-    add_text(table, shape->edition.chain.start_column);
-    add_text(table, shape->edition.chain.end_column);
+    add_text(table, schema->date_files.chain.start_column);
+    add_text(table, schema->date_files.chain.end_column);
     add_text(table, "change");
-    for (size_t i = 0; i < shape->count; i++) {
-        add_text(table, shape->columns[i].name);
+    for (size_t i = 0; i < schema->count; i++) {
+        add_text(table, schema->columns[i].name);
     }
     add_text(table, "source");
 }
 
-static void add_step(cells *table, const consumer_story *story, const consumer_step *step)
+static void add_step(cells *table, const admin_key_history *history, const admin_step *step)
 {
     add_text(table, base_date_format(step->date).text);
     add_text(table,
-             step->kind == CONSUMER_DELETED ? "" : base_date_format(end_of(story, step)).text);
+             step->kind == ADMIN_DELETED ? "" : base_date_format(end_of(history, step)).text);
     add_text(table, step_names[step->kind]);
-    for (size_t i = 0; i < story->shape.count; i++) {
-        cell *added = BASE_PUSH(table, {.changed = consumer_step_changed(step, i)});
-        if (is_shown(story, step, i)) {
-            added->width = consumer_show_value(&step->values[i], VALUE_CELLS_MAX, &added->text);
+    for (size_t i = 0; i < history->schema.count; i++) {
+        cell *added = BASE_PUSH(table, {.changed = admin_step_changed(step, i)});
+        if (is_shown(history, step, i)) {
+            added->width = admin_show_value(&step->values[i], VALUE_CELLS_MAX, &added->text);
         }
     }
     add_cause(table, &step->cause);
@@ -113,13 +113,13 @@ static void put_line(const cell *line, const size_t *widths, size_t count, base_
     base_buffer_put(out, '\n');
 }
 
-void consumer_tell_table(const consumer_story *story, base_buffer *out)
+void admin_key_history_table(const admin_key_history *history, base_buffer *out)
 {
-    const size_t count = OWN_COLUMNS + story->shape.count;
+    const size_t count = OWN_COLUMNS + history->schema.count;
     cells table = {0};
-    add_heading(&table, &story->shape);
-    BASE_EACH (step, &story->steps) {
-        add_step(&table, story, step);
+    add_heading(&table, &history->schema);
+    BASE_EACH (step, &history->steps) {
+        add_step(&table, history, step);
     }
     size_t *widths = base_alloc(count, sizeof *widths);
     for (size_t i = 0; i < table.count; i++) {
@@ -141,31 +141,31 @@ static json_t *json_of_value(const schema_value *value)
     return real && isfinite(value->real) ? json_real(value->real) : schema_json_of_value(value);
 }
 
-static json_t *json_of_cause(const consumer_cause *cause)
+static json_t *json_of_cause(const table_cause *cause)
 {
     const char *kind = cause_names[cause->kind];
-    if (cause->kind != CONSUMER_STREAMED) {
+    if (cause->kind != TABLE_STREAMED) {
         return kind ? json_pack("{ss}", "kind", kind) : json_null();
     }
     return json_pack("{ss ss? si sI}", "kind", kind, "topic", cause->topic, "partition",
                      cause->partition, "offset", (json_int_t)cause->offset);
 }
 
-json_t *consumer_tell_json(const consumer_story *story)
+json_t *admin_key_history_json(const admin_key_history *history)
 {
     json_t *steps = json_array();
-    BASE_EACH (step, &story->steps) {
+    BASE_EACH (step, &history->steps) {
         json_t *values = json_object(), *changed = json_array();
-        for (size_t i = 0; i < story->shape.count; i++) {
-            const char *name = story->shape.columns[i].name;
-            if (is_shown(story, step, i)) {
+        for (size_t i = 0; i < history->schema.count; i++) {
+            const char *name = history->schema.columns[i].name;
+            if (is_shown(history, step, i)) {
                 json_object_set_new(values, name, json_of_value(&step->values[i]));
             }
-            if (consumer_step_changed(step, i)) {
+            if (admin_step_changed(step, i)) {
                 json_array_append_new(changed, json_string(name));
             }
         }
-        base_date end = step->kind == CONSUMER_DELETED ? BASE_DATE_NEVER : end_of(story, step);
+        base_date end = step->kind == ADMIN_DELETED ? BASE_DATE_NEVER : end_of(history, step);
         json_array_append_new(
             steps, json_pack("{so so ss so so so}", "start", base_json_of_date(step->date), "end",
                              base_json_of_date(end), "change", step_names[step->kind], "values",

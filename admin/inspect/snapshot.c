@@ -8,22 +8,23 @@
 #include "table/runtime.h"
 
 typedef struct {
-    const consumer_options *options;
+    const config_options *options;
     const char *table;
     base_date date;
     char *folder;
-    consumer_destination destination;
+    admin_snapshot_dir snapshot_dir;
     json_t *summary;
 } snapshot;
 
-static json_t *summarize(const snapshot *self, const sink_shape *shape, const sink_files *files)
+static json_t *summarize(const snapshot *self, const sink_read_schema *schema,
+                         const format_files *files)
 {
-    const json_t *manifest = shape->edition.manifest;
+    const json_t *manifest = schema->date_files.manifest;
     json_t *summary = json_pack("{ss so si sO s[] s[]}", "table", self->table, "date",
                                 base_json_of_date(self->date), "rows", 0, "key",
                                 json_object_get(manifest, "key"), "columns", "files");
-    for (size_t i = 0; i < shape->count; i++) {
-        base_json_append(summary, "columns", sink_column_save(shape->columns[i]));
+    for (size_t i = 0; i < schema->count; i++) {
+        base_json_append(summary, "columns", sink_column_save(schema->columns[i]));
     }
     uint64_t rows = 0;
     BASE_EACH (file, files) {
@@ -34,32 +35,33 @@ static json_t *summarize(const snapshot *self, const sink_shape *shape, const si
     return summary;
 }
 
-static bool write_rows(snapshot *self, const sink_shape *shape, base_date first, base_error *err)
+static bool write_rows(snapshot *self, const sink_read_schema *schema, base_date first,
+                       base_error *err)
 {
-    sink_walk walk = {.folder = self->folder,
-                      .first = first,
-                      .rules.shape = shape,
-                      .memory_bytes = self->options->memory_bytes,
-                      .scratch = self->destination.scratch,
-                      .task = self->table};
-    sink_parts *parts = sink_parts_new(self->destination.rows, shape->columns, shape->count,
-                                       &self->options->encoding);
-    sink_files files = {0};
+    sink_as_of_scan scan = {.folder = self->folder,
+                            .first = first,
+                            .rules.schema = schema,
+                            .memory_bytes = self->options->memory_bytes,
+                            .scratch = self->snapshot_dir.scratch,
+                            .task = self->table};
+    format_parts *parts = format_parts_new(self->snapshot_dir.rows, schema->columns, schema->count,
+                                           &self->options->encoding);
+    format_files files = {0};
     const sink_version *row;
-    bool ok = sink_walk_open(&walk, err);
-    while (ok && (ok = sink_walk_next(&walk, &row, err)) && row) {
-        ok = sink_parts_add(parts, row->values, err);
+    bool ok = sink_scan_open(&scan, err);
+    while (ok && (ok = sink_scan_next(&scan, &row, err)) && row) {
+        ok = format_parts_add(parts, row->values, err);
     }
-    ok = ok && sink_parts_finish(parts, &files, err);
+    ok = ok && format_parts_finish(parts, &files, err);
     if (ok) {
         json_decref(self->summary);
-        self->summary = summarize(self, shape, &files);
-    } else if (walk.failed != BASE_DATE_NEVER) {
-        consumer_blame_date(self->table, walk.failed, err);
+        self->summary = summarize(self, schema, &files);
+    } else if (scan.failed != BASE_DATE_NEVER) {
+        admin_report_damage(self->table, scan.failed, err);
     }
     free(files.items);
-    sink_parts_free(parts);
-    sink_walk_free(&walk);
+    format_parts_free(parts);
+    sink_scan_free(&scan);
     return ok;
 }
 
@@ -69,25 +71,25 @@ static bool attempt(void *context, base_date first, base_date last, base_error *
     if (!sink_check_published(self->date, first, last, err)) {
         return false;
     }
-    sink_shape shape;
-    bool ok = sink_shape_read(&shape, self->folder, self->date, err) &&
-              (shape.count || BASE_FAIL(err, BASE_INVALID, "%s has no rows or columns yet on %s",
-                                        self->table, base_date_format(self->date).text)) &&
-              consumer_destination_clear(&self->destination, err) &&
-              write_rows(self, &shape, first, err);
-    sink_shape_free(&shape);
+    sink_read_schema schema;
+    bool ok = sink_read_schema_read(&schema, self->folder, self->date, err) &&
+              (schema.count || BASE_FAIL(err, BASE_INVALID, "%s has no rows or columns yet on %s",
+                                         self->table, base_date_format(self->date).text)) &&
+              admin_snapshot_dir_clear(&self->snapshot_dir, err) &&
+              write_rows(self, &schema, first, err);
+    sink_read_schema_free(&schema);
     return ok;
 }
 
-bool consumer_snapshot(const consumer_options *options, const char *table, base_date date,
-                       const char *path, uint64_t *rows, base_error *err)
+bool admin_snapshot(const config_options *options, const char *table, base_date date,
+                    const char *path, uint64_t *rows, base_error *err)
 {
-    snapshot self = {options, table, date, consumer_output_path(options, table)};
-    bool ok = consumer_destination_open(&self.destination, path, self.folder, err) &&
-              sink_read_steadily(self.folder, date, attempt, &self, err) &&
-              consumer_destination_commit(&self.destination, self.summary, err);
+    snapshot self = {options, table, date, table_output_path(options, table)};
+    bool ok = admin_snapshot_dir_open(&self.snapshot_dir, path, self.folder, err) &&
+              sink_read_consistently(self.folder, date, attempt, &self, err) &&
+              admin_snapshot_dir_commit(&self.snapshot_dir, self.summary, err);
     *rows = (uint64_t)base_json_integer(self.summary, "rows");
-    consumer_destination_close(&self.destination);
+    admin_snapshot_dir_close(&self.snapshot_dir);
     json_decref(self.summary);
     free(self.folder);
     return ok;

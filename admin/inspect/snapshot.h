@@ -6,8 +6,7 @@
 #include "config/options.h"
 
 /* BASE_NOT_YET for a date that is still to be published. */
-BASE_MUST_USE bool consumer_snapshot(const consumer_options *options, const char *table,
-                                     base_date date, const char *path, uint64_t *rows,
-                                     base_error *err);
+BASE_MUST_USE bool admin_snapshot(const config_options *options, const char *table, base_date date,
+                                  const char *path, uint64_t *rows, base_error *err);
 
 #endif

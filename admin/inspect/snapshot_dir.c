@@ -41,7 +41,7 @@ static bool is_within(const char *path, const char *folder)
 
 static bool belongs_to(const json_t *summary, const char *name)
 {
-    bool listed = strcmp(name, summary_name) == 0 || strcmp(name, SINK_SUCCESS_NAME) == 0;
+    bool listed = strcmp(name, summary_name) == 0 || strcmp(name, STORAGE_SUCCESS_NAME) == 0;
     size_t index;
     const json_t *file;
     json_array_foreach (json_object_get(summary, "files"), index, file) {
@@ -71,12 +71,12 @@ static bool check_replaceable(const char *path, base_error *err)
     return ok;
 }
 
-bool consumer_destination_open(consumer_destination *destination, const char *path,
-                               const char *table_folder, base_error *err)
+bool admin_snapshot_dir_open(admin_snapshot_dir *snapshot_dir, const char *path,
+                             const char *table_folder, base_error *err)
 {
-    *destination = (consumer_destination){resolve(path), .lock = -1};
-    const char *resolved = destination->path;
-    if (sink_is_url(path)) {
+    *snapshot_dir = (admin_snapshot_dir){resolve(path), .lock = -1};
+    const char *resolved = snapshot_dir->path;
+    if (storage_is_url(path)) {
         return BASE_FAIL(err, BASE_USAGE, "--out must be a folder on this machine, not a URL");
     }
     if (!resolved) {
@@ -87,55 +87,55 @@ bool consumer_destination_open(consumer_destination *destination, const char *pa
                          "%s is within the table's own folder; name one outside it", path);
     }
     const char *name = strrchr(resolved, '/') + 1;
-    destination->work = base_format("%.*s.%s.partial", (int)(name - resolved), resolved, name);
-    destination->rows = base_format("%s/rows", destination->work);
-    destination->scratch = base_format("%s/scratch", destination->work);
-    char *lock = base_format("%s/lock", destination->work);
-    bool ok = check_replaceable(resolved, err) && base_make_folder(destination->work, 0777, err) &&
-              base_lock(lock, &destination->lock, err);
+    snapshot_dir->work = base_format("%.*s.%s.partial", (int)(name - resolved), resolved, name);
+    snapshot_dir->rows = base_format("%s/rows", snapshot_dir->work);
+    snapshot_dir->scratch = base_format("%s/scratch", snapshot_dir->work);
+    char *lock = base_format("%s/lock", snapshot_dir->work);
+    bool ok = check_replaceable(resolved, err) && base_make_folder(snapshot_dir->work, 0777, err) &&
+              base_lock(lock, &snapshot_dir->lock, err);
     free(lock);
     return ok;
 }
 
-bool consumer_destination_clear(const consumer_destination *destination, base_error *err)
+bool admin_snapshot_dir_clear(const admin_snapshot_dir *snapshot_dir, base_error *err)
 {
-    return base_remove_tree(destination->scratch, err) &&
-           base_remove_tree(destination->rows, err) &&
-           base_make_folder(destination->rows, 0777, err);
+    return base_remove_tree(snapshot_dir->scratch, err) &&
+           base_remove_tree(snapshot_dir->rows, err) &&
+           base_make_folder(snapshot_dir->rows, 0777, err);
 }
 
 /* The earlier snapshot takes the scratch folder's name, and is removed with it. */
-static bool put_in_place(const consumer_destination *destination, base_error *err)
+static bool put_in_place(const admin_snapshot_dir *snapshot_dir, base_error *err)
 {
-    const char *path = destination->path;
+    const char *path = snapshot_dir->path;
     char *copy = base_strdup(path);
-    bool ok = base_remove_tree(destination->scratch, err) && check_replaceable(path, err) &&
-              (((rename(path, destination->scratch) == 0 || errno == ENOENT) &&
-                rename(destination->rows, path) == 0) ||
+    bool ok = base_remove_tree(snapshot_dir->scratch, err) && check_replaceable(path, err) &&
+              (((rename(path, snapshot_dir->scratch) == 0 || errno == ENOENT) &&
+                rename(snapshot_dir->rows, path) == 0) ||
                BASE_FAIL_ERRNO(err, "cannot replace %s", path)) &&
               base_sync(dirname(copy), err);
     free(copy);
     return ok;
 }
 
-bool consumer_destination_commit(const consumer_destination *destination, const json_t *summary,
-                                 base_error *err)
+bool admin_snapshot_dir_commit(const admin_snapshot_dir *snapshot_dir, const json_t *summary,
+                               base_error *err)
 {
-    return sink_seal(destination->rows, summary_name, summary, err) &&
-           put_in_place(destination, err);
+    return sink_write_manifest(snapshot_dir->rows, summary_name, summary, err) &&
+           put_in_place(snapshot_dir, err);
 }
 
-void consumer_destination_close(consumer_destination *destination)
+void admin_snapshot_dir_close(admin_snapshot_dir *snapshot_dir)
 {
     base_error err;
-    if (destination->lock >= 0) {
-        if (!base_remove_tree(destination->work, &err)) {
+    if (snapshot_dir->lock >= 0) {
+        if (!base_remove_tree(snapshot_dir->work, &err)) {
             base_log(BASE_LOG_WARNING, "%s", err.message);
         }
-        close(destination->lock);
+        close(snapshot_dir->lock);
     }
-    free(destination->path);
-    free(destination->work);
-    free(destination->rows);
-    free(destination->scratch);
+    free(snapshot_dir->path);
+    free(snapshot_dir->work);
+    free(snapshot_dir->rows);
+    free(snapshot_dir->scratch);
 }

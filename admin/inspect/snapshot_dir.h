@@ -17,20 +17,20 @@ typedef struct {
     char *path; /* absolute, without links */
     char *work, *rows, *scratch;
     int lock;
-} consumer_destination;
+} admin_snapshot_dir;
 
 /* Fails with BASE_USAGE for a path within the table's folder, or one that holds anything but an
- * earlier snapshot. Close the destination also after a failure. */
-BASE_MUST_USE bool consumer_destination_open(consumer_destination *destination, const char *path,
-                                             const char *table_folder, base_error *err);
+ * earlier snapshot. Close the snapshot folder also after a failure. */
+BASE_MUST_USE bool admin_snapshot_dir_open(admin_snapshot_dir *snapshot_dir, const char *path,
+                                           const char *table_folder, base_error *err);
 /* Makes `rows` an empty folder, and removes `scratch`. */
-BASE_MUST_USE bool consumer_destination_clear(const consumer_destination *destination,
-                                              base_error *err);
+BASE_MUST_USE bool admin_snapshot_dir_clear(const admin_snapshot_dir *snapshot_dir,
+                                            base_error *err);
 /* Adds _snapshot.json and _SUCCESS, and puts the rows in place. The summary's `files` have a `path`
  * each, by which a later snapshot knows what it may replace. */
-BASE_MUST_USE bool consumer_destination_commit(const consumer_destination *destination,
-                                               const json_t *summary, base_error *err);
+BASE_MUST_USE bool admin_snapshot_dir_commit(const admin_snapshot_dir *snapshot_dir,
+                                             const json_t *summary, base_error *err);
 /* Removes the hidden folder. */
-void consumer_destination_close(consumer_destination *destination);
+void admin_snapshot_dir_close(admin_snapshot_dir *snapshot_dir);
 
 #endif

@@ -11,27 +11,27 @@
 #include "table/table.h"
 
 typedef struct {
-    consumer_site *site;
+    table_runtime *runtime;
     const char *name;
-    consumer_findings *findings;
+    admin_findings *findings;
     char *folder, *scratch;
     sink_dates dates;
 
-    consumer_table table;
-    const state_ledger *ledger; /* NULL unless it is the state of these files */
-    base_date interrupted;      /* the first date that is committed but not in place */
-    bool *sound;                /* for each date from the first */
+    table_handle table;
+    const state_table *state; /* NULL unless it is the state of these files */
+    base_date interrupted;    /* the first date that is committed but not in place */
+    bool *sound;              /* for each date from the first */
 } verifier;
 
 static void distrust_state(verifier *self, base_date date, const char *text)
 {
-    consumer_find(self->findings, date, CONSUMER_RESTORE, "%s", text);
-    self->ledger = NULL;
+    admin_find(self->findings, date, ADMIN_RESTORE, "%s", text);
+    self->state = NULL;
 }
 
 static bool note_interruption(verifier *self, base_error *err)
 {
-    BASE_EACH (next, &self->ledger->pending) {
+    BASE_EACH (next, &self->state->pending) {
         bool in_place = next->in_place;
         if (!in_place &&
             !sink_has_revision(self->folder, next->date, next->revision, &in_place, err)) {
@@ -39,8 +39,8 @@ static bool note_interruption(verifier *self, base_error *err)
         }
         if (!in_place) {
             self->interrupted = BASE_MIN(self->interrupted, next->date);
-            consumer_find(self->findings, next->date, CONSUMER_NO_REMEDY,
-                          "its publication was cut short; the next run finishes it");
+            admin_find(self->findings, next->date, ADMIN_NO_REMEDY,
+                       "its publication was cut short; the next run finishes it");
         }
     }
     return true;
@@ -53,38 +53,38 @@ static bool is_doubt(const base_error *err)
 }
 
 /* The state knows which dates there should be. */
-static bool adopt_ledger(verifier *self, base_error *err)
+static bool use_state(verifier *self, base_error *err)
 {
-    consumer_findings *findings = self->findings;
-    const state_ledger *ledger = self->ledger = &self->table.ledger;
-    if (self->table.barrier.code == STATE_HOLD_UNKNOWN_OUTPUT) {
+    admin_findings *findings = self->findings;
+    const state_table *state = self->state = &self->table.state;
+    if (self->table.startup_hold.code == STATE_HOLD_UNKNOWN_OUTPUT) {
         distrust_state(self, BASE_DATE_NEVER, "the state is behind the files");
         return true;
     }
-    findings->first = ledger->first;
-    findings->last = ledger->last;
+    findings->first = state->first;
+    findings->last = state->last;
     return note_interruption(self, err);
 }
 
 static bool open_state(verifier *self, base_error *err)
 {
-    if (!consumer_has_state(self->site->options, self->name)) {
+    if (!table_has_state(self->runtime->options, self->name)) {
         if (self->dates.count) {
             distrust_state(self, BASE_DATE_NEVER, "there is no state");
         }
         return true;
     }
-    if (consumer_table_open(&self->table, self->site, self->name, err)) {
-        return adopt_ledger(self, err);
+    if (table_open(&self->table, self->runtime, self->name, err)) {
+        return use_state(self, err);
     }
-    consumer_find(self->findings, BASE_DATE_NEVER, CONSUMER_RESTORE, "the state cannot be read: %s",
-                  err->message);
+    admin_find(self->findings, BASE_DATE_NEVER, ADMIN_RESTORE, "the state cannot be read: %s",
+               err->message);
     return state_is_damage(err);
 }
 
 static bool check_revision(verifier *self, base_date date, const json_t *manifest, base_error *err)
 {
-    const state_date *known = self->ledger ? state_ledger_date(self->ledger, date) : NULL;
+    const state_date *known = self->state ? state_table_date(self->state, date) : NULL;
     int64_t revision = base_json_integer(manifest, "revision");
     if (known && revision > known->revision) {
         distrust_state(self, date, "the state is behind the files: it does not know this revision");
@@ -105,7 +105,7 @@ static bool check_date(verifier *self, base_date date, base_error *err)
 
 static bool check_dates(verifier *self, base_error *err)
 {
-    consumer_findings *findings = self->findings;
+    admin_findings *findings = self->findings;
     base_progress progress =
         base_progress_begin(self->name, "dates", (uint64_t)(findings->last - findings->first) + 1);
     size_t listed = 0;
@@ -114,7 +114,7 @@ static bool check_dates(verifier *self, base_error *err)
         base_progress_show(&progress, (uint64_t)(date - findings->first));
         if (listed == self->dates.count || self->dates.items[listed] != date) {
             if (date < self->interrupted) {
-                consumer_find(findings, date, CONSUMER_REPLAY, "the date is missing");
+                admin_find(findings, date, ADMIN_REPLAY, "the date is missing");
             }
             continue;
         }
@@ -123,8 +123,8 @@ static bool check_dates(verifier *self, base_error *err)
             self->sound[date - findings->first] = date < self->interrupted;
         } else if (is_doubt(err)) {
             ok = false;
-        } else if (date < self->interrupted || sink_store_moves_folders(self->folder)) {
-            consumer_find(findings, date, CONSUMER_REPLAY, "%s", err->message);
+        } else if (date < self->interrupted || storage_moves_folders(self->folder)) {
+            admin_find(findings, date, ADMIN_REPLAY, "%s", err->message);
         }
     }
     base_progress_end(&progress);
@@ -134,31 +134,31 @@ static bool check_dates(verifier *self, base_error *err)
 /* If a date turns out to be unsound, it says so and sets *again. */
 static bool check_run(verifier *self, base_date first, base_date last, bool *again, base_error *err)
 {
-    consumer_findings *findings = self->findings;
-    const state_hold *barrier = &self->table.barrier;
+    admin_findings *findings = self->findings;
+    const state_hold *startup_hold = &self->table.startup_hold;
     size_t earlier = findings->list.count;
-    bool at_heads = self->ledger && last == self->ledger->last;
-    if (at_heads && barrier->code) {
-        consumer_find(findings, BASE_DATE_NEVER, CONSUMER_NO_REMEDY,
-                      "the state is not compared, because of a hold: %s", barrier->message);
+    bool at_heads = self->state && last == self->state->last;
+    if (at_heads && startup_hold->code) {
+        admin_find(findings, BASE_DATE_NEVER, ADMIN_NO_REMEDY,
+                   "the state is not compared, because of a hold: %s", startup_hold->message);
     }
-    consumer_audit audit = {.findings = findings,
-                            .last = last,
-                            .ledger = at_heads && !barrier->code ? self->ledger : NULL,
-                            .options = &self->table.options.state,
-                            .walk = {.folder = self->folder,
-                                     .first = first,
-                                     .partial = first > findings->first,
-                                     /* The state's cache has an eighth. */
-                                     .memory_bytes = self->site->options->memory_bytes / 8 * 7,
-                                     .scratch = self->scratch,
-                                     .task = self->name}};
-    bool ok = base_remove_tree(self->scratch, err) && consumer_audit_run(&audit, err);
-    base_date failed = audit.walk.failed;
+    admin_audit audit = {.findings = findings,
+                         .last = last,
+                         .state = at_heads && !startup_hold->code ? self->state : NULL,
+                         .options = &self->table.options.state,
+                         .scan = {.folder = self->folder,
+                                  .first = first,
+                                  .partial = first > findings->first,
+                                  /* The state's cache has an eighth. */
+                                  .memory_bytes = self->runtime->options->memory_bytes / 8 * 7,
+                                  .scratch = self->scratch,
+                                  .task = self->name}};
+    bool ok = base_remove_tree(self->scratch, err) && admin_audit_run(&audit, err);
+    base_date failed = audit.scan.failed;
     *again = !ok && !is_doubt(err) && failed >= first && failed <= last;
     if (*again) {
-        consumer_findings_cut(findings, earlier);
-        consumer_find(findings, failed, CONSUMER_REPLAY, "%s", err->message);
+        admin_findings_cut(findings, earlier);
+        admin_find(findings, failed, ADMIN_REPLAY, "%s", err->message);
         self->sound[failed - findings->first] = false;
     }
     return ok || *again;
@@ -167,7 +167,7 @@ static bool check_run(verifier *self, base_date first, base_date last, bool *aga
 /* Nothing can be followed through a damaged date, so each run of sound ones is checked alone. */
 static bool check_chain(verifier *self, base_error *err)
 {
-    const consumer_findings *findings = self->findings;
+    const admin_findings *findings = self->findings;
     bool ok = true;
     for (base_date first = findings->first, end; ok && first <= findings->last;) {
         for (end = first; end <= findings->last && self->sound[end - findings->first];) {
@@ -183,24 +183,24 @@ static bool check_chain(verifier *self, base_error *err)
 
 static int compare_findings(const void *left, const void *right)
 {
-    const consumer_finding *a = left, *b = right;
+    const admin_finding *a = left, *b = right;
     return a->date != b->date ? BASE_ORDER(a->date, b->date) : strcmp(a->text, b->text);
 }
 
 static void choose_remedies(verifier *self)
 {
     BASE_EACH (finding, &self->findings->list) {
-        if (finding->remedy == CONSUMER_REPLAY) {
+        if (finding->remedy == ADMIN_REPLAY) {
             finding->since = BASE_MAX(finding->since, self->findings->first);
-            bool restatable = self->ledger && state_ledger_date(self->ledger, finding->since);
-            finding->remedy = restatable ? CONSUMER_REPLAY_FROM_STATE : CONSUMER_REPLAY;
+            bool restatable = self->state && state_table_date(self->state, finding->since);
+            finding->remedy = restatable ? ADMIN_REPLAY_FROM_STATE : ADMIN_REPLAY;
         }
     }
 }
 
 static bool verify(verifier *self, base_error *err)
 {
-    consumer_findings *findings = self->findings;
+    admin_findings *findings = self->findings;
     if (self->dates.count) {
         if (!sink_first_date(self->folder, self->dates.items[0], &findings->first, err)) {
             return false;
@@ -214,25 +214,25 @@ static bool verify(verifier *self, base_error *err)
     }
     choose_remedies(self);
     BASE_SORT(&findings->list, compare_findings);
-    consumer_table_close(&self->table);
+    table_close(&self->table);
     return ok;
 }
 
-char *consumer_verify_scratch(const consumer_options *options, const char *table)
+char *admin_verify_scratch(const config_options *options, const char *table)
 {
     return base_format("%s/verify/%s", options->state_folder, table);
 }
 
-bool consumer_verify(consumer_site *site, const char *table, consumer_findings *findings,
-                     base_error *err)
+bool admin_verify(table_runtime *runtime, const char *table, admin_findings *findings,
+                  base_error *err)
 {
-    const consumer_options *options = site->options;
-    *findings = (consumer_findings){.first = BASE_DATE_NEVER, .last = BASE_DATE_ALWAYS};
-    verifier self = {.site = site,
+    const config_options *options = runtime->options;
+    *findings = (admin_findings){.first = BASE_DATE_NEVER, .last = BASE_DATE_ALWAYS};
+    verifier self = {.runtime = runtime,
                      .name = table,
                      .findings = findings,
-                     .folder = consumer_output_path(options, table),
-                     .scratch = consumer_verify_scratch(options, table),
+                     .folder = table_output_path(options, table),
+                     .scratch = admin_verify_scratch(options, table),
                      .interrupted = BASE_DATE_NEVER};
     bool ok = sink_list_dates(self.folder, &self.dates, err) && verify(&self, err);
     free(self.sound);

@@ -1,5 +1,5 @@
 /* Checks a table's published files against their manifests, each other and the state. Confined to
- * the site's thread. */
+ * the runtime's thread. */
 #ifndef ADMIN_INSPECT_VERIFY_H
 #define ADMIN_INSPECT_VERIFY_H
 
@@ -8,10 +8,10 @@
 
 /* The table must be this process's. What is wrong with it is a finding, in order of dates; failure
  * means that the check itself could not be done. Free the findings in either case. */
-BASE_MUST_USE bool consumer_verify(consumer_site *site, const char *table,
-                                   consumer_findings *findings, base_error *err);
+BASE_MUST_USE bool admin_verify(table_runtime *runtime, const char *table, admin_findings *findings,
+                                base_error *err);
 
 /* Where it keeps rows while it works. The caller owns the path. */
-char *consumer_verify_scratch(const consumer_options *options, const char *table);
+char *admin_verify_scratch(const config_options *options, const char *table);
 
 #endif

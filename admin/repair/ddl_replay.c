@@ -4,48 +4,49 @@
 #include "table/statements.h"
 
 typedef struct {
-    consumer_site *site;
+    table_runtime *runtime;
     base_strings sources;
 } reader;
 
-static bool plan(void *context, const consumer_extent *extent, consumer_stretch *stretch,
-                 base_error *err)
+static bool plan(void *context, const consumer_partition_info *partition_info,
+                 consumer_offset_range *range, base_error *err)
 {
     (void)err;
     reader *self = context;
-    if (base_strings_find(&self->sources, extent->topic) >= 0) {
-        consumer_ddl_log *log = consumer_ddl_log_of(&self->site->ddl, extent->topic);
-        *stretch = (consumer_stretch){extent, BASE_MAX(log->next_offset, extent->begin),
-                                      extent->end, log, .is_optional = true};
+    if (base_strings_find(&self->sources, partition_info->topic) >= 0) {
+        table_ddl_log *log = table_ddl_log_of(&self->runtime->ddl, partition_info->topic);
+        *range = (consumer_offset_range){partition_info,
+                                         BASE_MAX(log->next_offset, partition_info->begin),
+                                         partition_info->end, log, .is_optional = true};
     }
     return true;
 }
 
 static bool take(void *context, void *owner, const consumer_record *record, base_error *err)
 {
-    consumer_ddl_log *log = owner;
+    table_ddl_log *log = owner;
     return log->is_given_up ||
-           consumer_ddl_take(log, ((reader *)context)->site->registry, record, err);
+           table_ddl_take(log, ((reader *)context)->runtime->registry, record, err);
 }
 
-bool consumer_reread_ddl(consumer_table *table, base_error *err)
+bool admin_replay_ddl(table_handle *table, base_error *err)
 {
-    reader self = {table->site};
-    consumer_routes *routes = NULL;
-    for (uint32_t i = 0; i < table->intake.roster.origins.count; i++) {
-        const consumer_ddl_log *log = consumer_origin_ddl(&table->intake, i, &self.site->ddl);
+    reader self = {table->runtime};
+    config_routes *routes = NULL;
+    for (uint32_t i = 0; i < table->ingest.catalog.origins.count; i++) {
+        const table_ddl_log *log = table_origin_ddl(&table->ingest, i, &self.runtime->ddl);
         if (log) {
             BASE_PUSH(&self.sources, base_strdup(log->source));
         }
     }
-    bool ok = consumer_routes_new(self.site->options, &routes, err) &&
+    bool ok = config_routes_new(self.runtime->options, &routes, err) &&
               (self.sources.count == 0 ||
-               consumer_scan(self.site->options, NULL,
+               consumer_scan(self.runtime->options, NULL,
                              &(consumer_scanner){plan, take, &self, &self.sources}, err));
     if (ok) {
-        consumer_apply_ddl(&table->intake, &self.site->ddl, routes);
+        table_apply_ddl(&table->ingest, &self.runtime->ddl, routes);
     }
-    consumer_routes_free(routes);
+    config_routes_free(routes);
     base_strings_free(&self.sources);
     return ok;
 }

@@ -5,7 +5,7 @@
 
 #include "table/table.h"
 
-/* Enters the statements that concern the table in its intake's roster. */
-BASE_MUST_USE bool consumer_reread_ddl(consumer_table *table, base_error *err);
+/* Enters the statements that concern the table in its ingest stage's source catalog. */
+BASE_MUST_USE bool admin_replay_ddl(table_handle *table, base_error *err);
 
 #endif

@@ -10,22 +10,22 @@
 #include "table/rejects.h"
 
 /* A key column that has become a string takes any word. */
-static void find_key_types(const consumer_table *table, schema_type *types)
+static void find_key_types(const table_handle *table, schema_type *types)
 {
-    const state_roster *roster = &table->ledger.roster;
-    for (size_t i = 0; i < roster->key.names.count; i++) {
-        char *name = schema_output_name(table->options.state.renames, roster->key.names.items[i]);
-        types[i] = roster->key.types[i];
-        schema_type_setting_of(&table->options.state.types, name, roster->key.names.items[i],
+    const state_source_catalog *catalog = &table->state.catalog;
+    for (size_t i = 0; i < catalog->key.names.count; i++) {
+        char *name = schema_output_name(table->options.state.renames, catalog->key.names.items[i]);
+        types[i] = catalog->key.types[i];
+        schema_type_setting_of(&table->options.state.types, name, catalog->key.names.items[i],
                                &types[i]);
         free(name);
     }
 }
 
-static bool list_keys(consumer_table *table, char *const *words, size_t count, base_error *err)
+static bool list_keys(table_handle *table, char *const *words, size_t count, base_error *err)
 {
-    const schema_key *key = &table->ledger.roster.key;
-    state_erased *erased = &table->ledger.erased;
+    const schema_key *key = &table->state.catalog.key;
+    state_erased *erased = &table->state.erased;
     schema_type types[SCHEMA_KEY_COLUMNS_MAX];
     schema_keys keys = {0};
     if (key->names.count == 0) {
@@ -57,11 +57,10 @@ static bool drop_erased(void *erased, base_bytes key, state_changes *changes, ba
 }
 
 /* A command that was killed may have left rows there. */
-static bool remove_leftovers(const consumer_options *options, const char *table, base_error *err)
+static bool remove_leftovers(const config_options *options, const char *table, base_error *err)
 {
-    char *paths[] = {consumer_table_path(options, table, CONSUMER_NEW_DATABASE),
-                     consumer_table_path(options, table, "db.old"),
-                     consumer_verify_scratch(options, table)};
+    char *paths[] = {table_path(options, table, ADMIN_NEW_DATABASE),
+                     table_path(options, table, "db.old"), admin_verify_scratch(options, table)};
     bool ok = true;
     for (size_t i = 0; i < BASE_COUNT(paths); i++) {
         ok = ok && base_remove_tree(paths[i], err);
@@ -70,18 +69,18 @@ static bool remove_leftovers(const consumer_options *options, const char *table,
     return ok;
 }
 
-bool consumer_erase(consumer_repair *repair, consumer_site *site, const char *name,
-                    char *const *words, size_t word_count, uint64_t *keyless, base_error *err)
+bool admin_erase(admin_repair *repair, table_runtime *runtime, const char *name, char *const *words,
+                 size_t word_count, uint64_t *keyless, base_error *err)
 {
-    consumer_table *table = &repair->table;
-    state_ledger *ledger = &table->ledger;
-    return consumer_repair_begin(repair, site, name, err) &&
+    table_handle *table = &repair->table;
+    state_table *state = &table->state;
+    return admin_repair_begin(repair, runtime, name, err) &&
            list_keys(table, words, word_count, err) &&
-           (ledger->last == BASE_DATE_ALWAYS ||
-            consumer_thaw(repair, ledger->last, table->intake.roster.horizon, err)) &&
-           remove_leftovers(site->options, name, err) &&
-           state_journal_edit(ledger, STATE_TOO_LATE, BASE_DATE_NEVER,
-                              (state_editor){drop_erased, &ledger->erased}, err) &&
-           consumer_rejects_erase(&table->intake, ledger, keyless, err) &&
-           consumer_repair_perform(repair, err);
+           (state->last == BASE_DATE_ALWAYS ||
+            admin_rebuild_state(repair, state->last, table->ingest.catalog.horizon, err)) &&
+           remove_leftovers(runtime->options, name, err) &&
+           state_journal_edit(state, STATE_TOO_LATE, BASE_DATE_NEVER,
+                              (state_journal_editor){drop_erased, &state->erased}, err) &&
+           table_rejects_erase(&table->ingest, state, keyless, err) &&
+           admin_repair_commit(repair, err);
 }

@@ -1,5 +1,5 @@
-/* Removes keys from a table's files and state, and keeps them from coming back. The caller has the
- * table on loan. Confined to the site's thread. */
+/* Removes keys from a table's files and state, and keeps them from coming back. The caller has
+ * locked the table. Confined to the runtime's thread. */
 #ifndef ADMIN_REPAIR_ERASE_H
 #define ADMIN_REPAIR_ERASE_H
 
@@ -7,8 +7,8 @@
 
 /* Begins the repair. The keys are as a person types them: see schema/key_words.h. `keyless` counts
  * the unreadable records that stay because their keys cannot be read either. */
-BASE_MUST_USE bool consumer_erase(consumer_repair *repair, consumer_site *site, const char *table,
-                                  char *const *words, size_t word_count, uint64_t *keyless,
-                                  base_error *err);
+BASE_MUST_USE bool admin_erase(admin_repair *repair, table_runtime *runtime, const char *table,
+                               char *const *words, size_t word_count, uint64_t *keyless,
+                               base_error *err);
 
 #endif

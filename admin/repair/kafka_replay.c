@@ -6,10 +6,10 @@
 #include "consumer/scan.h"
 #include "state/journal.h"
 
-static bool cannot_replay(const consumer_reread *self, base_error *err)
+static bool cannot_replay(const admin_kafka_replay *self, base_error *err)
 {
     base_error cause = *err;
-    base_date reach = state_ledger_reach(&self->repair->table.ledger);
+    base_date reach = state_table_first_restatable(&self->repair->table.state);
     if (self->repair->anew || reach == BASE_DATE_NEVER) {
         return BASE_FAIL(err, BASE_FAILED,
                          "%.800s. Nothing was changed. Replay a later date; --from-state needs no "
@@ -22,85 +22,87 @@ static bool cannot_replay(const consumer_reread *self, base_error *err)
         cause.message, base_date_format(reach).text);
 }
 
-static bool made_anew(const consumer_reread *self, const consumer_partition *partition,
+static bool made_anew(const admin_kafka_replay *self, const table_partition *partition,
                       base_error *err)
 {
     base_error_set(err, BASE_FAILED, "%s partition %d was cut back or made anew since it was read",
-                   partition->topic, partition->place.partition);
+                   partition->topic, partition->kafka_offset.partition);
     return cannot_replay(self, err);
 }
 
 /* NULL for a partition that is new. */
-static const consumer_standing *standing_of(const consumer_reread *self,
-                                            const consumer_partition *partition)
+static const admin_saved_partition *standing_of(const admin_kafka_replay *self,
+                                                const table_partition *partition)
 {
     for (size_t i = 0; i < self->before.count; i++) {
-        if (self->repair->table.intake.partitions.items[i] == partition) {
+        if (self->repair->table.ingest.partitions.items[i] == partition) {
             return &self->before.items[i];
         }
     }
     return NULL;
 }
 
-static bool check_extent(void *context, const consumer_extent *extent, consumer_stretch *stretch,
-                         base_error *err)
+static bool check_partition_info(void *context, const consumer_partition_info *partition_info,
+                                 consumer_offset_range *range, base_error *err)
 {
-    consumer_reread *self = context;
-    consumer_partition *partition =
-        consumer_intake_partition(&self->repair->table.intake, extent->topic, extent->partition);
-    int64_t from = partition->place.offset;
+    admin_kafka_replay *self = context;
+    table_partition *partition = table_ingest_partition(
+        &self->repair->table.ingest, partition_info->topic, partition_info->partition);
+    int64_t from = partition->kafka_offset.offset;
     self->listed += from < partition->reread_until;
-    stretch->owner = partition;
-    const consumer_standing *before = standing_of(self, partition);
-    if (extent->end < partition->reread_until || (before && before->logs != partition->logs)) {
+    range->owner = partition;
+    const admin_saved_partition *before = standing_of(self, partition);
+    if (partition_info->end < partition->reread_until ||
+        (before && before->logs != partition->logs)) {
         return made_anew(self, partition, err);
     }
-    if (consumer_topic_ids_differ(&partition->topic_id, &extent->topic_id)) {
+    if (consumer_topic_ids_differ(&partition->topic_id, &partition_info->topic_id)) {
         base_error_set(err, BASE_FAILED,
                        "%s has another id than when it was read, so it may have been made anew; "
                        "`zipchain run` finds that out",
-                       extent->topic);
+                       partition_info->topic);
         return cannot_replay(self, err);
     }
-    if (from < extent->begin) {
+    if (from < partition_info->begin) {
         base_error_set(err, BASE_FAILED,
                        "Kafka no longer has offsets %" PRId64 " to %" PRId64 " of %s partition %d",
-                       from, extent->begin - 1, extent->topic, extent->partition);
+                       from, partition_info->begin - 1, partition_info->topic,
+                       partition_info->partition);
         return cannot_replay(self, err);
     }
     return true;
 }
 
-bool consumer_reread_prepare(consumer_reread *reread, base_error *err)
+bool admin_kafka_replay_prepare(admin_kafka_replay *replay, base_error *err)
 {
-    consumer_repair *repair = reread->repair;
-    consumer_intake *intake = &repair->table.intake;
-    BASE_EACH (partition, &intake->partitions) {
-        (*partition)->reread_until = (*partition)->place.offset;
-        BASE_PUSH(&reread->before, {(*partition)->records, (*partition)->logs, (*partition)->last});
+    admin_repair *repair = replay->repair;
+    table_ingest *ingest = &repair->table.ingest;
+    BASE_EACH (partition, &ingest->partitions) {
+        (*partition)->reread_until = (*partition)->kafka_offset.offset;
+        BASE_PUSH(&replay->before, {(*partition)->records, (*partition)->logs, (*partition)->last});
     }
-    if (!consumer_repair_rewind(repair, reread->date - 1, err)) {
+    if (!admin_repair_rewind(repair, replay->date - 1, err)) {
         return BASE_FAIL_AT(err, "its offsets are in the date before, so replay %s",
-                            base_date_format(reread->date - 1).text);
+                            base_date_format(replay->date - 1).text);
     }
     size_t needed = 0;
-    BASE_EACH (partition, &intake->partitions) {
-        needed += (*partition)->place.offset < (*partition)->reread_until;
+    BASE_EACH (partition, &ingest->partitions) {
+        needed += (*partition)->kafka_offset.offset < (*partition)->reread_until;
     }
-    if (!consumer_scan(repair->site->options, repair->name,
-                       &(consumer_scanner){check_extent, NULL, reread}, err)) {
+    if (!consumer_scan(repair->runtime->options, repair->name,
+                       &(consumer_scanner){check_partition_info, NULL, replay}, err)) {
         return false;
     }
     base_error_set(err, BASE_FAILED,
                    "Kafka no longer lists %zu of the partitions that it was read from",
-                   needed - reread->listed);
-    return reread->listed == needed || cannot_replay(reread, err);
+                   needed - replay->listed);
+    return replay->listed == needed || cannot_replay(replay, err);
 }
 
-static consumer_holes *holes_of(const consumer_reread *self, const consumer_partition *partition)
+static consumer_holes *holes_of(const admin_kafka_replay *self, const table_partition *partition)
 {
     BASE_EACH (holes, &self->holes) {
-        if (holes->partition == partition->place.partition &&
+        if (holes->partition == partition->kafka_offset.partition &&
             strcmp(holes->topic, partition->topic) == 0) {
             return holes;
         }
@@ -108,34 +110,35 @@ static consumer_holes *holes_of(const consumer_reread *self, const consumer_part
     return NULL;
 }
 
-static bool plan(void *context, const consumer_extent *extent, consumer_stretch *stretch,
-                 base_error *err)
+static bool plan(void *context, const consumer_partition_info *partition_info,
+                 consumer_offset_range *range, base_error *err)
 {
-    if (!check_extent(context, extent, stretch, err)) {
+    if (!check_partition_info(context, partition_info, range, err)) {
         return false;
     }
-    consumer_reread *self = context;
-    consumer_partition *partition = stretch->owner;
-    BASE_PUSH(&self->holes, {partition->topic, extent->partition, extent->leader});
-    stretch->from = partition->place.offset;
-    stretch->until = extent->end;
+    admin_kafka_replay *self = context;
+    table_partition *partition = range->owner;
+    BASE_PUSH(&self->holes, {partition->topic, partition_info->partition, partition_info->leader});
+    range->from = partition->kafka_offset.offset;
+    range->until = partition_info->end;
     return true;
 }
 
 /* For a partition that has come back to where it stood. Compaction takes records from the middle of
  * the log, and so history from the chain. */
-static bool check_return(const consumer_reread *self, const consumer_partition *partition,
+static bool check_return(const admin_kafka_replay *self, const table_partition *partition,
                          base_error *err)
 {
-    const consumer_standing *before = standing_of(self, partition);
+    const admin_saved_partition *before = standing_of(self, partition);
     if (!before) {
         return true;
     }
     if (partition->records < before->records) {
-        base_error_set(
-            err, BASE_FAILED,
-            "%s partition %d has lost %" PRId64 " record(s) since they were read: it is compacted",
-            partition->topic, partition->place.partition, before->records - partition->records);
+        base_error_set(err, BASE_FAILED,
+                       "%s partition %d has lost %" PRId64
+                       " record(s) since they were read: it is compacted",
+                       partition->topic, partition->kafka_offset.partition,
+                       before->records - partition->records);
         return cannot_replay(self, err);
     }
     return partition->last.offset != before->last.offset ||
@@ -144,10 +147,10 @@ static bool check_return(const consumer_reread *self, const consumer_partition *
 }
 
 /* For the offsets up to `until` that the partition passes without a record, if they are new. */
-static bool check_hole(consumer_reread *self, const consumer_partition *partition, int64_t until,
+static bool check_hole(admin_kafka_replay *self, const table_partition *partition, int64_t until,
                        base_error *err)
 {
-    int64_t from = BASE_MAX(partition->place.offset, partition->reread_until);
+    int64_t from = BASE_MAX(partition->kafka_offset.offset, partition->reread_until);
     bool removed = false;
     if (from < until && !consumer_probe_is_removed(&self->probe, holes_of(self, partition), from,
                                                    until, &removed, err)) {
@@ -157,81 +160,82 @@ static bool check_hole(consumer_reread *self, const consumer_partition *partitio
         base_error_set(err, BASE_FAILED,
                        "%s partition %d has lost records before offset %" PRId64
                        ": it is compacted",
-                       partition->topic, partition->place.partition, until);
+                       partition->topic, partition->kafka_offset.partition, until);
     }
     return !removed || cannot_replay(self, err);
 }
 
-static bool check_returns(const consumer_reread *self, base_error *err)
+static bool check_returns(const admin_kafka_replay *self, base_error *err)
 {
     bool ok = true;
-    BASE_EACH (partition, &self->repair->table.intake.partitions) {
+    BASE_EACH (partition, &self->repair->table.ingest.partitions) {
         ok = ok && check_return(self, *partition, err);
     }
     return ok;
 }
 
-static bool spill(consumer_table *table, base_error *err)
+static bool spill(table_handle *table, base_error *err)
 {
-    return state_journal_append(&table->ledger, &table->intake.batch, err);
+    return state_journal_append(&table->state, &table->ingest.batch, err);
 }
 
 static bool take(void *context, void *owner, const consumer_record *record, base_error *err)
 {
-    consumer_reread *self = context;
-    consumer_table *table = &self->repair->table;
-    consumer_intake *intake = &table->intake;
-    consumer_partition *partition = owner;
-    bool crosses = partition->place.offset <= partition->reread_until &&
+    admin_kafka_replay *self = context;
+    table_handle *table = &self->repair->table;
+    table_ingest *ingest = &table->ingest;
+    table_partition *partition = owner;
+    bool crosses = partition->kafka_offset.offset <= partition->reread_until &&
                    record->offset >= partition->reread_until;
     if ((crosses && !check_return(self, partition, err)) ||
         !check_hole(self, partition, record->offset, err) ||
-        !consumer_intake_take(intake, partition, record, err)) {
+        !table_ingest_take(ingest, partition, record, err)) {
         return false;
     }
-    if (intake->rejects.count) {
+    if (ingest->rejects.count) {
         return STATE_HOLD(err, STATE_HOLD_UNREADABLE,
                           "a record is unreadable, so nothing was changed: %.700s. Mend the cause; "
                           "or, if `zipchain run` holds the table for it, end that hold first",
-                          intake->rejects.first);
+                          ingest->rejects.first);
     }
-    return state_batch_bytes(&intake->batch) < intake->options->memory_bytes / 4 ||
+    return state_batch_bytes(&ingest->batch) < ingest->options->memory_bytes / 4 ||
            spill(table, err);
 }
 
 static bool keep_imports(void *context, base_bytes key, state_changes *changes, base_error *err)
 {
     (void)key, (void)err;
-    const state_roster *roster = context;
+    const state_source_catalog *catalog = context;
     BASE_KEEP(change, changes,
-              roster->lanes.items[change->lane].imported || change->flags & STATE_CHANGE_FILLED);
+              catalog->substreams.items[change->substream].imported ||
+                  change->flags & STATE_CHANGE_FILLED);
     return true;
 }
 
-static bool drop_streamed(consumer_table *table, base_date from, base_error *err)
+static bool drop_streamed(table_handle *table, base_date from, base_error *err)
 {
-    state_roster *roster = &table->intake.roster;
-    BASE_KEEP(run, &table->ledger.journal, run->date < from || run->date <= roster->last_import);
-    return state_journal_edit(&table->ledger, from, roster->last_import,
-                              (state_editor){keep_imports, roster}, err);
+    state_source_catalog *catalog = &table->ingest.catalog;
+    BASE_KEEP(run, &table->state.journal, run->date < from || run->date <= catalog->last_import);
+    return state_journal_edit(&table->state, from, catalog->last_import,
+                              (state_journal_editor){keep_imports, catalog}, err);
 }
 
-bool consumer_reread_run(consumer_reread *reread, base_error *err)
+bool admin_kafka_replay_run(admin_kafka_replay *replay, base_error *err)
 {
-    consumer_repair *repair = reread->repair;
-    reread->probe.options = repair->site->options;
-    return drop_streamed(&repair->table, reread->date, err) &&
-           consumer_scan(repair->site->options, repair->name,
-                         &(consumer_scanner){plan, take, reread}, err) &&
-           check_returns(reread, err) && spill(&repair->table, err);
+    admin_repair *repair = replay->repair;
+    replay->probe.options = repair->runtime->options;
+    return drop_streamed(&repair->table, replay->date, err) &&
+           consumer_scan(repair->runtime->options, repair->name,
+                         &(consumer_scanner){plan, take, replay}, err) &&
+           check_returns(replay, err) && spill(&repair->table, err);
 }
 
-void consumer_reread_free(consumer_reread *reread)
+void admin_kafka_replay_free(admin_kafka_replay *replay)
 {
-    consumer_probe_close(&reread->probe);
-    BASE_EACH (holes, &reread->holes) {
+    consumer_probe_close(&replay->probe);
+    BASE_EACH (holes, &replay->holes) {
         consumer_holes_free(holes);
     }
-    free(reread->holes.items);
-    free(reread->before.items);
+    free(replay->holes.items);
+    free(replay->before.items);
 }

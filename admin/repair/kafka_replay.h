@@ -8,23 +8,23 @@
 /* How a partition stood before it was rewound. */
 typedef struct {
     int64_t records, logs;
-    consumer_landmark last;
-} consumer_standing;
+    table_last_record last;
+} admin_saved_partition;
 
 /* Zero it, then set the first two. Borrows the repair. */
 typedef struct {
-    consumer_repair *repair;
+    admin_repair *repair;
     base_date date;
-    BASE_ARRAY(consumer_standing) before; /* by partition */
+    BASE_ARRAY(admin_saved_partition) before; /* by partition */
     size_t listed;
     consumer_probe probe;
     BASE_ARRAY(consumer_holes) holes;
-} consumer_reread;
+} admin_kafka_replay;
 
 /* Rewinds the partitions, and checks that Kafka still has what they are to read. */
-BASE_MUST_USE bool consumer_reread_prepare(consumer_reread *reread, base_error *err);
+BASE_MUST_USE bool admin_kafka_replay_prepare(admin_kafka_replay *replay, base_error *err);
 /* Replaces the journal's streamed changes from the date on, reading the topics to their ends. */
-BASE_MUST_USE bool consumer_reread_run(consumer_reread *reread, base_error *err);
-void consumer_reread_free(consumer_reread *reread);
+BASE_MUST_USE bool admin_kafka_replay_run(admin_kafka_replay *replay, base_error *err);
+void admin_kafka_replay_free(admin_kafka_replay *replay);
 
 #endif

@@ -9,12 +9,12 @@
 #include "state/journal.h"
 
 typedef struct {
-    state_ledger *ledger;
-    consumer_recalled *recalled;
-    state_catalog catalog;
+    state_table *state;
+    admin_trail_summary *summary;
+    state_output_schema output_schema;
     sink_trail trail;
-    sink_half opened;
-    size_t *file_columns; /* for each of the catalog's */
+    sink_raw_reader opened;
+    size_t *file_columns; /* for each of the output schema's */
     state_merge heads;
     state_run_writer writer;
     bool fills_moves; /* a row moved from an erased key, and may have moved on */
@@ -26,20 +26,20 @@ typedef struct {
 
     schema_value *values;
     base_buffer encoded;
-} recall;
+} trail_reader;
 
-static bool mismatch(const recall *self, base_error *err)
+static bool mismatch(const trail_reader *self, base_error *err)
 {
     return BASE_FAIL(err, BASE_FAILED, "%s does not fit the other files", self->trail.path);
 }
 
-static const state_mapping *mapping_of(const recall *self, const state_change *change)
+static const state_mapping *mapping_of(const trail_reader *self, const state_change *change)
 {
-    return state_catalog_mapping(&self->catalog, change->lane);
+    return state_output_schema_mapping(&self->output_schema, change->substream);
 }
 
 /* Gives the change a row: its own values where it has any, and else the opened row's. */
-static bool complete(recall *self, state_change *change, base_error *err)
+static bool complete(trail_reader *self, state_change *change, base_error *err)
 {
     const state_mapping *mapping = mapping_of(self, change);
     bool partial = !(change->flags & STATE_TRAIL_OPENED);
@@ -59,22 +59,23 @@ static bool complete(recall *self, state_change *change, base_error *err)
     change->row = base_arena_copy(&self->rows, base_buffer_bytes(&self->encoded));
     change->flags &= ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
     change->flags |= partial * STATE_CHANGE_FILLED;
-    self->recalled->has_filled |= partial;
+    self->summary->has_filled |= partial;
     return true;
 }
 
 /* A row that moved here from an erased key can no longer look its values up there. */
-static bool has_lost_its_past(recall *self, const state_change *change)
+static bool has_lost_its_past(trail_reader *self, const state_change *change)
 {
-    bool lost = change->old_key.size && state_is_erased(&self->ledger->erased, change->old_key);
-    self->recalled->has_erased |= lost;
+    bool lost = change->old_key.size && state_is_erased(&self->state->erased, change->old_key);
+    self->summary->has_erased |= lost;
     return lost;
 }
 
-static bool take_opened_rows(recall *self, uint64_t count, base_error *err)
+static bool take_opened_rows(trail_reader *self, uint64_t count, base_error *err)
 {
     for (uint64_t number = 0; number < count; number++) {
-        if (!sink_half_next(&self->opened, err) || !(self->opened.row || mismatch(self, err))) {
+        if (!sink_raw_reader_next(&self->opened, err) ||
+            !(self->opened.row || mismatch(self, err))) {
             return false;
         }
         BASE_EACH (change, &self->changes) {
@@ -89,7 +90,7 @@ static bool take_opened_rows(recall *self, uint64_t count, base_error *err)
     return true;
 }
 
-static bool take_earlier_row(recall *self, state_change *change, base_error *err)
+static bool take_earlier_row(trail_reader *self, state_change *change, base_error *err)
 {
     uint64_t number = state_trail_number(change);
     if (!state_merge_find(&self->heads, self->trail.key, err)) {
@@ -104,7 +105,7 @@ static bool take_earlier_row(recall *self, state_change *change, base_error *err
     return true;
 }
 
-static bool write_changes(recall *self, base_error *err)
+static bool write_changes(trail_reader *self, base_error *err)
 {
     self->encoded.size = 0;
     BASE_EACH (change, &self->changes) {
@@ -119,15 +120,15 @@ static bool write_changes(recall *self, base_error *err)
            state_run_put(&self->writer, self->trail.key, base_buffer_bytes(&self->encoded), err);
 }
 
-static bool recall_key(recall *self, size_t lane_count, base_error *err)
+static bool read_key(trail_reader *self, size_t substream_count, base_error *err)
 {
     uint64_t opened = state_trail_decode(self->trail.value, &self->changes);
-    if (state_is_erased(&self->ledger->erased, self->trail.key)) {
-        self->recalled->has_erased = true;
+    if (state_is_erased(&self->state->erased, self->trail.key)) {
+        self->summary->has_erased = true;
         self->changes.count = 0;
     }
     BASE_EACH (change, &self->changes) {
-        if (change->lane >= lane_count) {
+        if (change->substream >= substream_count) {
             return mismatch(self, err);
         }
     }
@@ -135,7 +136,7 @@ static bool recall_key(recall *self, size_t lane_count, base_error *err)
     return take_opened_rows(self, opened, err) && write_changes(self, err);
 }
 
-static bool find_erased_moves(recall *self, const char *path, base_error *err)
+static bool find_erased_moves(trail_reader *self, const char *path, base_error *err)
 {
     sink_trail trail;
     bool ok = sink_trail_open(&trail, path, err);
@@ -149,40 +150,40 @@ static bool find_erased_moves(recall *self, const char *path, base_error *err)
     return ok;
 }
 
-static bool recall_keys(recall *self, const state_day *day, base_error *err)
+static bool read_keys(trail_reader *self, const state_date_rules *rules, base_error *err)
 {
-    const state_catalog *catalog = &self->catalog;
-    self->values = base_alloc(catalog->widest_layout, sizeof *self->values);
-    self->file_columns = base_alloc(catalog->columns.count, sizeof *self->file_columns);
-    for (size_t i = 0; i < catalog->columns.count; i++) {
+    const state_output_schema *output_schema = &self->output_schema;
+    self->values = base_alloc(output_schema->widest_layout, sizeof *self->values);
+    self->file_columns = base_alloc(output_schema->columns.count, sizeof *self->file_columns);
+    for (size_t i = 0; i < output_schema->columns.count; i++) {
         self->file_columns[i] =
-            sink_half_column(&self->opened, catalog->columns.items[i].column.name);
+            sink_raw_reader_column(&self->opened, output_schema->columns.items[i].column.name);
     }
     bool ok =
-        state_ledger_read_heads(self->ledger, 0, self->ledger->heads.count, 0, &self->heads, err);
+        state_table_read_heads(self->state, 0, self->state->heads.count, 0, &self->heads, err);
     while (ok && (ok = sink_trail_next(&self->trail, err)) && self->trail.value.size) {
-        ok = recall_key(self, day->timeline->roster->lanes.count, err);
+        ok = read_key(self, rules->timeline->catalog->substreams.count, err);
     }
-    return ok && state_journal_file(self->ledger, &self->writer, day->date, true, err) &&
+    return ok && state_journal_file(self->state, &self->writer, rules->date, true, err) &&
            state_files_ingest(&self->writer.files, err);
 }
 
-bool consumer_recall(state_ledger *ledger, const state_day *day, const char *folder,
-                     const json_t *manifest, consumer_recalled *recalled, base_error *err)
+bool admin_read_trail(state_table *state, const state_date_rules *rules, const char *folder,
+                      const json_t *manifest, admin_trail_summary *summary, base_error *err)
 {
-    recall self = {ledger, recalled, .writer.files.db = ledger->db};
-    char *path = sink_date_path(folder, day->date);
-    ledger->last_recalled = BASE_MAX(ledger->last_recalled, day->date);
+    trail_reader self = {state, summary, .writer.files.db = state->db};
+    char *path = sink_date_path(folder, rules->date);
+    state->last_recalled = BASE_MAX(state->last_recalled, rules->date);
     bool ok = sink_trail_open(&self.trail, path, err) &&
-              sink_half_open(&self.opened, path, manifest, false, err) &&
-              state_catalog_init(&self.catalog, day, err);
-    *recalled = (consumer_recalled){self.trail.label.shape,
-                                    (uint32_t)base_json_integer(manifest, "revision")};
-    ok = ok && (!ledger->erased.hashes.count || find_erased_moves(&self, path, err)) &&
-         recall_keys(&self, day, err);
-    state_catalog_free(&self.catalog);
+              sink_raw_reader_open(&self.opened, path, manifest, false, err) &&
+              state_output_schema_init(&self.output_schema, rules, err);
+    *summary = (admin_trail_summary){self.trail.label.rules_hash,
+                                     (uint32_t)base_json_integer(manifest, "revision")};
+    ok = ok && (!state->erased.hashes.count || find_erased_moves(&self, path, err)) &&
+         read_keys(&self, rules, err);
+    state_output_schema_free(&self.output_schema);
     sink_trail_free(&self.trail);
-    sink_half_free(&self.opened);
+    sink_raw_reader_free(&self.opened);
     state_merge_free(&self.heads);
     state_run_writer_free(&self.writer);
     base_arena_free(&self.rows);

@@ -7,16 +7,16 @@
 #include "state/table.h"
 
 typedef struct {
-    uint64_t shape;
+    uint64_t rules_hash;
     uint32_t revision;
     bool has_erased; /* its files have keys that are now erased */
     bool has_filled; /* a row that moved from such a key now has values that the topics lack */
-} consumer_recalled;
+} admin_trail_summary;
 
 /* Adds the day's changes to the journal, without those of erased keys. The heads must be as they
  * were before the day. `folder` is the table's, and the manifest is from sink_check_date. */
-BASE_MUST_USE bool consumer_recall(state_ledger *ledger, const state_day *day, const char *folder,
-                                   const json_t *manifest, consumer_recalled *recalled,
-                                   base_error *err);
+BASE_MUST_USE bool admin_read_trail(state_table *state, const state_date_rules *rules,
+                                    const char *folder, const json_t *manifest,
+                                    admin_trail_summary *summary, base_error *err);
 
 #endif

@@ -8,24 +8,24 @@
 
 typedef BASE_ARRAY(state_journal_run) journal_runs;
 
-static void set_aside(consumer_table *table, base_date through, journal_runs *aside)
+static void set_aside(table_handle *table, base_date through, journal_runs *aside)
 {
     state_timeline timeline;
-    state_timeline_init(&timeline, &table->intake.roster, &table->options.state);
-    BASE_EACH (run, &table->ledger.journal) {
+    state_timeline_init(&timeline, &table->ingest.catalog, &table->options.state);
+    BASE_EACH (run, &table->state.journal) {
         if (run->date < BASE_DATE_ALWAYS || run->fresh ||
-            state_timeline_last_fed(&timeline, run->date) > through) {
+            state_timeline_last_counted(&timeline, run->date) > through) {
             BASE_PUSH(aside, *run);
         }
     }
-    table->ledger.journal.count = 0;
+    table->state.journal.count = 0;
     state_timeline_free(&timeline);
 }
 
 /* A replay from the topics takes every date up to the last import from the files. */
-static void name_remedy(const consumer_table *table, base_date date, base_error *err)
+static void name_remedy(const table_handle *table, base_date date, base_error *err)
 {
-    bool imported = date <= table->intake.roster.last_import;
+    bool imported = date <= table->ingest.catalog.last_import;
     base_error_prefix(
         err, "the files of %s are needed, and `zipchain replay --table %s --date %s%s",
         base_date_format(date).text, table->output.table, base_date_format(date).text,
@@ -34,7 +34,7 @@ static void name_remedy(const consumer_table *table, base_date date, base_error 
                  : "` mends them");
 }
 
-static bool check_files(const consumer_table *table, base_date date, json_t **manifest,
+static bool check_files(const table_handle *table, base_date date, json_t **manifest,
                         base_error *err)
 {
     bool ok = sink_check_date(table->output.folder, date, manifest, err);
@@ -44,84 +44,86 @@ static bool check_files(const consumer_table *table, base_date date, json_t **ma
     return ok;
 }
 
-static bool recall_date(consumer_table *table, const state_timeline *timeline, base_date date,
-                        consumer_recalled *recalled, base_error *err)
+static bool read_date_trail(table_handle *table, const state_timeline *timeline, base_date date,
+                            admin_trail_summary *summary, base_error *err)
 {
-    state_ledger *ledger = &table->ledger;
+    state_table *state = &table->state;
     json_t *manifest = NULL;
-    state_day day;
-    state_day_init(&day, timeline, &ledger->decisions, ledger->tagged_since, date);
+    state_date_rules rules;
+    state_rules_init(&rules, timeline, &state->decisions, state->tagged_since, date);
     bool ok = check_files(table, date, &manifest, err) &&
-              consumer_recall(ledger, &day, table->output.folder, manifest, recalled, err);
-    state_day_free(&day);
+              admin_read_trail(state, &rules, table->output.folder, manifest, summary, err);
+    state_rules_free(&rules);
     json_decref(manifest);
     return ok;
 }
 
-static bool thaw_date(consumer_repair *repair, const state_timeline *timeline, base_date date,
-                      base_error *err)
+static bool rebuild_date(admin_repair *repair, const state_timeline *timeline, base_date date,
+                         base_error *err)
 {
-    consumer_table *table = &repair->table;
-    consumer_recalled recalled;
-    if (!recall_date(table, timeline, date, &recalled, err)) {
+    table_handle *table = &repair->table;
+    admin_trail_summary summary;
+    if (!read_date_trail(table, timeline, date, &summary, err)) {
         return false;
     }
-    state_roster *roster = &table->intake.roster;
-    roster->last_import =
-        BASE_MAX(roster->last_import, recalled.has_filled ? date : BASE_DATE_ALWAYS);
-    bool rewrites = recalled.has_erased && repair->only == BASE_DATE_NEVER;
-    if (!consumer_publisher_close_date(table->publisher, timeline,
-                                       rewrites ? date : BASE_DATE_ALWAYS, err)) {
+    state_source_catalog *catalog = &table->ingest.catalog;
+    catalog->last_import =
+        BASE_MAX(catalog->last_import, summary.has_filled ? date : BASE_DATE_ALWAYS);
+    bool rewrites = summary.has_erased && repair->only == BASE_DATE_NEVER;
+    if (!table_publisher_close_date(table->publisher, timeline, rewrites ? date : BASE_DATE_ALWAYS,
+                                    err)) {
         return false;
     }
     if (!rewrites) {
-        /* With the shape that it was published in, whatever has changed since is still restated. */
-        state_date *thawed = state_ledger_date(&table->ledger, date);
-        thawed->shape = recalled.shape;
-        thawed->revision = recalled.revision;
+        /* With the rules hash that it was published in, whatever has changed since is still
+         * restated. */
+        state_date *rebuilt = state_table_date(&table->state, date);
+        rebuilt->rules_hash = summary.rules_hash;
+        rebuilt->revision = summary.revision;
     }
-    state_journal_expire(&table->ledger, timeline);
+    state_journal_expire(&table->state, timeline);
     return true;
 }
 
-/* The files follow the published roster, of which the ledger's is a continuation. */
-static bool thaw_dates(consumer_repair *repair, base_date first, base_date through, base_error *err)
+/* The files follow the published source catalog, of which the table state's is a continuation. */
+static bool rebuild_dates(admin_repair *repair, base_date first, base_date through, base_error *err)
 {
-    consumer_table *table = &repair->table;
-    state_ledger published;
+    table_handle *table = &repair->table;
+    state_table published;
     state_timeline timeline = {0};
     base_progress progress = base_progress_begin("reading the published files", "dates",
                                                  (uint64_t)(through - first) + 1);
-    state_ledger_init(&published);
-    bool ok = consumer_facts_adopt(table->output.folder, &published, err);
+    state_table_init(&published);
+    bool ok = table_facts_load(table->output.folder, &published, err);
     if (ok) {
-        state_timeline_init(&timeline, &published.roster, &table->options.state);
+        state_timeline_init(&timeline, &published.catalog, &table->options.state);
     }
-    table->ledger.last = first - 1;
+    table->state.last = first - 1;
     for (base_date date = first; ok && date <= through; date++) {
-        ok = thaw_date(repair, &timeline, date, err);
+        ok = rebuild_date(repair, &timeline, date, err);
         base_progress_show(&progress, (uint64_t)(date - first) + 1);
     }
     base_progress_end(&progress);
     state_timeline_free(&timeline);
-    state_ledger_close(&published);
+    state_table_close(&published);
     return ok;
 }
 
-bool consumer_thaw(consumer_repair *repair, base_date through, base_date horizon, base_error *err)
+bool admin_rebuild_state(admin_repair *repair, base_date through, base_date horizon,
+                         base_error *err)
 {
-    consumer_table *table = &repair->table;
-    state_ledger *ledger = &table->ledger;
-    base_date first = ledger->first;
+    table_handle *table = &repair->table;
+    state_table *state = &table->state;
+    base_date first = state->first;
     journal_runs aside = {0};
-    BASE_ASSERT(ledger->rehearsing);
-    state_ledger_rehearse(ledger);
+    BASE_ASSERT(state->in_txn);
+    state_table_begin_txn(state);
     set_aside(table, through, &aside);
-    state_ledger_rewind(ledger);
-    ledger->roster.horizon = table->intake.roster.horizon = horizon;
-    bool ok = through < first || thaw_dates(repair, first, through, err);
+    state_table_rewind(state);
+    state->catalog.horizon = table->ingest.catalog.horizon = horizon;
+    bool ok = through < first || rebuild_dates(repair, first, through, err);
     BASE_EACH (run, &aside) {
-        BASE_PUSH(&ledger->journal, *run);
+        BASE_PUSH(&state->journal, *run);
     }
     free(aside.items);
     return ok;

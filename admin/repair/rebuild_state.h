@@ -8,8 +8,8 @@
 
 /* Leaves `through` as the last published date, and the dates from `horizon` on open to restatement.
  * Changes that no date up to `through` reflects stay in the journal. Dates that have erased keys
- * are staged without them. The ledger must be rehearsing. */
-BASE_MUST_USE bool consumer_thaw(consumer_repair *repair, base_date through, base_date horizon,
-                                 base_error *err);
+ * are staged without them. The table state must be in a transaction. */
+BASE_MUST_USE bool admin_rebuild_state(admin_repair *repair, base_date through, base_date horizon,
+                                       base_error *err);
 
 #endif

@@ -7,89 +7,90 @@
 #include "storage/put.h"
 
 /* Imports are not in the topics, so their dates come back from the files too. */
-static bool reach_back(consumer_repair *repair, base_date date, base_error *err)
+static bool reach_back(admin_repair *repair, base_date date, base_error *err)
 {
-    consumer_table *table = &repair->table;
-    const state_ledger *ledger = &table->ledger;
-    base_date reach = state_ledger_reach(ledger), frozen = BASE_MIN(reach - 1, ledger->last);
-    base_date through = BASE_MIN(frozen, BASE_MAX(date - 1, table->intake.roster.last_import));
+    table_handle *table = &repair->table;
+    const state_table *state = &table->state;
+    base_date reach = state_table_first_restatable(state),
+              frozen = BASE_MIN(reach - 1, state->last);
+    base_date through = BASE_MIN(frozen, BASE_MAX(date - 1, table->ingest.catalog.last_import));
     if (date >= reach) {
-        table->intake.roster.horizon = BASE_MIN(table->intake.roster.horizon, date);
+        table->ingest.catalog.horizon = BASE_MIN(table->ingest.catalog.horizon, date);
         return true;
     }
-    return ledger->last == BASE_DATE_ALWAYS || consumer_thaw(repair, through, date, err);
+    return state->last == BASE_DATE_ALWAYS || admin_rebuild_state(repair, through, date, err);
 }
 
-static bool read_again(consumer_repair *repair, base_date date, base_error *err)
+static bool read_again(admin_repair *repair, base_date date, base_error *err)
 {
-    consumer_reread reread = {repair, BASE_MIN(date, repair->table.ledger.last + 1)};
-    bool ok = consumer_reread_prepare(&reread, err) && reach_back(repair, reread.date, err) &&
-              consumer_reread_run(&reread, err) && consumer_reread_ddl(&repair->table, err);
-    consumer_reread_free(&reread);
+    admin_kafka_replay replay = {repair, BASE_MIN(date, repair->table.state.last + 1)};
+    bool ok = admin_kafka_replay_prepare(&replay, err) && reach_back(repair, replay.date, err) &&
+              admin_kafka_replay_run(&replay, err) && admin_replay_ddl(&repair->table, err);
+    admin_kafka_replay_free(&replay);
     return ok;
 }
 
-static bool check_reach(const consumer_repair *repair, base_date date, base_error *err)
+static bool check_reach(const admin_repair *repair, base_date date, base_error *err)
 {
-    base_date reach = state_ledger_reach(&repair->table.ledger);
-    return date >= reach || repair->table.ledger.last == BASE_DATE_ALWAYS ||
+    base_date reach = state_table_first_restatable(&repair->table.state);
+    return date >= reach || repair->table.state.last == BASE_DATE_ALWAYS ||
            BASE_FAIL(err, BASE_FAILED,
                      "the state has the changes only from %s on (calendar.restate); without "
                      "--from-state, %s is read from the topics",
                      base_date_format(reach).text, base_date_format(date).text);
 }
 
-/* No shape is zero, so each of these dates is folded whole and compared with its files. */
-static void doubt_dates(state_ledger *ledger, base_date from, base_date through)
+/* No rules hash is zero, so each of these dates is folded whole and compared with its files. */
+static void invalidate_dates(state_table *state, base_date from, base_date through)
 {
-    BASE_EACH (date, &ledger->dates) {
-        date->shape = date->date >= from && date->date <= through ? 0 : date->shape;
+    BASE_EACH (date, &state->dates) {
+        date->rules_hash = date->date >= from && date->date <= through ? 0 : date->rules_hash;
     }
 }
 
-static bool publish_aside(consumer_repair *repair, const consumer_replay_options *options,
+static bool publish_aside(admin_repair *repair, const admin_replay_options *options,
                           base_error *err)
 {
-    consumer_table *table = &repair->table;
+    table_handle *table = &repair->table;
     free(table->output.folder);
     char *folder = table->output.folder = base_format("%s/%s", options->aside, repair->name);
-    if (!consumer_repair_publish(repair, options->date, err)) {
+    if (!admin_repair_publish(repair, options->date, err)) {
         return false;
     }
     bool ok = true;
-    consumer_repair_list_staged(repair);
+    admin_repair_list_staged(repair);
     BASE_EACH (effect, &repair->effects) {
         ok = ok && sink_publish(folder, effect->date, effect->revision, err);
     }
-    return ok && sink_store_tidy(folder, err) &&
-           ((options->date >= table->ledger.first && options->date <= table->ledger.last) ||
+    return ok && storage_tidy(folder, err) &&
+           ((options->date >= table->state.first && options->date <= table->state.last) ||
             BASE_FAIL(err, BASE_NOT_YET, "it has no changes up to %s",
                       base_date_format(options->date).text));
 }
 
-bool consumer_replay(consumer_repair *repair, consumer_site *site, const char *name,
-                     const consumer_replay_options *options, base_error *err)
+bool admin_replay(admin_repair *repair, table_runtime *runtime, const char *name,
+                  const admin_replay_options *options, base_error *err)
 {
-    consumer_table *table = &repair->table;
-    if (!consumer_repair_begin(repair, site, name, err) &&
-        (options->from_state || !consumer_repair_begin_anew(repair, err))) {
+    table_handle *table = &repair->table;
+    if (!admin_repair_begin(repair, runtime, name, err) &&
+        (options->from_state || !admin_repair_begin_anew(repair, err))) {
         return false;
     }
-    base_date last = table->ledger.last, date = options->date;
+    base_date last = table->state.last, date = options->date;
     if (!options->aside && date > last) {
         return BASE_FAIL(err, BASE_NOT_YET,
                          "%s is not published yet; `zipchain run --until %s` publishes it",
                          base_date_format(date).text, base_date_format(date).text);
     }
     if (last != BASE_DATE_ALWAYS) {
-        date = BASE_MAX(date, table->ledger.first);
+        date = BASE_MAX(date, table->state.first);
     }
     repair->only = options->aside ? options->date : BASE_DATE_NEVER;
     if (options->from_state ? !check_reach(repair, date, err) : !read_again(repair, date, err)) {
         return false;
     }
-    doubt_dates(&table->ledger, date, options->aside ? date : last);
+    invalidate_dates(&table->state, date, options->aside ? date : last);
     return options->aside
                ? publish_aside(repair, options, err)
-               : consumer_repair_publish(repair, last, err) && consumer_repair_perform(repair, err);
+               : admin_repair_publish(repair, last, err) && admin_repair_commit(repair, err);
 }

@@ -8,17 +8,17 @@ typedef struct {
     base_date date;
     uint32_t revision;
     enum {
-        CONSUMER_ADDED,
-        CONSUMER_REVISED,
-        CONSUMER_MENDED, /* the published files were damaged */
+        ADMIN_ADDED,
+        ADMIN_REVISED,
+        ADMIN_MENDED, /* the published files were damaged */
     } kind;
     uint64_t closed, opened;
     uint64_t changed; /* if it is revised: rows that came, went or have other values */
-} consumer_effect;
+} admin_effect;
 
-typedef BASE_ARRAY(consumer_effect) consumer_effects;
+typedef BASE_ARRAY(admin_effect) admin_effects;
 
 /* `folder` is the table's. Set the effect's date and revision first. */
-BASE_MUST_USE bool consumer_tally(const char *folder, consumer_effect *effect, base_error *err);
+BASE_MUST_USE bool admin_diff_revision(const char *folder, admin_effect *effect, base_error *err);
 
 #endif

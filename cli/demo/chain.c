@@ -17,19 +17,19 @@ static void keep_row(cli_demo_chain *chain, const schema_value *row, size_t coun
     BASE_PUSH(&chain->rows, kept);
 }
 
-static bool read_half(cli_demo_chain *chain, const char *folder, int day, bool closed,
+static bool read_kind(cli_demo_chain *chain, const char *folder, int day, bool closed,
                       base_error *err)
 {
     char *path = sink_date_path(folder, chain->first + day);
-    sink_half half;
-    bool ok = sink_half_open(&half, path, chain->manifests[day], closed, err);
-    while (ok && (ok = sink_half_next(&half, err)) && half.row) {
-        keep_row(chain, half.row, half.columns.count);
+    sink_raw_reader reader;
+    bool ok = sink_raw_reader_open(&reader, path, chain->manifests[day], closed, err);
+    while (ok && (ok = sink_raw_reader_next(&reader, err)) && reader.row) {
+        keep_row(chain, reader.row, reader.columns.count);
     }
-    BASE_EACH (file, &half.files) {
+    BASE_EACH (file, &reader.files) {
         chain->stored_bytes += file->bytes;
     }
-    sink_half_free(&half);
+    sink_raw_reader_free(&reader);
     free(path);
     return ok;
 }
@@ -70,7 +70,7 @@ bool cli_demo_chain_read(cli_demo_chain *chain, const char *folder, base_date fi
     for (int day = CLI_DEMO_DAYS - 1; ok && day >= 0; day--) {
         ok = sink_date_manifest(folder, first + day, &chain->manifests[day], err) &&
              sink_manifest_columns(chain->manifests[day], &chain->columns[day], err) &&
-             read_half(chain, folder, day, true, err) && read_half(chain, folder, day, false, err);
+             read_kind(chain, folder, day, true, err) && read_kind(chain, folder, day, false, err);
     }
     chain->stored_rows = chain->rows.count;
     drop_replaced(chain);

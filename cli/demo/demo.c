@@ -35,12 +35,12 @@ static bool write_settings(const char *address, base_error *err)
                              "[table orders]\ntopics = " CLI_DEMO_ORDERS_TOPIC "\n\n"
                              "[table users]\ntopics = " CLI_DEMO_USERS_TOPIC "\n",
                              address);
-    bool ok = base_write_file(CLI_DEFAULT_FILE, base_bytes_of(text), err);
+    bool ok = base_write_file(CONFIG_DEFAULT_FILE, base_bytes_of(text), err);
     free(text);
     return ok;
 }
 
-static bool show_orders(const consumer_options *options, base_date first, base_error *err)
+static bool show_orders(const config_options *options, base_date first, base_error *err)
 {
     cli_demo_chain orders = {0};
     bool ok = cli_demo_chain_read(&orders, "warehouse/orders", first, err);
@@ -73,19 +73,19 @@ static bool run(const cli_call *call, base_error *err)
     base_date first = (base_date)(base_wall_ms() / BASE_DAY_MS) - CLI_DEMO_DAYS;
     char *folder;
     cli_demo_broker *broker = NULL;
-    cli_settings settings = {0};
+    config_settings settings = {0};
     base_log_from(BASE_LOG_WARNING);
-    bool ok =
-        enter_new_folder(&folder, err) && cli_demo_write_schemas("schemas", err) &&
-        cli_demo_broker_start(&broker, err) &&
-        write_settings(cli_demo_broker_address(broker), err) &&
-        cli_settings_load(&settings, CLI_DEFAULT_FILE, &(base_strings){0}, cli_run.needs, err) &&
-        cli_demo_play(broker, &settings.options, first, err) &&
-        show_orders(&settings.options, first, err);
+    bool ok = enter_new_folder(&folder, err) && cli_demo_write_schemas("schemas", err) &&
+              cli_demo_broker_start(&broker, err) &&
+              write_settings(cli_demo_broker_address(broker), err) &&
+              config_settings_load(&settings, CONFIG_DEFAULT_FILE, &(base_strings){0},
+                                   cli_run.needs, err) &&
+              cli_demo_play(broker, &settings.options, first, err) &&
+              show_orders(&settings.options, first, err);
     if (ok) {
         show_next_steps(folder);
     }
-    cli_settings_free(&settings);
+    config_settings_free(&settings);
     cli_demo_broker_free(broker);
     free(folder);
     return ok;

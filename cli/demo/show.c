@@ -68,29 +68,29 @@ void cli_demo_show_as_of(const cli_demo_chain *orders, base_date date)
 }
 
 /* A snapshot needs neither of the date columns. */
-static bool write_snapshot(const cli_demo_chain *chain, int day, const sink_encoding *encoding,
-                           const char *folder, sink_files *files, base_error *err)
+static bool write_snapshot(const cli_demo_chain *chain, int day, const format_encoding *encoding,
+                           const char *folder, format_files *files, base_error *err)
 {
     const sink_columns *columns = &chain->columns[day];
     if (!base_make_folder(folder, 0777, err)) {
         return false;
     }
-    sink_parts *parts = sink_parts_new(folder, columns->items + CLI_DEMO_ID,
-                                       columns->count - CLI_DEMO_ID, encoding);
+    format_parts *parts = format_parts_new(folder, columns->items + CLI_DEMO_ID,
+                                           columns->count - CLI_DEMO_ID, encoding);
     bool ok = true;
     BASE_EACH (row, &chain->rows) {
         ok = ok && (!cli_demo_is_live(*row, chain->first + day) ||
-                    sink_parts_add(parts, *row + CLI_DEMO_ID, err));
+                    format_parts_add(parts, *row + CLI_DEMO_ID, err));
     }
-    ok = ok && sink_parts_finish(parts, files, err);
-    sink_parts_free(parts);
+    ok = ok && format_parts_finish(parts, files, err);
+    format_parts_free(parts);
     return ok && base_remove_tree(folder, err);
 }
 
-bool cli_demo_show_space(const cli_demo_chain *orders, const sink_encoding *encoding,
+bool cli_demo_show_space(const cli_demo_chain *orders, const format_encoding *encoding,
                          const char *scratch, base_error *err)
 {
-    sink_files files = {0};
+    format_files files = {0};
     uint64_t rows = 0, bytes = 0;
     bool ok = true;
     for (int day = 0; ok && day < CLI_DEMO_DAYS; day++) {

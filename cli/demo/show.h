@@ -8,7 +8,8 @@ void cli_demo_show_order(const cli_demo_chain *orders, int64_t id);
 void cli_demo_show_as_of(const cli_demo_chain *orders, base_date date);
 
 /* Writes each day's full snapshot into `scratch`, to weigh it, and removes that folder again. */
-BASE_MUST_USE bool cli_demo_show_space(const cli_demo_chain *orders, const sink_encoding *encoding,
-                                       const char *scratch, base_error *err);
+BASE_MUST_USE bool cli_demo_show_space(const cli_demo_chain *orders,
+                                       const format_encoding *encoding, const char *scratch,
+                                       base_error *err);
 
 #endif

@@ -19,7 +19,7 @@ static const char *const tables[] = {"orders", "users"};
 
 typedef struct {
     cli_demo_broker *broker;
-    const consumer_options *options;
+    const config_options *options;
     base_date first;
     cli_demo_changes days[CLI_DEMO_DAYS];
     int64_t revisions[CLI_DEMO_DAYS][BASE_COUNT(tables)]; /* as last printed */
@@ -60,7 +60,7 @@ static bool print_news(week *self, int day, base_error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < BASE_COUNT(tables); i++) {
         json_t *manifest = NULL;
-        char *folder = consumer_output_path(self->options, tables[i]);
+        char *folder = table_output_path(self->options, tables[i]);
         ok = sink_date_manifest(folder, self->first + day, &manifest, err);
         int64_t revision = base_json_integer(manifest, "revision");
         if (ok && revision != self->revisions[day][i]) {
@@ -97,7 +97,7 @@ static bool play_day(week *self, int day, base_error *err)
     return ok;
 }
 
-bool cli_demo_play(cli_demo_broker *broker, const consumer_options *options, base_date first,
+bool cli_demo_play(cli_demo_broker *broker, const config_options *options, base_date first,
                    base_error *err)
 {
     week self = {broker, options, first};

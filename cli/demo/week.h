@@ -6,7 +6,7 @@
 #include "cli/demo/broker.h"
 #include "config/options.h"
 
-BASE_MUST_USE bool cli_demo_play(cli_demo_broker *broker, const consumer_options *options,
+BASE_MUST_USE bool cli_demo_play(cli_demo_broker *broker, const config_options *options,
                                  base_date first, base_error *err);
 
 #endif

@@ -13,15 +13,15 @@
 
 typedef struct {
     const cli_call *call;
-    const consumer_options *options;
+    const config_options *options;
     json_t *report, *retentions;
-    consumer_clock clock;
+    table_watermarks watermarks;
     schema_registry *registry;
     bool registry_out; /* and that is among the findings */
-    consumer_routes *routes;
+    config_routes *routes;
     consumer_client *client;
-    consumer_survey survey;
-    consumer_trials trials;
+    consumer_offset_listing listing;
+    admin_dry_runs dry_runs;
 } visit;
 
 /* A folder that is absent will be made, in the nearest one above it that is not. */
@@ -47,9 +47,9 @@ static void check_output(visit *self)
 {
     const char *folder = self->options->output_folder;
     base_error err;
-    if (!sink_is_url(folder)) {
+    if (!storage_is_url(folder)) {
         check_folder(self, "output.dir", folder);
-    } else if (sink_store_probe(&err)) {
+    } else if (storage_ping(&err)) {
         cli_find(self->report, CLI_FINDING_OK, "output.dir: %s can be read; writing was not tried",
                  folder);
     } else {
@@ -60,8 +60,8 @@ static void check_output(visit *self)
 static bool has_fetched_a_schema(const visit *self)
 {
     bool any = false;
-    BASE_EACH (trial, &self->trials) {
-        any |= (*trial)->values.plans.count || (*trial)->registered.steps.count;
+    BASE_EACH (dry_run, &self->dry_runs) {
+        any |= (*dry_run)->values.plans.count || (*dry_run)->registered.steps.count;
     }
     return any;
 }
@@ -93,20 +93,20 @@ static void check_registry(visit *self)
 
 static bool check_kafka(visit *self)
 {
-    consumer_survey *survey = &self->survey;
-    *survey = (consumer_survey){consumer_client_handle(self->client), self->routes};
-    consumer_survey_run(survey);
-    if (!survey->ok) {
+    consumer_offset_listing *listing = &self->listing;
+    *listing = (consumer_offset_listing){consumer_client_handle(self->client), self->routes};
+    consumer_listing_run(listing);
+    if (!listing->ok) {
         /* No partition is started, so this only collects the client's complaints. */
         consumer_client_poll(self->client, 0, &(consumer_receiver){0});
-        consumer_survey_explain(survey, consumer_client_trouble(self->client));
-        cli_find(self->report, CLI_FINDING_ERROR, "%s", survey->err.message);
+        consumer_listing_explain(listing, consumer_client_trouble(self->client));
+        cli_find(self->report, CLI_FINDING_ERROR, "%s", listing->err.message);
         return false;
     }
     cli_find(self->report, CLI_FINDING_OK, "Kafka answers, with %zu partition(s) to read",
-             survey->extents.count);
+             listing->partition_infos.count);
     base_error err;
-    if (!consumer_retention_ask(survey, self->retentions, &err)) {
+    if (!consumer_retention_ask(listing, self->retentions, &err)) {
         cli_find(self->report, CLI_FINDING_WARNING,
                  "retention and compaction are not checked, which takes the right DescribeConfigs: "
                  "%s",
@@ -115,46 +115,46 @@ static bool check_kafka(visit *self)
     return true;
 }
 
-static consumer_trial *find_trial(visit *self, const char *table)
+static admin_dry_run *find_dry_run(visit *self, const char *table)
 {
-    BASE_EACH (trial, &self->trials) {
-        if (strcmp((*trial)->name, table) == 0) {
-            return *trial;
+    BASE_EACH (dry_run, &self->dry_runs) {
+        if (strcmp((*dry_run)->name, table) == 0) {
+            return *dry_run;
         }
     }
-    return *BASE_PUSH(&self->trials,
-                      consumer_trial_new(self->options, table, &self->clock, self->registry));
+    return *BASE_PUSH(&self->dry_runs,
+                      admin_dry_run_new(self->options, table, &self->watermarks, self->registry));
 }
 
-static int compare_trials(const void *left, const void *right)
+static int compare_dry_runs(const void *left, const void *right)
 {
-    return strcmp((*(consumer_trial *const *)left)->name, (*(consumer_trial *const *)right)->name);
+    return strcmp((*(admin_dry_run *const *)left)->name, (*(admin_dry_run *const *)right)->name);
 }
 
-static void list_trials(visit *self)
+static void list_dry_runs(visit *self)
 {
     BASE_EACH (section, &self->options->tables) {
         if (section->topics.count) {
-            find_trial(self, section->name);
+            find_dry_run(self, section->name);
         }
     }
-    BASE_EACH (extent, &self->survey.extents) {
-        consumer_trial *trial = find_trial(self, extent->table);
-        BASE_PUSH(&trial->extents, extent);
+    BASE_EACH (partition_info, &self->listing.partition_infos) {
+        admin_dry_run *dry_run = find_dry_run(self, partition_info->table);
+        BASE_PUSH(&dry_run->partition_infos, partition_info);
     }
-    BASE_SORT(&self->trials, compare_trials);
+    BASE_SORT(&self->dry_runs, compare_dry_runs);
 }
 
-static void ask_registry_instead(visit *self, consumer_trial *trial, json_t *table)
+static void ask_registry_instead(visit *self, admin_dry_run *dry_run, json_t *table)
 {
     /* A table with no partitions is there because its section lists topics. */
-    const char *topic =
-        trial->extents.count ? trial->extents.items[0]->topic : trial->options.topics.items[0];
+    const char *topic = dry_run->partition_infos.count ? dry_run->partition_infos.items[0]->topic
+                                                       : dry_run->options.topics.items[0];
     base_error err;
     if (topic[0] == '^') {
         return;
     }
-    if (consumer_trial_assume(trial, topic, &err)) {
+    if (admin_dry_run_assume(dry_run, topic, &err)) {
         cli_find(table, CLI_FINDING_OK, "no records were read, so the columns are the registry's");
         return;
     }
@@ -165,8 +165,8 @@ static void ask_registry_instead(visit *self, consumer_trial *trial, json_t *tab
 
 static void check_sources(visit *self)
 {
-    BASE_EACH (each, &self->clock.sources) {
-        const consumer_source *source = *each;
+    BASE_EACH (each, &self->watermarks.sources) {
+        const table_source_watermark *source = *each;
         int64_t silent_days = (base_wall_ms() - source->last_record_ms) / BASE_DAY_MS;
         if (silent_days > 0 && !source->idle_ms &&
             base_strings_find(&self->options->defaults.state.retired, source->name) < 0) {
@@ -182,21 +182,21 @@ static void check_sources(visit *self)
 static void check_tables(visit *self)
 {
     base_error err;
-    list_trials(self);
-    if (!consumer_sample(self->client, &self->trials, &self->registry_out, &err)) {
+    list_dry_runs(self);
+    if (!admin_sample(self->client, &self->dry_runs, &self->registry_out, &err)) {
         cli_find(self->report, CLI_FINDING_ERROR, "%s", err.message);
     }
-    BASE_EACH (trial, &self->trials) {
-        json_t *table = json_pack("{ss s[] s[] s[] s[] s[]}", "table", (*trial)->name, "topics",
+    BASE_EACH (dry_run, &self->dry_runs) {
+        json_t *table = json_pack("{ss s[] s[] s[] s[] s[]}", "table", (*dry_run)->name, "topics",
                                   "origins", "key", "columns", "findings");
-        if (!(*trial)->sampled && !self->registry_out) {
-            ask_registry_instead(self, *trial, table);
+        if (!(*dry_run)->sampled && !self->registry_out) {
+            ask_registry_instead(self, *dry_run, table);
         }
-        cli_check_own_columns(self->options, *trial, table);
-        cli_examine_table(self->options, *trial, self->retentions, table);
+        cli_check_own_columns(self->options, *dry_run, table);
+        cli_examine_table(self->options, *dry_run, self->retentions, table);
         base_json_append(self->report, "tables", table);
     }
-    cli_check_shared_names(self->options, &self->trials, self->report);
+    cli_check_shared_names(self->options, &self->dry_runs, self->report);
     check_sources(self);
 }
 
@@ -218,30 +218,30 @@ static bool conclude(const visit *self, base_error *err)
 static void leave(visit *self)
 {
     consumer_client_close(self->client);
-    BASE_EACH (trial, &self->trials) {
-        consumer_trial_free(*trial);
+    BASE_EACH (dry_run, &self->dry_runs) {
+        admin_dry_run_free(*dry_run);
     }
-    free(self->trials.items);
-    consumer_survey_free(&self->survey);
-    consumer_routes_free(self->routes);
+    free(self->dry_runs.items);
+    consumer_listing_free(&self->listing);
+    config_routes_free(self->routes);
     schema_registry_free(self->registry);
-    consumer_clock_free(&self->clock);
+    table_watermarks_free(&self->watermarks);
     json_decref(self->retentions);
     json_decref(self->report);
 }
 
 static bool run(const cli_call *call, base_error *err)
 {
-    const consumer_options *options = call->options;
+    const config_options *options = call->options;
     visit self = {call,
                   options,
                   json_pack("{s[] s[]}", "findings", "tables"),
                   json_object(),
                   {{options->day_start_seconds}, options->grace_ms, options->settle_ms},
                   schema_registry_new(&options->registry, NULL, false)};
-    /* What the intake would log is among the findings. */
+    /* What the ingest stage would log is among the findings. */
     base_log_from(options->log_level == BASE_LOG_DEBUG ? BASE_LOG_DEBUG : BASE_LOG_ERROR);
-    bool ok = consumer_routes_new(options, &self.routes, err) &&
+    bool ok = config_routes_new(options, &self.routes, err) &&
               consumer_client_open(options, true, &self.client, err);
     if (ok) {
         check_folder(&self, "state.dir", options->state_folder);
@@ -263,6 +263,6 @@ const cli_command cli_doctor = {
         "Reads a sample of each topic, changes nothing, and needs no state. Exits 1 if it finds\n"
         "an error, else 3 if a table is held or would be.\n",
     .options = {{"json", NULL, "print JSON"}},
-    .needs = CLI_NEEDS_FOLDERS | CLI_NEEDS_CALENDAR | CLI_NEEDS_SOURCE,
+    .needs = CONFIG_NEEDS_FOLDERS | CONFIG_NEEDS_CALENDAR | CONFIG_NEEDS_SOURCE,
     .run = run,
 };

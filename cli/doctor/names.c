@@ -16,7 +16,7 @@ typedef struct {
     mention items[MENTIONS];
 } mentions;
 
-static mentions mentions_of(const consumer_table_options *table)
+static mentions mentions_of(const config_table_options *table)
 {
     return (mentions){{
         {"key", &table->schema.key},
@@ -29,10 +29,10 @@ static mentions mentions_of(const consumer_table_options *table)
 }
 
 /* Appends each column's source name and output name, in lower case. */
-static void list_columns(const consumer_trial *trial, base_strings *names)
+static void list_columns(const admin_dry_run *dry_run, base_strings *names)
 {
-    consumer_plans plans = {0};
-    consumer_trial_plans(trial, &plans);
+    admin_plans plans = {0};
+    admin_dry_run_plans(dry_run, &plans);
     BASE_EACH (plan, &plans) {
         for (size_t i = 0; i < (*plan)->layout.count; i++) {
             BASE_PUSH(names, schema_name_lower((*plan)->layout.items[i].name));
@@ -49,14 +49,14 @@ static void check_name(json_t *subject, cli_severity severity, const char *what,
     if (known->count == 0 || base_strings_find(known, name) >= 0) {
         return;
     }
-    cli_nearest nearest = {name};
+    config_nearest nearest = {name};
     BASE_EACH (other, known) {
-        cli_nearest_offer(&nearest, *other);
+        config_nearest_offer(&nearest, *other);
     }
     cli_find(subject, severity, "%s %s; did you mean %s?", what, name, nearest.best);
 }
 
-static void check_columns(const consumer_table_options *table, const mentions *inherited,
+static void check_columns(const config_table_options *table, const mentions *inherited,
                           const base_strings *known, cli_severity severity, json_t *subject)
 {
     mentions own = mentions_of(table);
@@ -80,26 +80,27 @@ static cli_severity severity_for(bool known)
     return known ? CLI_FINDING_WARNING : CLI_FINDING_ERROR;
 }
 
-void cli_check_own_columns(const consumer_options *options, const consumer_trial *trial,
+void cli_check_own_columns(const config_options *options, const admin_dry_run *dry_run,
                            json_t *table)
 {
     const mentions inherited = mentions_of(&options->defaults);
     base_strings known = {0};
-    list_columns(trial, &known);
-    check_columns(&trial->options, &inherited, &known, severity_for(trial->known), table);
+    list_columns(dry_run, &known);
+    check_columns(&dry_run->options, &inherited, &known, severity_for(dry_run->known), table);
     base_strings_free(&known);
 }
 
-static void check_topics(const base_strings *listed, const consumer_trials *trials, json_t *report)
+static void check_topics(const base_strings *listed, const admin_dry_runs *dry_runs, json_t *report)
 {
     BASE_EACH (wanted, listed) {
         bool found = false;
         base_error unused; /* the settings have been checked */
-        BASE_EACH (trial, trials) {
-            for (size_t i = 0; !found && i < (*trial)->extents.count; i++) {
-                const consumer_extent *extent = (*trial)->extents.items[i];
-                (void)!(extent->partition == 0 &&
-                        consumer_name_matches(*wanted, extent->topic, &found, &unused));
+        BASE_EACH (dry_run, dry_runs) {
+            for (size_t i = 0; !found && i < (*dry_run)->partition_infos.count; i++) {
+                const consumer_partition_info *partition_info =
+                    (*dry_run)->partition_infos.items[i];
+                (void)!(partition_info->partition == 0 &&
+                        config_name_matches(*wanted, partition_info->topic, &found, &unused));
             }
         }
         if (!found) {
@@ -111,23 +112,24 @@ static void check_topics(const base_strings *listed, const consumer_trials *tria
     }
 }
 
-void cli_check_shared_names(const consumer_options *options, const consumer_trials *trials,
+void cli_check_shared_names(const config_options *options, const admin_dry_runs *dry_runs,
                             json_t *report)
 {
     base_strings columns = {0}, tables = {0}, sources = {0};
     bool any_known = false;
-    BASE_EACH (trial, trials) {
-        any_known |= (*trial)->known;
-        list_columns(*trial, &columns);
-        BASE_PUSH(&tables, base_strdup((*trial)->name));
-        for (size_t i = 0; (*trial)->sampled && i < (*trial)->intake.roster.origins.count; i++) {
-            BASE_PUSH(&sources, base_strdup((*trial)->intake.roster.origins.items[i].connector));
+    BASE_EACH (dry_run, dry_runs) {
+        any_known |= (*dry_run)->known;
+        list_columns(*dry_run, &columns);
+        BASE_PUSH(&tables, base_strdup((*dry_run)->name));
+        for (size_t i = 0; (*dry_run)->sampled && i < (*dry_run)->ingest.catalog.origins.count;
+             i++) {
+            BASE_PUSH(&sources, base_strdup((*dry_run)->ingest.catalog.origins.items[i].connector));
         }
     }
     check_columns(&options->defaults, NULL, &columns, severity_for(any_known), report);
-    check_topics(&options->topics, trials, report);
+    check_topics(&options->topics, dry_runs, report);
     BASE_EACH (section, &options->tables) {
-        check_topics(&section->topics, trials, report);
+        check_topics(&section->topics, dry_runs, report);
         /* Its `exclude` would protect nothing. */
         check_name(report, CLI_FINDING_ERROR, "no topic makes the table of the section",
                    section->name, &tables);

@@ -7,11 +7,11 @@
 #include "admin/doctor/sample.h"
 
 /* The columns that a table's own section names. */
-void cli_check_own_columns(const consumer_options *options, const consumer_trial *trial,
+void cli_check_own_columns(const config_options *options, const admin_dry_run *dry_run,
                            json_t *table);
 
 /* The columns of [table *], which any one table may have, and the topics, tables and sources. */
-void cli_check_shared_names(const consumer_options *options, const consumer_trials *trials,
+void cli_check_shared_names(const config_options *options, const admin_dry_runs *dry_runs,
                             json_t *report);
 
 #endif

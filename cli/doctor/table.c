@@ -11,20 +11,20 @@ enum {
 };
 
 typedef struct {
-    const consumer_options *options;
-    const consumer_trial *trial;
+    const config_options *options;
+    const admin_dry_run *dry_run;
     json_t *table;
     state_timeline timeline;
-} exam;
+} table_check;
 
-static void foresee(exam *self, state_hold_code code, const char *message)
+static void predict_holds(table_check *self, state_hold_code code, const char *message)
 {
-    bool known = self->trial->known;
+    bool known = self->dry_run->known;
     cli_find(self->table, known ? CLI_FINDING_WARNING : CLI_FINDING_HOLD, "%s%s: %s",
              state_hold_names[code], known ? ", unless it has been answered" : "", message);
 }
 
-static void check_retention(exam *self, const json_t *topic)
+static void check_retention(table_check *self, const json_t *topic)
 {
     const char *name = base_json_text(topic, "name");
     int64_t retention_ms = base_json_integer(topic, "retention_ms");
@@ -42,18 +42,20 @@ static void check_retention(exam *self, const json_t *topic)
     }
 }
 
-static void describe_topics(exam *self, const json_t *retentions)
+static void describe_topics(table_check *self, const json_t *retentions)
 {
-    const consumer_extent *const *extents = self->trial->extents.items;
-    for (size_t first = 0, end; first < self->trial->extents.count; first = end) {
-        const char *name = extents[first]->topic;
+    const consumer_partition_info *const *partition_infos = self->dry_run->partition_infos.items;
+    for (size_t first = 0, end; first < self->dry_run->partition_infos.count; first = end) {
+        const char *name = partition_infos[first]->topic;
         int64_t offsets = 0;
-        for (end = first; end < self->trial->extents.count && extents[end]->topic == name; end++) {
-            offsets += BASE_MAX(extents[end]->end - extents[end]->begin, 0);
-            if (extents[end]->begin < 0 || extents[end]->end < 0) {
+        for (end = first;
+             end < self->dry_run->partition_infos.count && partition_infos[end]->topic == name;
+             end++) {
+            offsets += BASE_MAX(partition_infos[end]->end - partition_infos[end]->begin, 0);
+            if (partition_infos[end]->begin < 0 || partition_infos[end]->end < 0) {
                 cli_find(self->table, CLI_FINDING_ERROR,
                          "%s partition %d has no leader that answers", name,
-                         extents[end]->partition);
+                         partition_infos[end]->partition);
             }
         }
         json_t *topic = json_pack("{so sI sI}", "name", base_json_of_text(name), "partitions",
@@ -62,60 +64,61 @@ static void describe_topics(exam *self, const json_t *retentions)
             check_retention(self, topic);
         }
         base_error err;
-        if (!consumer_extent_check(extents[first], extents[0]->topic, self->options, &err)) {
+        if (!consumer_partition_info_check(partition_infos[first], partition_infos[0]->topic,
+                                           self->options, &err)) {
             cli_find(self->table, CLI_FINDING_ERROR, "%s", err.message);
         }
         base_json_append(self->table, "topics", topic);
     }
 }
 
-static void describe_columns(exam *self)
+static void describe_columns(table_check *self)
 {
-    state_catalog catalog;
+    state_output_schema output_schema;
     base_error err;
-    if (!consumer_trial_catalog(&self->timeline, &catalog, &err)) {
-        foresee(self, (state_hold_code)err.code, err.message);
+    if (!admin_dry_run_output_schema(&self->timeline, &output_schema, &err)) {
+        predict_holds(self, (state_hold_code)err.code, err.message);
     }
-    json_object_set_new(self->table, "key", base_json_of_strings(&catalog.key));
-    BASE_EACH (each, &catalog.columns) {
+    json_object_set_new(self->table, "key", base_json_of_strings(&output_schema.key));
+    BASE_EACH (each, &output_schema.columns) {
         base_json_append(self->table, "columns",
                          json_pack("{so ss}", "name", base_json_of_text(each->column.name), "type",
                                    schema_type_format(each->column.type).text));
     }
-    state_catalog_free(&catalog);
+    state_output_schema_free(&output_schema);
 }
 
-static void check_records(exam *self)
+static void check_records(table_check *self)
 {
-    const consumer_trial *trial = self->trial;
-    const state_roster *roster = &trial->intake.roster;
-    if (trial->unreadable) {
-        char *message = base_format("%zu of %zu sampled records, such as %s", trial->unreadable,
-                                    trial->sampled, trial->first_unreadable.message);
-        foresee(self, STATE_HOLD_UNREADABLE, message);
+    const admin_dry_run *dry_run = self->dry_run;
+    const state_source_catalog *catalog = &dry_run->ingest.catalog;
+    if (dry_run->unreadable) {
+        char *message = base_format("%zu of %zu sampled records, such as %s", dry_run->unreadable,
+                                    dry_run->sampled, dry_run->first_unreadable.message);
+        predict_holds(self, STATE_HOLD_UNREADABLE, message);
         free(message);
     }
-    if (!trial->sampled && roster->lanes.count && !roster->key.names.count) {
+    if (!dry_run->sampled && catalog->substreams.count && !catalog->key.names.count) {
         cli_find(
             self->table, CLI_FINDING_WARNING,
             "the registry has no Avro record for its key. Unless one comes, set key = COLUMNS");
     }
-    for (size_t i = 0; trial->sampled && i < roster->origins.count; i++) {
-        base_json_append(self->table, "origins", base_json_of_text(roster->origins.items[i].name));
+    for (size_t i = 0; dry_run->sampled && i < catalog->origins.count; i++) {
+        base_json_append(self->table, "origins", base_json_of_text(catalog->origins.items[i].name));
     }
-    if (roster->origins.count > 1 && !trial->options.state.origin_column) {
+    if (catalog->origins.count > 1 && !dry_run->options.state.origin_column) {
         cli_find(self->table, CLI_FINDING_WARNING,
                  "overlap, if its %zu origins can have the same key. Then set origin_column",
-                 roster->origins.count);
+                 catalog->origins.count);
     }
 }
 
 /* Only the whole topic can tell whether a snapshot is whole, or reads every key. */
-static void check_start(exam *self)
+static void check_start(table_check *self)
 {
-    const consumer_extent *cut = NULL;
-    BASE_EACH (extent, &self->trial->extents) {
-        cut = !cut && (*extent)->begin > 0 ? *extent : cut;
+    const consumer_partition_info *cut = NULL;
+    BASE_EACH (partition_info, &self->dry_run->partition_infos) {
+        cut = !cut && (*partition_info)->begin > 0 ? *partition_info : cut;
     }
     if (cut) {
         bool mendable = self->timeline.snapshots.count;
@@ -133,14 +136,14 @@ static void check_start(exam *self)
         cli_find(self->table, CLI_FINDING_WARNING,
                  "resnapshot, if a later snapshot left keys unread. Then answer `zipchain resolve "
                  "--table %s full`, or `skip` if it read only a part",
-                 self->trial->name);
+                 self->dry_run->name);
     }
 }
 
-static void check_output(exam *self)
+static void check_output(table_check *self)
 {
     base_error err;
-    if (consumer_history_check_stateless(self->options, self->trial->name, &err)) {
+    if (table_guard_stateless(self->options, self->dry_run->name, &err)) {
         return;
     }
     if (err.kind == BASE_HELD) {
@@ -150,31 +153,32 @@ static void check_output(exam *self)
     }
 }
 
-static void list_nullable_defaults(const exam *self, const schema_plan *plan, base_strings *names)
+static void list_nullable_defaults(const table_check *self, const source_plan *plan,
+                                   base_strings *names)
 {
-    const schema_options *options = &self->trial->options.schema;
+    const schema_options *options = &self->dry_run->options.schema;
     BASE_EACH (step, &plan->steps) {
-        if (step->action != SCHEMA_STEP_COLUMN || step->null_branch < 0) {
+        if (step->action != SOURCE_STEP_COLUMN || step->null_branch < 0) {
             continue;
         }
         const schema_layout_column *column = &plan->layout.items[step->slot - 1];
-        if (column->fallback.size && base_strings_find(names, column->name) < 0 &&
+        if (column->default_value.size && base_strings_find(names, column->name) < 0 &&
             !schema_name_listed(&options->exclude, &options->renames, column->name)) {
             BASE_PUSH(names, base_strdup(column->name));
         }
     }
 }
 
-static void check_formats(exam *self)
+static void check_formats(table_check *self)
 {
-    consumer_plans plans = {0};
+    admin_plans plans = {0};
     base_strings defaulted = {0};
     bool timeless = false, unordered = false;
-    consumer_trial_plans(self->trial, &plans);
+    admin_dry_run_plans(self->dry_run, &plans);
     BASE_EACH (plan, &plans) {
         list_nullable_defaults(self, *plan, &defaulted);
         timeless |= !(*plan)->time && !(*plan)->commit_time && !(*plan)->modified;
-        unordered |= (*plan)->log == SCHEMA_LOG_NONE;
+        unordered |= (*plan)->log == SOURCE_LOG_NONE;
     }
     if (defaulted.count) {
         char *names = base_strings_join(&defaulted, ", ");
@@ -198,9 +202,9 @@ static void check_formats(exam *self)
     free(plans.items);
 }
 
-static void recall_state(exam *self)
+static void read_state(table_check *self)
 {
-    json_t *report = consumer_report_load(self->options, self->trial->name);
+    json_t *report = table_report_load(self->options, self->dry_run->name);
     const json_t *hold = json_object_get(report, "hold");
     if (json_is_object(hold)) {
         cli_find(self->table, CLI_FINDING_HOLD, "%s: %s", base_json_text(hold, "code"),
@@ -209,13 +213,13 @@ static void recall_state(exam *self)
     json_decref(report);
 }
 
-void cli_examine_table(const consumer_options *options, const consumer_trial *trial,
+void cli_examine_table(const config_options *options, const admin_dry_run *dry_run,
                        const json_t *retentions, json_t *table)
 {
-    exam self = {options, trial, table};
-    state_timeline_init(&self.timeline, &trial->intake.roster, &trial->options.state);
-    recall_state(&self);
-    if (!trial->known) {
+    table_check self = {options, dry_run, table};
+    state_timeline_init(&self.timeline, &dry_run->ingest.catalog, &dry_run->options.state);
+    read_state(&self);
+    if (!dry_run->known) {
         check_output(&self);
         check_start(&self);
     }

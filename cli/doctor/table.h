@@ -1,4 +1,4 @@
-/* Describes one table from its trial, with the holds to come and the risks that no hold catches.
+/* Describes one table from its dry run, with the holds to come and the risks that no hold catches.
  * For the main thread. */
 #ifndef CLI_DOCTOR_TABLE_H
 #define CLI_DOCTOR_TABLE_H
@@ -6,7 +6,7 @@
 #include "admin/doctor/dry_run.h"
 
 /* `retentions` is as consumer_retention_ask fills it. Adds to `table`, a member of the report. */
-void cli_examine_table(const consumer_options *options, const consumer_trial *trial,
+void cli_examine_table(const config_options *options, const admin_dry_run *dry_run,
                        const json_t *retentions, json_t *table);
 
 #endif

@@ -19,7 +19,7 @@ enum {
 };
 
 struct cli_metrics {
-    const consumer_options *options;
+    const config_options *options;
     struct MHD_Daemon *daemon;
     pthread_mutex_t mutex; /* guards the rest */
     json_t *overview;
@@ -52,7 +52,7 @@ static unsigned write_page(cli_metrics *metrics, const char *path, base_buffer *
 {
     pthread_mutex_lock(&metrics->mutex);
     const json_t *overview = metrics->overview;
-    int64_t stalled_ms = base_steady_ms() - metrics->shown_ms;
+    int64_t stalled_ms = base_monotonic_ms() - metrics->shown_ms;
     const char *stall = stalled_ms > STALL_MINUTES_MAX * 60000 ? "stalled" : NULL;
     unsigned status = MHD_HTTP_OK;
     if (strcmp(path, "/metrics") == 0) {
@@ -88,7 +88,7 @@ static enum MHD_Result answer(void *metrics, struct MHD_Connection *connection, 
 }
 
 /* libmicrohttpd could do this itself, but would not say why it failed. */
-static bool listen_on(const cli_address *address, int *fd, base_error *err)
+static bool listen_on(const config_address *address, int *fd, base_error *err)
 {
     struct addrinfo *found;
     int code = getaddrinfo(address->host, address->port,
@@ -107,17 +107,17 @@ static bool listen_on(const cli_address *address, int *fd, base_error *err)
     return ok;
 }
 
-bool cli_metrics_start(const consumer_options *options, cli_metrics **out, base_error *err)
+bool cli_metrics_start(const config_options *options, cli_metrics **out, base_error *err)
 {
-    cli_address address;
+    config_address address;
     int fd;
     *out = NULL;
-    BASE_ASSERT(cli_parse_address(options->metrics_listen, &address));
+    BASE_ASSERT(config_parse_address(options->metrics_listen, &address));
     if (!listen_on(&address, &fd, err)) {
         return BASE_FAIL_AT(err, "metrics.listen");
     }
     cli_metrics *metrics = base_alloc(1, sizeof *metrics);
-    *metrics = (cli_metrics){options, NULL, PTHREAD_MUTEX_INITIALIZER, NULL, base_steady_ms()};
+    *metrics = (cli_metrics){options, NULL, PTHREAD_MUTEX_INITIALIZER, NULL, base_monotonic_ms()};
     metrics->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, metrics,
         MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
@@ -146,7 +146,7 @@ void cli_metrics_show(cli_metrics *metrics, json_t *overview)
     pthread_mutex_lock(&metrics->mutex);
     json_t *old = metrics->overview;
     metrics->overview = overview;
-    metrics->shown_ms = base_steady_ms();
+    metrics->shown_ms = base_monotonic_ms();
     pthread_mutex_unlock(&metrics->mutex);
     json_decref(old);
 }

@@ -8,7 +8,7 @@
 typedef struct cli_metrics cli_metrics;
 
 /* Borrows the options. The caller owns *out, which is NULL on failure. */
-BASE_MUST_USE bool cli_metrics_start(const consumer_options *options, cli_metrics **out,
+BASE_MUST_USE bool cli_metrics_start(const config_options *options, cli_metrics **out,
                                      base_error *err);
 /* Accepts NULL. */
 void cli_metrics_stop(cli_metrics *metrics);

@@ -86,7 +86,7 @@ static void write_resident_memory(base_buffer *page)
     base_buffer_free(&sizes);
 }
 
-void cli_metrics_write(const consumer_options *options, const json_t *overview, int64_t stalled_ms,
+void cli_metrics_write(const config_options *options, const json_t *overview, int64_t stalled_ms,
                        base_buffer *page)
 {
     base_calendar calendar = {options->day_start_seconds};

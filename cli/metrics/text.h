@@ -6,7 +6,7 @@
 #include "service/service.h"
 
 /* `overview` is NULL before the first. `stalled_ms` is its age. */
-void cli_metrics_write(const consumer_options *options, const json_t *overview, int64_t stalled_ms,
+void cli_metrics_write(const config_options *options, const json_t *overview, int64_t stalled_ms,
                        base_buffer *page);
 
 #endif

@@ -87,9 +87,10 @@ static const chapter chapters[] = {
 
 static void print_introduction(const cli_style *style)
 {
-    style->paragraph("Commands read the file that `-c` names, else `" CLI_DEFAULT_FILE "` in the "
-                     "current folder. With neither, and no `-X`, they read `" CLI_SYSTEM_FILE "`. "
-                     "The service reads it once, at its start. This is enough:");
+    style->paragraph(
+        "Commands read the file that `-c` names, else `" CONFIG_DEFAULT_FILE "` in the "
+        "current folder. With neither, and no `-X`, they read `" CONFIG_SYSTEM_FILE "`. "
+        "The service reads it once, at its start. This is enough:");
     style->example("ini", "[kafka]\nbootstrap.servers = localhost:9092\n"
                           "[source]\nregistry = http://localhost:8081\ntopics = ^mysql\\.shop\\.\n"
                           "[calendar]\ntimezone = Asia/Shanghai\n"
@@ -116,38 +117,42 @@ static void print_syntax(const cli_style *style)
 }
 
 /* The caller owns the result. */
-static char *describe_values(const cli_setting *setting)
+static char *describe_values(const config_setting *setting)
 {
     static const char *const kinds[] = {
-        [CLI_TEXT] = "text",         [CLI_NAME] = "name",         [CLI_LIST] = "list",
-        [CLI_NAMES] = "list",        [CLI_WORDS] = "command",     [CLI_DURATION] = "duration",
-        [CLI_DAYS] = "days",         [CLI_SIZE] = "size",         [CLI_COUNT] = "1 to 256",
-        [CLI_CLOCK] = "time of day", [CLI_DATE] = "date",         [CLI_FLAG] = "`true` or `false`",
-        [CLI_COLUMN_TYPE] = "type",  [CLI_COLUMN_VALUE] = "text", [CLI_COLUMN_NAME] = "name",
+        [CONFIG_TEXT] = "text",        [CONFIG_NAME] = "name",
+        [CONFIG_LIST] = "list",        [CONFIG_NAMES] = "list",
+        [CONFIG_WORDS] = "command",    [CONFIG_DURATION] = "duration",
+        [CONFIG_DAYS] = "days",        [CONFIG_SIZE] = "size",
+        [CONFIG_COUNT] = "1 to 256",   [CONFIG_CLOCK] = "time of day",
+        [CONFIG_DATE] = "date",        [CONFIG_FLAG] = "`true` or `false`",
+        [CONFIG_COLUMN_TYPE] = "type", [CONFIG_COLUMN_VALUE] = "text",
+        [CONFIG_COLUMN_NAME] = "name",
     };
-    return setting->choices ? cli_list_choices(setting->choices, "`")
+    return setting->choices ? config_list_choices(setting->choices, "`")
                             : base_strdup(kinds[setting->kind]);
 }
 
-static void print_setting(const cli_style *style, const cli_setting *setting)
+static void print_setting(const cli_style *style, const config_setting *setting)
 {
     char *name = base_format("`%s`%s%s", setting->key, setting->historic ? " †" : "",
                              setting->per_table ? " ‡" : "");
     char *takes = describe_values(setting);
-    char *fallback = setting->fallback      ? base_format("`%s`", setting->fallback)
-                     : setting->required_by ? base_strdup(CLI_REQUIRED)
-                                            : base_strdup(setting->unset ? setting->unset : "");
-    style->term(&(cli_term){name, takes, fallback, setting->help});
+    char *default_value = setting->default_value ? base_format("`%s`", setting->default_value)
+                          : setting->required_by
+                              ? base_strdup(CLI_REQUIRED)
+                              : base_strdup(setting->unset ? setting->unset : "");
+    style->term(&(cli_term){name, takes, default_value, setting->help});
     free(name);
     free(takes);
-    free(fallback);
+    free(default_value);
 }
 
 /* Prints the settings of a section, which begin at *next if it has any, and moves that on. */
-static void print_section(const cli_style *style, const char *section, const cli_setting **next)
+static void print_section(const cli_style *style, const char *section, const config_setting **next)
 {
-    for (const cli_setting *first = *next; (*next)->key && strcmp((*next)->section, section) == 0;
-         ++*next) {
+    for (const config_setting *first = *next;
+         (*next)->key && strcmp((*next)->section, section) == 0; ++*next) {
         if (*next == first) {
             style->table(&(cli_term){"Setting", "Takes", "Default", "Meaning"});
         }
@@ -155,7 +160,7 @@ static void print_section(const cli_style *style, const char *section, const cli
     }
 }
 
-static void print_chapter(const cli_style *style, const chapter *self, const cli_setting **next)
+static void print_chapter(const cli_style *style, const chapter *self, const config_setting **next)
 {
     char *heading = self->section ? base_format("[%s]", self->section) : base_strdup(self->title);
     style->heading(heading);
@@ -176,7 +181,7 @@ static void print_chapter(const cli_style *style, const chapter *self, const cli
 
 void cli_reference_print(const cli_style *style)
 {
-    const cli_setting *next = cli_known_settings;
+    const config_setting *next = config_known_settings;
     print_introduction(style);
     print_syntax(style);
     for (size_t i = 0; i < BASE_COUNT(chapters); i++) {

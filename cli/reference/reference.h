@@ -5,10 +5,10 @@
 
 #define CLI_REQUIRED "required"
 
-/* A row of a table. For a form of the syntax, `takes` and `fallback` are NULL. */
+/* A row of a table. For a form of the syntax, `takes` and `default_value` are NULL. */
 typedef struct {
     const char *name, *takes;
-    const char *fallback; /* CLI_REQUIRED, or empty if there is none */
+    const char *default_value; /* CLI_REQUIRED, or empty if there is none */
     const char *meaning;
 } cli_term;
 

@@ -51,9 +51,9 @@ static char *label_of(const cli_term *term)
     base_buffer_printf(&text, "%s", term->name);
     if (term->takes) {
         base_buffer_printf(&text, ": %s", term->takes);
-        if (*term->fallback) {
-            bool required = strcmp(term->fallback, CLI_REQUIRED) == 0;
-            base_buffer_printf(&text, " (%s%s)", required ? "" : "default: ", term->fallback);
+        if (*term->default_value) {
+            bool required = strcmp(term->default_value, CLI_REQUIRED) == 0;
+            base_buffer_printf(&text, " (%s%s)", required ? "" : "default: ", term->default_value);
         }
     }
     char *label = base_buffer_text(&text);
@@ -87,7 +87,7 @@ static void page_term(const cli_term *term)
 {
     printf("| %s |", term->name);
     if (term->takes) {
-        printf(" %s | %s%s|", term->takes, term->fallback, *term->fallback ? " " : "");
+        printf(" %s | %s%s|", term->takes, term->default_value, *term->default_value ? " " : "");
     }
     printf(" %s |\n", term->meaning);
 }

@@ -3,48 +3,50 @@
 #include "base/json.h"
 #include "table/report.h"
 
-bool cli_open_board(const consumer_options *options, consumer_board **board, base_error *err)
+bool cli_open_status_reader(const config_options *options, service_status_reader **status_reader,
+                            base_error *err)
 {
-    *board = NULL;
-    return !options->cluster || consumer_board_open(options, board, err);
+    *status_reader = NULL;
+    return !options->cluster || service_status_reader_open(options, status_reader, err);
 }
 
-bool cli_read_board(consumer_board *board, base_strings *tables, base_error *err)
+bool cli_read_statuses(service_status_reader *status_reader, base_strings *tables, base_error *err)
 {
-    bool ok = !board || consumer_board_read(board, err);
-    if (ok && board) {
-        consumer_board_tables(board, tables);
+    bool ok = !status_reader || service_status_reader_read(status_reader, err);
+    if (ok && status_reader) {
+        service_status_reader_tables(status_reader, tables);
     }
     return ok;
 }
 
-json_t *cli_report(const consumer_options *options, const consumer_board *board, const char *table)
+json_t *cli_report(const config_options *options, const service_status_reader *status_reader,
+                   const char *table)
 {
-    if (!board) {
-        return consumer_report_load(options, table);
+    if (!status_reader) {
+        return table_report_load(options, table);
     }
-    json_t *report = consumer_report_blank(table);
+    json_t *report = table_report_blank(table);
     json_object_update_new(report, json_pack("{sn sb sn}", "lag", "lent", false, "instance"));
-    json_object_update_existing(report, consumer_board_report(board, table));
+    json_object_update_existing(report, service_status_reader_report(status_reader, table));
     const char *owner = base_json_text(report, "instance");
-    if (!owner ||
-        !consumer_bulletin_is_live(json_object_get(consumer_board_bulletins(board), owner))) {
+    if (!owner || !service_status_is_live(
+                      json_object_get(service_status_reader_instances(status_reader), owner))) {
         json_object_update_new(report, json_pack("{sn ss ss}", "lag", "waiting_reason", "owner",
                                                  "waiting_for", "an instance to take it over"));
     }
     return report;
 }
 
-json_t *cli_instances(const consumer_board *board)
+json_t *cli_instances(const service_status_reader *status_reader)
 {
-    json_t *instances = json_array(), *bulletin;
+    json_t *instances = json_array(), *status;
     const char *name;
-    json_object_foreach (consumer_board_bulletins(board), name, bulletin) {
-        bool running = consumer_bulletin_is_live(bulletin);
-        if (base_json_integer(bulletin, "at_ms") > base_wall_ms() - BASE_DAY_MS) {
+    json_object_foreach (service_status_reader_instances(status_reader), name, status) {
+        bool running = service_status_is_live(status);
+        if (base_json_integer(status, "at_ms") > base_wall_ms() - BASE_DAY_MS) {
             json_array_append_new(
                 instances, json_pack("{ss sb ss?}", "instance", name, "running", running, "outage",
-                                     running ? base_json_text(bulletin, "outage") : NULL));
+                                     running ? base_json_text(status, "outage") : NULL));
         }
     }
     return instances;

@@ -9,7 +9,7 @@
 #include "schema/text.h"
 #include "table/manifest_cache.h"
 
-static bool parse_time(const char *text, const consumer_options *options, int64_t *seconds,
+static bool parse_time(const char *text, const config_options *options, int64_t *seconds,
                        base_error *err)
 {
     base_calendar calendar = {options->day_start_seconds};
@@ -18,7 +18,7 @@ static bool parse_time(const char *text, const consumer_options *options, int64_
     schema_value time;
     if (base_date_parse(text, &date)) {
         *seconds = base_calendar_start_ms(&calendar, date) / 1000;
-    } else if (cli_parse_duration(text, &ago_ms)) {
+    } else if (config_parse_duration(text, &ago_ms)) {
         *seconds = (base_wall_ms() - ago_ms) / 1000;
     } else if (schema_parse(base_bytes_of(text), (schema_type){SCHEMA_TYPE_TIMESTAMP}, &time)) {
         *seconds =
@@ -41,21 +41,21 @@ static json_t *json_of_instant(int64_t seconds)
                         clock / 3600, clock / 60 % 60, clock % 60);
 }
 
-static bool add_table(const consumer_options *options, const char *table, int64_t since_seconds,
+static bool add_table(const config_options *options, const char *table, int64_t since_seconds,
                       json_t *revised, base_error *err)
 {
-    consumer_digests digests = {0};
-    bool ok = consumer_digests_load(options, table, &digests, err);
-    BASE_EACH (digest, &digests) {
-        if (digest->revision > 1 && digest->published_seconds >= since_seconds) {
+    table_manifest_summaries summaries = {0};
+    bool ok = table_manifest_summaries_load(options, table, &summaries, err);
+    BASE_EACH (summary, &summaries) {
+        if (summary->revision > 1 && summary->published_seconds >= since_seconds) {
             json_array_append_new(revised,
                                   json_pack("{so so sI so}", "table", base_json_of_text(table),
-                                            "date", base_json_of_date(digest->date), "revision",
-                                            (json_int_t)digest->revision, "published_at",
-                                            json_of_instant(digest->published_seconds)));
+                                            "date", base_json_of_date(summary->date), "revision",
+                                            (json_int_t)summary->revision, "published_at",
+                                            json_of_instant(summary->published_seconds)));
         }
     }
-    free(digests.items);
+    free(summaries.items);
     return ok;
 }
 

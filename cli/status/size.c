@@ -8,33 +8,34 @@ static json_int_t whole(double number)
     return (json_int_t)BASE_MIN(BASE_MAX(number + 0.5, 0), 9e18);
 }
 
-static json_t *measure(const consumer_digests *digests)
+static json_t *measure(const table_manifest_summaries *summaries)
 {
     double bytes = 0, rows = 0, live = 0, snapshot_rows = 0;
-    const consumer_digest *longest = digests->items;
-    BASE_EACH (digest, digests) {
-        bytes += (double)digest->bytes;
-        rows += (double)digest->opened + (double)digest->closed;
-        live += (double)digest->opened - (double)digest->closed;
+    const table_manifest_summary *longest = summaries->items;
+    BASE_EACH (summary, summaries) {
+        bytes += (double)summary->bytes;
+        rows += (double)summary->opened + (double)summary->closed;
+        live += (double)summary->opened - (double)summary->closed;
         snapshot_rows += live;
-        longest = digest->longest_rows > longest->longest_rows ? digest : longest;
+        longest = summary->longest_rows > longest->longest_rows ? summary : longest;
     }
     /* In a short file a row would seem to cost its share of the footer, and compress badly. */
     double row_bytes = (double)longest->longest_bytes / (double)BASE_MAX(longest->longest_rows, 1);
-    return json_pack("{sI sI sI sI sI sI}", "dates", (json_int_t)digests->count, "live_rows",
+    return json_pack("{sI sI sI sI sI sI}", "dates", (json_int_t)summaries->count, "live_rows",
                      whole(live), "rows", whole(rows), "bytes", whole(bytes), "snapshot_rows",
                      whole(snapshot_rows), "snapshot_bytes", whole(snapshot_rows * row_bytes));
 }
 
-json_t *cli_size_of(const consumer_options *options, const char *table, base_date first)
+json_t *cli_size_of(const config_options *options, const char *table, base_date first)
 {
-    consumer_digests digests = {0};
+    table_manifest_summaries summaries = {0};
     base_error ignored; /* `verify` says what is wrong */
-    bool complete = consumer_digests_load(options, table, &digests, &ignored) && digests.count &&
-                    digests.items[0].date == first &&
-                    digests.items[digests.count - 1].date == first + (base_date)digests.count - 1;
-    json_t *size = complete ? measure(&digests) : json_null();
-    free(digests.items);
+    bool complete =
+        table_manifest_summaries_load(options, table, &summaries, &ignored) && summaries.count &&
+        summaries.items[0].date == first &&
+        summaries.items[summaries.count - 1].date == first + (base_date)summaries.count - 1;
+    json_t *size = complete ? measure(&summaries) : json_null();
+    free(summaries.items);
     return size;
 }
 

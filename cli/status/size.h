@@ -7,7 +7,7 @@
 
 /* The member `size` of docs/commands.md, which the caller owns. It is null unless every date from
  * `first` on has a manifest that can be read. */
-json_t *cli_size_of(const consumer_options *options, const char *table, base_date first);
+json_t *cli_size_of(const config_options *options, const char *table, base_date first);
 
 typedef struct {
     char text[24];

@@ -84,36 +84,37 @@ static void print_text(const json_t *status)
 }
 
 /* A table's report is lost with its state. This is the hold that `run` would then find. */
-static void note_lost_state(const consumer_options *options, const char *table, json_t *report)
+static void note_lost_state(const config_options *options, const char *table, json_t *report)
 {
     base_error err;
-    if (!consumer_history_check_stateless(options, table, &err) && err.kind == BASE_HELD) {
+    if (!table_guard_stateless(options, table, &err) && err.kind == BASE_HELD) {
         state_hold hold = state_hold_of(&err, BASE_DATE_ALWAYS);
-        json_object_set_new(report, "hold", consumer_report_hold(&hold));
+        json_object_set_new(report, "hold", table_report_hold(&hold));
     }
 }
 
 /* The service may not run, or not have looked yet. A repair may be putting dates in place. */
-static void note_missing_dates(const consumer_options *options, json_t *report)
+static void note_missing_dates(const config_options *options, json_t *report)
 {
     base_error err;
     base_date from;
     if (!json_is_object(json_object_get(report, "hold")) && !base_json_flag(report, "lent") &&
-        !consumer_missing_check(options, report, BASE_DATE_NEVER, &from, &err) &&
+        !table_missing_check(options, report, BASE_DATE_NEVER, &from, &err) &&
         err.kind == BASE_HELD) {
         state_hold hold = state_hold_of(&err, from);
-        json_object_set_new(report, "hold", consumer_report_hold(&hold));
+        json_object_set_new(report, "hold", table_report_hold(&hold));
     }
 }
 
-static json_t *describe_table(const consumer_options *options, const consumer_board *board,
-                              const char *table, const json_t *lags)
+static json_t *describe_table(const config_options *options,
+                              const service_status_reader *status_reader, const char *table,
+                              const json_t *lags)
 {
-    json_t *report = cli_report(options, board, table);
+    json_t *report = cli_report(options, status_reader, table);
     note_lost_state(options, table, report);
     json_object_update_missing_new(report,
                                    json_pack("{sO? sb}", "lag", json_object_get(lags, table),
-                                             "lent", consumer_is_on_loan(options, table)));
+                                             "lent", table_is_locked(options, table)));
     note_missing_dates(options, report);
     json_object_set_new(
         report, "size",
@@ -121,29 +122,29 @@ static json_t *describe_table(const consumer_options *options, const consumer_bo
     return report;
 }
 
-static json_t *describe_service(const consumer_options *options, const char *unheard)
+static json_t *describe_service(const config_options *options, const char *unheard)
 {
     bool running = cli_service_is_running(options);
-    char *outage = running ? consumer_outage_load(options) : NULL;
+    char *outage = running ? service_outage_load(options) : NULL;
     json_t *service = json_pack("{sb so}", "running", running, "outage",
                                 base_json_of_text(unheard ? unheard : outage));
     free(outage);
     return service;
 }
 
-/* `unheard` says why a cluster has no board, or is NULL. */
-static bool show_tables(const cli_call *call, const consumer_board *board, const char *unheard,
-                        const base_strings *tables, base_error *err)
+/* `unheard` says why a cluster has no status reader, or is NULL. */
+static bool show_tables(const cli_call *call, const service_status_reader *status_reader,
+                        const char *unheard, const base_strings *tables, base_error *err)
 {
     json_t *status = describe_service(call->options, unheard);
-    json_t *lags = base_json_flag(status, "running") ? consumer_lag_load(call->options) : NULL;
+    json_t *lags = base_json_flag(status, "running") ? service_lag_load(call->options) : NULL;
     bool held = false;
     json_object_set_new(status, "tables", json_array());
-    if (board) {
-        json_object_set_new(status, "instances", cli_instances(board));
+    if (status_reader) {
+        json_object_set_new(status, "instances", cli_instances(status_reader));
     }
     BASE_EACH (table, tables) {
-        json_t *report = describe_table(call->options, board, *table, lags);
+        json_t *report = describe_table(call->options, status_reader, *table, lags);
         held |= json_is_object(json_object_get(report, "hold"));
         base_json_append(status, "tables", report);
     }
@@ -162,11 +163,11 @@ static bool show_tables(const cli_call *call, const consumer_board *board, const
 }
 
 /* With a state that has no tables, the output tells which there were. */
-static void add_lost_tables(const consumer_options *options, base_strings *tables)
+static void add_lost_tables(const config_options *options, base_strings *tables)
 {
     base_error unknown; /* then `status` shows what it knows without */
     base_strings kept = {0};
-    if (!options->cluster && consumer_list_tables(options, &kept, &unknown) && kept.count == 0) {
+    if (!options->cluster && table_list_names(options, &kept, &unknown) && kept.count == 0) {
         (void)!cli_list_published(options, tables, &unknown);
     }
     base_strings_free(&kept);
@@ -175,21 +176,21 @@ static void add_lost_tables(const consumer_options *options, base_strings *table
 static bool run(const cli_call *call, base_error *err)
 {
     base_strings tables = {0};
-    consumer_board *board;
+    service_status_reader *status_reader;
     base_error unheard;
-    bool ok = cli_open_board(call->options, &board, err);
+    bool ok = cli_open_status_reader(call->options, &status_reader, err);
     /* While Kafka is out, the state still has what this instance last heard. */
-    bool heard = ok && cli_read_board(board, &tables, &unheard);
+    bool heard = ok && cli_read_statuses(status_reader, &tables, &unheard);
     bool revised = cli_value(call, "revised-since");
     if (!revised) {
-        sink_store_hurry(); /* the reports do not come from there */
+        storage_fail_fast(); /* the reports do not come from there */
     }
     add_lost_tables(call->options, &tables);
     ok = ok && cli_known_tables(call, &tables, err) &&
          (revised ? cli_list_revised(call, &tables, err)
-                  : show_tables(call, heard ? board : NULL, heard ? NULL : unheard.message, &tables,
-                                err));
-    consumer_board_close(board);
+                  : show_tables(call, heard ? status_reader : NULL, heard ? NULL : unheard.message,
+                                &tables, err));
+    service_status_reader_close(status_reader);
     base_strings_free(&tables);
     return ok;
 }
@@ -203,6 +204,6 @@ const cli_command cli_status = {
     .options = {{"table", "NAME", "a table or a pattern (default: all)"},
                 {"revised-since", "TIME", "a date, a timestamp, or a duration such as 24h"},
                 {"json", NULL, "print JSON"}},
-    .needs = CLI_NEEDS_FOLDERS,
+    .needs = CONFIG_NEEDS_FOLDERS,
     .run = run,
 };

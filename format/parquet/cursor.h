@@ -9,14 +9,14 @@
 #include "format/parquet/rle.h"
 
 enum {
-    SINK_CURSOR_BATCH = 64
+    FORMAT_CURSOR_BATCH = 64
 };
 
 typedef struct {
-    sink_page header;
+    format_page header;
     base_bytes packed;
     uint64_t first_row;
-} sink_stored_page;
+} format_stored_page;
 
 /* Zero it, then set the first group of fields. */
 typedef struct {
@@ -24,25 +24,25 @@ typedef struct {
     format_coder *coder;
     size_t *budget_bytes; /* what the cursors of a row group may still hold, between them */
 
-    BASE_ARRAY(sink_stored_page) pages; /* those with rows */
+    BASE_ARRAY(format_stored_page) pages; /* those with rows */
     base_buffer dictionary;
     BASE_ARRAY(uint32_t) entries; /* where each starts in the dictionary */
 
-    const sink_stored_page *page; /* the one that is expanded, or NULL */
+    const format_stored_page *page; /* the one that is expanded, or NULL */
     base_buffer expanded;
     uint64_t row; /* the next */
-    sink_runs levels, numbers;
-    sink_plain plain; /* the page's values, or the dictionary's */
-} sink_cursor;
+    format_rle levels, numbers;
+    format_plain plain; /* the page's values, or the dictionary's */
+} format_cursor;
 
 /* Borrows the chunk. */
-BASE_MUST_USE bool sink_cursor_open(sink_cursor *cursor, base_bytes chunk, uint64_t rows);
+BASE_MUST_USE bool format_cursor_open(format_cursor *cursor, base_bytes chunk, uint64_t rows);
 /* Goes to one of the chunk's rows, and lowers *count to the rows that its page has from there. */
-BASE_MUST_USE bool sink_cursor_seek(sink_cursor *cursor, uint64_t row, size_t *count);
-/* Reads that many, at most SINK_CURSOR_BATCH, into every `stride`th value. They borrow from the
+BASE_MUST_USE bool format_cursor_seek(format_cursor *cursor, uint64_t row, size_t *count);
+/* Reads that many, at most FORMAT_CURSOR_BATCH, into every `stride`th value. They borrow from the
  * cursor until it next seeks. */
-BASE_MUST_USE bool sink_cursor_read(sink_cursor *cursor, schema_value *values, size_t stride,
-                                    size_t count);
-void sink_cursor_free(sink_cursor *cursor);
+BASE_MUST_USE bool format_cursor_read(format_cursor *cursor, schema_value *values, size_t stride,
+                                      size_t count);
+void format_cursor_free(format_cursor *cursor);
 
 #endif

@@ -10,7 +10,7 @@ enum {
     ENTRY_BYTES_MAX = 1 << 20,
 };
 
-struct sink_slot {
+struct format_slot {
     uint32_t offset; /* of the entry's first appearance among the values */
     uint16_t number; /* one more than its index; zero in a free slot */
     uint16_t tag;    /* more of its hash, which spares most comparisons */
@@ -40,18 +40,18 @@ static size_t sample_size(size_t entries_max)
 }
 
 /* Always inlined, so that a constant width turns the hash and the comparison into a few steps. */
-static inline __attribute__((always_inline)) bool index_values(sink_dictionary *dictionary,
+static inline __attribute__((always_inline)) bool index_values(format_dictionary *dictionary,
                                                                attempt plan, size_t width)
 {
     const uint8_t *at = plan.values.data;
     for (size_t i = 0, size; i < plan.count; i++, at += size) {
-        size = sink_plain_size(at, width);
+        size = format_plain_size(at, width);
         if (size > ENTRY_BYTES_MAX) {
             return false;
         }
         uint64_t hash = XXH3_64bits(at, size);
         uint16_t tag = (uint16_t)(hash >> 48);
-        struct sink_slot *slot = &dictionary->slots[hash & plan.slot_mask];
+        struct format_slot *slot = &dictionary->slots[hash & plan.slot_mask];
         /* An earlier value is followed by at least `size` bytes, whatever its own size. */
         while (slot->number &&
                (slot->tag != tag || memcmp(plan.values.data + slot->offset, at, size) != 0)) {
@@ -64,15 +64,15 @@ static inline __attribute__((always_inline)) bool index_values(sink_dictionary *
                 return false;
             }
             base_buffer_append(&dictionary->entries, at, size);
-            *slot = (struct sink_slot){(uint32_t)(at - plan.values.data),
-                                       (uint16_t)++dictionary->count, tag};
+            *slot = (struct format_slot){(uint32_t)(at - plan.values.data),
+                                         (uint16_t)++dictionary->count, tag};
         }
         dictionary->indexes[i] = slot->number - 1;
     }
     return true;
 }
 
-static attempt prepare(sink_dictionary *dictionary, base_bytes values, size_t count)
+static attempt prepare(format_dictionary *dictionary, base_bytes values, size_t count)
 {
     attempt plan = {values, count, .entries_max = BASE_MIN(count / 2, ENTRIES_MAX)};
     size_t slot_count = 16;
@@ -84,15 +84,15 @@ static attempt prepare(sink_dictionary *dictionary, base_bytes values, size_t co
     if (dictionary->capacity < count) {
         dictionary->capacity = count;
         dictionary->indexes = base_realloc(dictionary->indexes, count, sizeof(uint16_t));
-        dictionary->slots = base_realloc(dictionary->slots, slot_count, sizeof(struct sink_slot));
+        dictionary->slots = base_realloc(dictionary->slots, slot_count, sizeof(struct format_slot));
     }
     memset(dictionary->slots, 0, slot_count * sizeof *dictionary->slots);
     dictionary->entries.size = dictionary->count = 0;
     return plan;
 }
 
-bool sink_dictionary_build(sink_dictionary *dictionary, base_bytes values, size_t count,
-                           size_t width)
+bool format_dictionary_build(format_dictionary *dictionary, base_bytes values, size_t count,
+                             size_t width)
 {
     if (count == 0 || values.size > UINT32_MAX) {
         return false;
@@ -108,10 +108,10 @@ bool sink_dictionary_build(sink_dictionary *dictionary, base_bytes values, size_
     return indexed && dictionary->entries.size + count * dictionary->bits / 8 < values.size;
 }
 
-void sink_dictionary_free(sink_dictionary *dictionary)
+void format_dictionary_free(format_dictionary *dictionary)
 {
     base_buffer_free(&dictionary->entries);
     free(dictionary->indexes);
     free(dictionary->slots);
-    *dictionary = (sink_dictionary){0};
+    *dictionary = (format_dictionary){0};
 }

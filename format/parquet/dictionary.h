@@ -13,12 +13,12 @@ typedef struct {
     unsigned bits;     /* in an index */
     uint16_t *indexes; /* for each value, its entry */
     size_t capacity;
-    struct sink_slot *slots;
-} sink_dictionary;
+    struct format_slot *slots;
+} format_dictionary;
 
 /* Takes `count` values in the PLAIN encoding. False if they are better left so. */
-bool sink_dictionary_build(sink_dictionary *dictionary, base_bytes values, size_t count,
-                           size_t width);
-void sink_dictionary_free(sink_dictionary *dictionary);
+bool format_dictionary_build(format_dictionary *dictionary, base_bytes values, size_t count,
+                             size_t width);
+void format_dictionary_free(format_dictionary *dictionary);
 
 #endif

@@ -150,42 +150,42 @@ static stored_type stored_type_of(schema_type type)
     }
 }
 
-uint32_t sink_page_checksum(base_bytes packed)
+uint32_t format_page_checksum(base_bytes packed)
 {
     return (uint32_t)crc32_z(0, packed.data, packed.size);
 }
 
-void sink_page_write(const sink_page *page, base_buffer *out)
+void format_page_write(const format_page *page, base_buffer *out)
 {
-    bool dictionary = page->kind == SINK_PAGE_DICTIONARY;
-    sink_thrift header = {.out = out};
-    sink_thrift_i32(&header, PAGE_TYPE, dictionary ? DICTIONARY_PAGE : DATA_PAGE);
-    sink_thrift_i32(&header, PAGE_PLAIN_SIZE, (int64_t)page->plain_bytes);
-    sink_thrift_i32(&header, PAGE_PACKED_SIZE, (int64_t)page->packed_bytes);
-    sink_thrift_i32(&header, PAGE_CRC, (int32_t)page->checksum);
-    sink_thrift values = sink_thrift_struct(&header, dictionary ? PAGE_DICTIONARY : PAGE_DATA);
-    sink_thrift_i32(&values, VALUES_COUNT, (int64_t)page->count);
-    sink_thrift_i32(&values, VALUES_ENCODING,
-                    page->kind == SINK_PAGE_PLAIN ? PLAIN : PLAIN_DICTIONARY);
+    bool dictionary = page->kind == FORMAT_PAGE_DICTIONARY;
+    format_thrift header = {.out = out};
+    format_thrift_i32(&header, PAGE_TYPE, dictionary ? DICTIONARY_PAGE : DATA_PAGE);
+    format_thrift_i32(&header, PAGE_PLAIN_SIZE, (int64_t)page->plain_bytes);
+    format_thrift_i32(&header, PAGE_PACKED_SIZE, (int64_t)page->packed_bytes);
+    format_thrift_i32(&header, PAGE_CRC, (int32_t)page->checksum);
+    format_thrift values = format_thrift_struct(&header, dictionary ? PAGE_DICTIONARY : PAGE_DATA);
+    format_thrift_i32(&values, VALUES_COUNT, (int64_t)page->count);
+    format_thrift_i32(&values, VALUES_ENCODING,
+                      page->kind == FORMAT_PAGE_PLAIN ? PLAIN : PLAIN_DICTIONARY);
     if (!dictionary) {
-        sink_thrift_i32(&values, VALUES_DEFINITIONS, RLE);
-        sink_thrift_i32(&values, VALUES_REPETITIONS, RLE);
+        format_thrift_i32(&values, VALUES_DEFINITIONS, RLE);
+        format_thrift_i32(&values, VALUES_REPETITIONS, RLE);
     }
-    sink_thrift_end(&values);
-    sink_thrift_end(&header);
+    format_thrift_end(&values);
+    format_thrift_end(&header);
 }
 
-bool sink_page_read(base_reader *in, sink_page *page)
+bool format_page_read(base_reader *in, format_page *page)
 {
-    sink_thrift_fields header, values;
-    sink_thrift_read(in, &header);
+    format_thrift_fields header, values;
+    format_thrift_read(in, &header);
     bool dictionary = header.number[PAGE_TYPE] == DICTIONARY_PAGE;
-    sink_thrift_read_inner(&header, dictionary ? PAGE_DICTIONARY : PAGE_DATA, &values);
+    format_thrift_read_inner(&header, dictionary ? PAGE_DICTIONARY : PAGE_DATA, &values);
     bool plain = values.number[VALUES_ENCODING] == PLAIN;
-    *page = (sink_page){
-        .kind = dictionary ? SINK_PAGE_DICTIONARY
-                : plain    ? SINK_PAGE_PLAIN
-                           : SINK_PAGE_INDEXED,
+    *page = (format_page){
+        .kind = dictionary ? FORMAT_PAGE_DICTIONARY
+                : plain    ? FORMAT_PAGE_PLAIN
+                           : FORMAT_PAGE_INDEXED,
         .count = (uint64_t)values.number[VALUES_COUNT],
         .plain_bytes = (uint64_t)header.number[PAGE_PLAIN_SIZE],
         .packed_bytes = (uint64_t)header.number[PAGE_PACKED_SIZE],
@@ -196,52 +196,52 @@ bool sink_page_read(base_reader *in, sink_page *page)
 }
 
 /* Hive 2 knows only the old pair, and loses rows if it finds a null count without it. */
-static void write_bounds(sink_thrift *meta, const sink_chunk *chunk, size_t width)
+static void write_bounds(format_thrift *meta, const format_chunk *chunk, size_t width)
 {
     base_bytes lowest = {(const uint8_t *)&chunk->lowest, width};
     base_bytes highest = {(const uint8_t *)&chunk->highest, width};
-    sink_thrift bounds = sink_thrift_struct(meta, META_BOUNDS);
-    sink_thrift_binary(&bounds, BOUNDS_OLD_MAX, highest);
-    sink_thrift_binary(&bounds, BOUNDS_OLD_MIN, lowest);
-    sink_thrift_i64(&bounds, BOUNDS_NULLS, (int64_t)chunk->nulls);
-    sink_thrift_binary(&bounds, BOUNDS_MAX, highest);
-    sink_thrift_binary(&bounds, BOUNDS_MIN, lowest);
-    sink_thrift_end(&bounds);
+    format_thrift bounds = format_thrift_struct(meta, META_BOUNDS);
+    format_thrift_binary(&bounds, BOUNDS_OLD_MAX, highest);
+    format_thrift_binary(&bounds, BOUNDS_OLD_MIN, lowest);
+    format_thrift_i64(&bounds, BOUNDS_NULLS, (int64_t)chunk->nulls);
+    format_thrift_binary(&bounds, BOUNDS_MAX, highest);
+    format_thrift_binary(&bounds, BOUNDS_MIN, lowest);
+    format_thrift_end(&bounds);
 }
 
-static void write_chunk(const schema_column *column, const sink_chunk *chunk, base_buffer *out)
+static void write_chunk(const schema_column *column, const format_chunk *chunk, base_buffer *out)
 {
     bool dictionary = chunk->offset != chunk->data_offset;
-    sink_thrift outer = {.out = out};
-    sink_thrift_i64(&outer, CHUNK_OFFSET, (int64_t)chunk->offset);
-    sink_thrift meta = sink_thrift_struct(&outer, CHUNK_META);
-    sink_thrift_i32(&meta, META_TYPE, stored_type_of(column->type).physical);
-    sink_thrift_list(&meta, META_ENCODINGS, SINK_THRIFT_I32, 2);
+    format_thrift outer = {.out = out};
+    format_thrift_i64(&outer, CHUNK_OFFSET, (int64_t)chunk->offset);
+    format_thrift meta = format_thrift_struct(&outer, CHUNK_META);
+    format_thrift_i32(&meta, META_TYPE, stored_type_of(column->type).physical);
+    format_thrift_list(&meta, META_ENCODINGS, FORMAT_THRIFT_I32, 2);
     base_buffer_varint(out, base_zigzag(dictionary ? PLAIN_DICTIONARY : PLAIN));
     base_buffer_varint(out, base_zigzag(RLE));
-    sink_thrift_list(&meta, META_PATH, SINK_THRIFT_BINARY, 1);
+    format_thrift_list(&meta, META_PATH, FORMAT_THRIFT_BINARY, 1);
     base_buffer_sized(out, base_bytes_of(column->name));
-    sink_thrift_i32(&meta, META_CODEC, codecs[chunk->codec]);
-    sink_thrift_i64(&meta, META_COUNT, (int64_t)chunk->rows);
-    sink_thrift_i64(&meta, META_PLAIN_SIZE, (int64_t)chunk->plain_bytes);
-    sink_thrift_i64(&meta, META_PACKED_SIZE, (int64_t)chunk->packed_bytes);
-    sink_thrift_i64(&meta, META_DATA_OFFSET, (int64_t)chunk->data_offset);
+    format_thrift_i32(&meta, META_CODEC, codecs[chunk->codec]);
+    format_thrift_i64(&meta, META_COUNT, (int64_t)chunk->rows);
+    format_thrift_i64(&meta, META_PLAIN_SIZE, (int64_t)chunk->plain_bytes);
+    format_thrift_i64(&meta, META_PACKED_SIZE, (int64_t)chunk->packed_bytes);
+    format_thrift_i64(&meta, META_DATA_OFFSET, (int64_t)chunk->data_offset);
     if (dictionary) {
-        sink_thrift_i64(&meta, META_DICTIONARY_OFFSET, (int64_t)chunk->offset);
+        format_thrift_i64(&meta, META_DICTIONARY_OFFSET, (int64_t)chunk->offset);
     }
     if (chunk->bounded) {
-        write_bounds(&meta, chunk, sink_plain_width(column->type));
+        write_bounds(&meta, chunk, format_plain_width(column->type));
     }
-    sink_thrift_end(&meta);
-    sink_thrift_end(&outer);
+    format_thrift_end(&meta);
+    format_thrift_end(&outer);
 }
 
-static bool read_chunk(base_reader *in, sink_chunk *chunk)
+static bool read_chunk(base_reader *in, format_chunk *chunk)
 {
-    sink_thrift_fields outer, meta;
-    sink_thrift_read(in, &outer);
-    sink_thrift_read_inner(&outer, CHUNK_META, &meta);
-    *chunk = (sink_chunk){
+    format_thrift_fields outer, meta;
+    format_thrift_read(in, &outer);
+    format_thrift_read_inner(&outer, CHUNK_META, &meta);
+    *chunk = (format_chunk){
         .rows = (uint64_t)meta.number[META_COUNT],
         .offset = (uint64_t)outer.number[CHUNK_OFFSET],
         .packed_bytes = (uint64_t)meta.number[META_PACKED_SIZE],
@@ -253,25 +253,25 @@ static bool read_chunk(base_reader *in, sink_chunk *chunk)
            chunk->packed_bytes <= INT32_MAX;
 }
 
-void sink_group_write(const schema_column *columns, size_t column_count, const sink_chunk *chunks,
-                      base_buffer *out)
+void format_group_write(const schema_column *columns, size_t column_count,
+                        const format_chunk *chunks, base_buffer *out)
 {
     uint64_t plain_bytes = 0;
-    sink_thrift group = {.out = out};
-    sink_thrift_list(&group, GROUP_CHUNKS, SINK_THRIFT_STRUCT, column_count);
+    format_thrift group = {.out = out};
+    format_thrift_list(&group, GROUP_CHUNKS, FORMAT_THRIFT_STRUCT, column_count);
     for (size_t i = 0; i < column_count; i++) {
         write_chunk(&columns[i], &chunks[i], out);
         plain_bytes += chunks[i].plain_bytes;
     }
-    sink_thrift_i64(&group, GROUP_PLAIN_SIZE, (int64_t)plain_bytes);
-    sink_thrift_i64(&group, GROUP_ROWS, (int64_t)chunks->rows);
-    sink_thrift_end(&group);
+    format_thrift_i64(&group, GROUP_PLAIN_SIZE, (int64_t)plain_bytes);
+    format_thrift_i64(&group, GROUP_ROWS, (int64_t)chunks->rows);
+    format_thrift_end(&group);
 }
 
-bool sink_group_read(base_reader *in, size_t column_count, sink_chunk *chunks)
+bool format_group_read(base_reader *in, size_t column_count, format_chunk *chunks)
 {
-    sink_thrift_fields group;
-    sink_thrift_read(in, &group);
+    format_thrift_fields group;
+    format_thrift_read(in, &group);
     base_reader list = base_reader_of(group.bytes[GROUP_CHUNKS]);
     for (size_t i = 0; i < column_count; i++) {
         if (!read_chunk(&list, &chunks[i]) ||
@@ -285,71 +285,71 @@ bool sink_group_read(base_reader *in, size_t column_count, sink_chunk *chunks)
 
 static void write_schema(const schema_column *columns, size_t column_count, base_buffer *out)
 {
-    sink_thrift root = {.out = out};
-    sink_thrift_binary(&root, ELEMENT_NAME, base_bytes_of("hive_schema"));
-    sink_thrift_i32(&root, ELEMENT_CHILDREN, (int64_t)column_count);
-    sink_thrift_end(&root);
+    format_thrift root = {.out = out};
+    format_thrift_binary(&root, ELEMENT_NAME, base_bytes_of("hive_schema"));
+    format_thrift_i32(&root, ELEMENT_CHILDREN, (int64_t)column_count);
+    format_thrift_end(&root);
     for (size_t i = 0; i < column_count; i++) {
         schema_type type = columns[i].type;
         stored_type stored = stored_type_of(type);
-        sink_thrift element = {.out = out};
-        sink_thrift_i32(&element, ELEMENT_TYPE, stored.physical);
+        format_thrift element = {.out = out};
+        format_thrift_i32(&element, ELEMENT_TYPE, stored.physical);
         if (stored.physical == FIXED_LEN_BYTE_ARRAY) {
-            sink_thrift_i32(&element, ELEMENT_WIDTH, (int64_t)sink_plain_width(type));
+            format_thrift_i32(&element, ELEMENT_WIDTH, (int64_t)format_plain_width(type));
         }
-        sink_thrift_i32(&element, ELEMENT_REPETITION, OPTIONAL);
-        sink_thrift_binary(&element, ELEMENT_NAME, base_bytes_of(columns[i].name));
+        format_thrift_i32(&element, ELEMENT_REPETITION, OPTIONAL);
+        format_thrift_binary(&element, ELEMENT_NAME, base_bytes_of(columns[i].name));
         if (stored.converted != UNCONVERTED) {
-            sink_thrift_i32(&element, ELEMENT_CONVERTED, stored.converted);
+            format_thrift_i32(&element, ELEMENT_CONVERTED, stored.converted);
         }
         if (stored.converted == DECIMAL) {
-            sink_thrift_i32(&element, ELEMENT_SCALE, type.scale);
-            sink_thrift_i32(&element, ELEMENT_PRECISION, type.precision);
+            format_thrift_i32(&element, ELEMENT_SCALE, type.scale);
+            format_thrift_i32(&element, ELEMENT_PRECISION, type.precision);
         }
-        sink_thrift_end(&element);
+        format_thrift_end(&element);
     }
 }
 
-void sink_footer_write(const schema_column *columns, size_t column_count, const sink_footer *footer,
-                       base_buffer *out)
+void format_footer_write(const schema_column *columns, size_t column_count,
+                         const format_footer *footer, base_buffer *out)
 {
-    sink_thrift file = {.out = out};
-    sink_thrift_i32(&file, FILE_VERSION, 1);
-    sink_thrift_list(&file, FILE_SCHEMA, SINK_THRIFT_STRUCT, 1 + column_count);
+    format_thrift file = {.out = out};
+    format_thrift_i32(&file, FILE_VERSION, 1);
+    format_thrift_list(&file, FILE_SCHEMA, FORMAT_THRIFT_STRUCT, 1 + column_count);
     write_schema(columns, column_count, out);
-    sink_thrift_i64(&file, FILE_ROWS, (int64_t)footer->rows);
-    sink_thrift_list(&file, FILE_GROUPS, SINK_THRIFT_STRUCT, footer->group_count);
+    format_thrift_i64(&file, FILE_ROWS, (int64_t)footer->rows);
+    format_thrift_list(&file, FILE_GROUPS, FORMAT_THRIFT_STRUCT, footer->group_count);
     base_buffer_append(out, footer->groups.data, footer->groups.size);
-    sink_thrift_list(&file, FILE_PAIRS, SINK_THRIFT_STRUCT, BASE_COUNT(pairs));
+    format_thrift_list(&file, FILE_PAIRS, FORMAT_THRIFT_STRUCT, BASE_COUNT(pairs));
     for (size_t i = 0; i < BASE_COUNT(pairs); i++) {
-        sink_thrift pair = {.out = out};
-        sink_thrift_binary(&pair, PAIR_KEY, base_bytes_of(pairs[i][0]));
-        sink_thrift_binary(&pair, PAIR_VALUE, base_bytes_of(pairs[i][1]));
-        sink_thrift_end(&pair);
+        format_thrift pair = {.out = out};
+        format_thrift_binary(&pair, PAIR_KEY, base_bytes_of(pairs[i][0]));
+        format_thrift_binary(&pair, PAIR_VALUE, base_bytes_of(pairs[i][1]));
+        format_thrift_end(&pair);
     }
-    sink_thrift_binary(&file, FILE_CREATED_BY, base_bytes_of(CREATED_BY));
+    format_thrift_binary(&file, FILE_CREATED_BY, base_bytes_of(CREATED_BY));
     /* The new pair of bounds means nothing without an order. */
-    sink_thrift_list(&file, FILE_ORDERS, SINK_THRIFT_STRUCT, column_count);
+    format_thrift_list(&file, FILE_ORDERS, FORMAT_THRIFT_STRUCT, column_count);
     for (size_t i = 0; i < column_count; i++) {
-        sink_thrift order = {.out = out};
-        sink_thrift by_type = sink_thrift_struct(&order, ORDER_BY_TYPE);
-        sink_thrift_end(&by_type);
-        sink_thrift_end(&order);
+        format_thrift order = {.out = out};
+        format_thrift by_type = format_thrift_struct(&order, ORDER_BY_TYPE);
+        format_thrift_end(&by_type);
+        format_thrift_end(&order);
     }
-    sink_thrift_end(&file);
+    format_thrift_end(&file);
 }
 
-bool sink_footer_read(base_bytes bytes, const schema_column *columns, size_t column_count,
-                      sink_footer *footer, base_error *err)
+bool format_footer_read(base_bytes bytes, const schema_column *columns, size_t column_count,
+                        format_footer *footer, base_error *err)
 {
-    sink_thrift_fields file;
+    format_thrift_fields file;
     base_reader in = base_reader_of(bytes);
-    sink_thrift_read(&in, &file);
+    format_thrift_read(&in, &file);
     if (in.failed || base_reader_left(&in)) {
         return BASE_FAIL(err, BASE_FAILED, "its footer is damaged, or zipchain did not write it");
     }
-    *footer = (sink_footer){(uint64_t)file.number[FILE_ROWS], (uint64_t)file.number[FILE_GROUPS],
-                            file.bytes[FILE_GROUPS]};
+    *footer = (format_footer){(uint64_t)file.number[FILE_ROWS], (uint64_t)file.number[FILE_GROUPS],
+                              file.bytes[FILE_GROUPS]};
     base_buffer expected = {0};
     write_schema(columns, column_count, &expected);
     bool same = base_bytes_equal(base_buffer_bytes(&expected), file.bytes[FILE_SCHEMA]);

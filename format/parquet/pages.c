@@ -8,59 +8,59 @@ typedef struct {
     size_t row, value, byte;
 } place;
 
-static bool is_null(const sink_gathered *column, size_t row)
+static bool is_null(const format_column_buffer *column, size_t row)
 {
     return column->null_count && column->nulls[row / 8] >> row % 8 & 1;
 }
 
 /* Finds where the page that starts at `at` ends, and which of its rows have a value. */
-static place measure(sink_pages *pages, const sink_gathered *column, place at, size_t rows,
+static place measure(format_pages *pages, const format_column_buffer *column, place at, size_t rows,
                      bool indexed)
 {
-    const size_t first = at.row, last = BASE_MIN(rows, first + SINK_PAGE_ROWS);
-    const size_t byte_limit = at.byte + SINK_PAGE_BYTES;
+    const size_t first = at.row, last = BASE_MIN(rows, first + FORMAT_PAGE_ROWS);
+    const size_t byte_limit = at.byte + FORMAT_PAGE_BYTES;
     bool varying = !column->width && !indexed;
     if (!column->null_count && !varying) {
         return (place){last, last, last * column->width};
     }
     if (!pages->levels) {
-        pages->levels = base_alloc(SINK_PAGE_ROWS, sizeof *pages->levels);
+        pages->levels = base_alloc(FORMAT_PAGE_ROWS, sizeof *pages->levels);
     }
     for (; at.row < last && at.byte < byte_limit; at.row++) {
         bool present = !is_null(column, at.row);
         pages->levels[at.row - first] = present;
         at.value += present;
         if (varying && present) {
-            at.byte += sink_plain_size(column->values.data + at.byte, 0);
+            at.byte += format_plain_size(column->values.data + at.byte, 0);
         }
     }
     at.byte = varying ? at.byte : at.value * column->width;
     return at;
 }
 
-static void put_levels(sink_pages *pages, size_t rows, size_t values)
+static void put_levels(format_pages *pages, size_t rows, size_t values)
 {
     base_buffer *out = &pages->plain;
     uint32_t size = 0;
     base_buffer_append(out, &size, sizeof size);
     if (values == rows) {
-        sink_runs_repeat(1, rows, 1, out);
+        format_rle_repeat(1, rows, 1, out);
     } else {
-        sink_runs_write(pages->levels, rows, 1, out);
+        format_rle_write(pages->levels, rows, 1, out);
     }
     size = (uint32_t)(out->size - sizeof size);
     memcpy(out->data, &size, sizeof size);
 }
 
-static void put_values(sink_pages *pages, const sink_gathered *column, place from, place to,
-                       bool indexed)
+static void put_values(format_pages *pages, const format_column_buffer *column, place from,
+                       place to, bool indexed)
 {
     base_buffer *out = &pages->plain;
     size_t count = to.value - from.value;
     if (indexed) {
-        const sink_dictionary *dictionary = &pages->dictionary;
+        const format_dictionary *dictionary = &pages->dictionary;
         base_buffer_put(out, (uint8_t)dictionary->bits);
-        sink_runs_write(dictionary->indexes + from.value, count, dictionary->bits, out);
+        format_rle_write(dictionary->indexes + from.value, count, dictionary->bits, out);
     } else if (column->type == SCHEMA_TYPE_BOOLEAN) {
         size_t size = (count + 7) / 8;
         uint8_t *bits = memset(base_buffer_reserve(out, size), 0, size);
@@ -73,10 +73,10 @@ static void put_values(sink_pages *pages, const sink_gathered *column, place fro
     }
 }
 
-static bool write_page(sink_pages *pages, sink_page page, base_bytes plain, sink_chunk *chunk,
+static bool write_page(format_pages *pages, format_page page, base_bytes plain, format_chunk *chunk,
                        base_error *err)
 {
-    sink_target *target = pages->target;
+    format_write_context *target = pages->target;
     if (plain.size > FORMAT_BLOCK_MAX) {
         return BASE_FAIL(err, BASE_INVALID, "cannot write %s: a value is above %zu bytes",
                          target->output.path, FORMAT_BLOCK_MAX);
@@ -89,17 +89,17 @@ static bool write_page(sink_pages *pages, sink_page page, base_bytes plain, sink
     }
     page.plain_bytes = plain.size;
     page.packed_bytes = packed.size;
-    page.checksum = sink_page_checksum(packed);
+    page.checksum = format_page_checksum(packed);
     pages->header.size = 0;
-    sink_page_write(&page, &pages->header);
+    format_page_write(&page, &pages->header);
     chunk->plain_bytes += pages->header.size + plain.size;
     chunk->packed_bytes += pages->header.size + packed.size;
-    return sink_output_write(&target->output, base_buffer_bytes(&pages->header), err) &&
-           sink_output_write(&target->output, packed, err);
+    return format_output_write(&target->output, base_buffer_bytes(&pages->header), err) &&
+           format_output_write(&target->output, packed, err);
 }
 
 /* Readers disagree about the order of every other type. */
-static void find_bounds(const sink_gathered *column, base_bytes values, sink_chunk *chunk)
+static void find_bounds(const format_column_buffer *column, base_bytes values, format_chunk *chunk)
 {
     chunk->bounded = values.size && (column->type == SCHEMA_TYPE_DATE ||
                                      schema_type_is_integer((schema_type){column->type}));
@@ -121,18 +121,18 @@ static void find_bounds(const sink_gathered *column, base_bytes values, sink_chu
     chunk->nulls = column->null_count;
 }
 
-bool sink_pages_write(sink_pages *pages, const sink_gathered *column, size_t rows,
-                      sink_chunk *chunk, base_error *err)
+bool format_pages_write(format_pages *pages, const format_column_buffer *column, size_t rows,
+                        format_chunk *chunk, base_error *err)
 {
-    const sink_target *target = pages->target;
+    const format_write_context *target = pages->target;
     base_bytes values = base_buffer_bytes(&column->values);
-    *chunk = (sink_chunk){target->coder.codec, rows, .offset = target->output.bytes};
-    bool indexed =
-        column->type != SCHEMA_TYPE_BOOLEAN &&
-        sink_dictionary_build(&pages->dictionary, values, rows - column->null_count, column->width);
+    *chunk = (format_chunk){target->coder.codec, rows, .offset = target->output.bytes};
+    bool indexed = column->type != SCHEMA_TYPE_BOOLEAN &&
+                   format_dictionary_build(&pages->dictionary, values, rows - column->null_count,
+                                           column->width);
     if (indexed) {
         values = base_buffer_bytes(&pages->dictionary.entries);
-        sink_page page = {SINK_PAGE_DICTIONARY, .count = pages->dictionary.count};
+        format_page page = {FORMAT_PAGE_DICTIONARY, .count = pages->dictionary.count};
         if (!write_page(pages, page, values, chunk, err)) {
             return false;
         }
@@ -144,23 +144,23 @@ bool sink_pages_write(sink_pages *pages, const sink_gathered *column, size_t row
         pages->plain.size = 0;
         put_levels(pages, to.row - from.row, to.value - from.value);
         put_values(pages, column, from, to, indexed);
-        sink_page page = {indexed ? SINK_PAGE_INDEXED : SINK_PAGE_PLAIN,
-                          .count = to.row - from.row};
+        format_page page = {indexed ? FORMAT_PAGE_INDEXED : FORMAT_PAGE_PLAIN,
+                            .count = to.row - from.row};
         if (!write_page(pages, page, base_buffer_bytes(&pages->plain), chunk, err)) {
             return false;
         }
     }
     /* One huge value must not cost its size for the rest of the file. */
-    if (pages->plain.capacity > 4 * SINK_PAGE_BYTES) {
+    if (pages->plain.capacity > 4 * FORMAT_PAGE_BYTES) {
         base_buffer_free(&pages->plain);
         base_buffer_free(&pages->packed);
     }
     return true;
 }
 
-void sink_pages_free(sink_pages *pages)
+void format_pages_free(format_pages *pages)
 {
-    sink_dictionary_free(&pages->dictionary);
+    format_dictionary_free(&pages->dictionary);
     base_buffer_free(&pages->header);
     base_buffer_free(&pages->plain);
     base_buffer_free(&pages->packed);

@@ -12,19 +12,19 @@ typedef struct {
     uint8_t *nulls;     /* a bit for each row; NULL until one is set */
     uint32_t null_count;
     uint8_t type, width; /* narrow, because a row visits every column */
-} sink_gathered;
+} format_column_buffer;
 
 /* Working memory that all columns share. Zero it, then set `target`. */
 typedef struct {
-    sink_target *target;
-    sink_dictionary dictionary;
+    format_write_context *target;
+    format_dictionary dictionary;
     base_buffer header, plain, packed;
     uint16_t *levels;
-} sink_pages;
+} format_pages;
 
 /* Writes the pages, and describes them in `chunk`. */
-BASE_MUST_USE bool sink_pages_write(sink_pages *pages, const sink_gathered *column, size_t rows,
-                                    sink_chunk *chunk, base_error *err);
-void sink_pages_free(sink_pages *pages);
+BASE_MUST_USE bool format_pages_write(format_pages *pages, const format_column_buffer *column,
+                                      size_t rows, format_chunk *chunk, base_error *err);
+void format_pages_free(format_pages *pages);
 
 #endif

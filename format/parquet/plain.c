@@ -9,7 +9,7 @@ static size_t decimal_width(schema_type type)
     return width;
 }
 
-size_t sink_plain_width(schema_type type)
+size_t format_plain_width(schema_type type)
 {
     const schema_traits *traits = &schema_types[type.id];
     switch (traits->kind) {
@@ -40,7 +40,7 @@ BASE_INLINE bool read_int32(base_reader *in, schema_type_id type, schema_value *
            (type != SCHEMA_TYPE_SMALLINT || number == (int16_t)number);
 }
 
-BASE_INLINE bool read_decimal(base_reader *in, const sink_plain *plain, schema_int128 limit,
+BASE_INLINE bool read_decimal(base_reader *in, const format_plain *plain, schema_int128 limit,
                               schema_value *value)
 {
     base_bytes bytes = base_read_bytes(in, plain->width);
@@ -61,10 +61,10 @@ BASE_INLINE bool read_timestamp(base_reader *in, schema_value *value)
     base_read_into(in, &nanos, sizeof nanos);
     base_read_into(in, &day, sizeof day);
     value->kind = SCHEMA_TIMESTAMP;
-    value->nanos = (int32_t)(nanos % SINK_SECOND_NANOS);
+    value->nanos = (int32_t)(nanos % FORMAT_SECOND_NANOS);
     value->seconds =
-        (day - SINK_JULIAN_1970) * BASE_DAY_SECONDS + (int64_t)(nanos / SINK_SECOND_NANOS);
-    return nanos < BASE_DAY_SECONDS * SINK_SECOND_NANOS;
+        (day - FORMAT_JULIAN_1970) * BASE_DAY_SECONDS + (int64_t)(nanos / FORMAT_SECOND_NANOS);
+    return nanos < BASE_DAY_SECONDS * FORMAT_SECOND_NANOS;
 }
 
 BASE_INLINE bool read_bytes(base_reader *in, schema_type_id type, schema_value *value)
@@ -77,7 +77,7 @@ BASE_INLINE bool read_bytes(base_reader *in, schema_type_id type, schema_value *
     return type != SCHEMA_TYPE_STRING || schema_string_kind(bytes) == SCHEMA_TEXT;
 }
 
-BASE_INLINE bool read_value(base_reader *in, schema_type_id type, const sink_plain *plain,
+BASE_INLINE bool read_value(base_reader *in, schema_type_id type, const format_plain *plain,
                             schema_int128 limit, schema_value *value)
 {
     float single;
@@ -105,7 +105,7 @@ BASE_INLINE bool read_value(base_reader *in, schema_type_id type, const sink_pla
 }
 
 /* A constant type leaves a loop without tests for it. */
-BASE_INLINE bool read_values(sink_plain *plain, schema_type_id type, const uint32_t *offsets,
+BASE_INLINE bool read_values(format_plain *plain, schema_type_id type, const uint32_t *offsets,
                              schema_value *const *targets, size_t count)
 {
     const schema_int128 limit = schema_power_of_ten(plain->type.precision);
@@ -120,8 +120,8 @@ BASE_INLINE bool read_values(sink_plain *plain, schema_type_id type, const uint3
     return ok && !in.failed;
 }
 
-bool sink_plain_read(sink_plain *plain, const uint32_t *offsets, schema_value *const *targets,
-                     size_t count)
+bool format_plain_read(format_plain *plain, const uint32_t *offsets, schema_value *const *targets,
+                       size_t count)
 {
     switch (plain->type.id) {
     case SCHEMA_TYPE_INT:
@@ -139,7 +139,7 @@ bool sink_plain_read(sink_plain *plain, const uint32_t *offsets, schema_value *c
     }
 }
 
-void sink_plain_skip(sink_plain *plain, size_t count)
+void format_plain_skip(format_plain *plain, size_t count)
 {
     base_reader in = plain->in;
     base_read_bytes(&in, plain->width * count);

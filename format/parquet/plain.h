@@ -16,14 +16,14 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they are");
 
-#define SINK_JULIAN_1970 INT64_C(2440588)
-#define SINK_SECOND_NANOS INT64_C(1000000000)
+#define FORMAT_JULIAN_1970 INT64_C(2440588)
+#define FORMAT_SECOND_NANOS INT64_C(1000000000)
 
 /* The bytes in a value, or zero if they vary. */
-size_t sink_plain_width(schema_type type);
+size_t format_plain_width(schema_type type);
 
 /* The bytes in the encoded value at `at`, which is trusted. */
-static inline size_t sink_plain_size(const uint8_t *at, size_t width)
+static inline size_t format_plain_size(const uint8_t *at, size_t width)
 {
     uint32_t size;
     if (width) {
@@ -34,8 +34,8 @@ static inline size_t sink_plain_size(const uint8_t *at, size_t width)
 }
 
 /* Appends a value that is not NULL, and returns its size. */
-static inline size_t sink_plain_put(base_buffer *out, schema_type_id type, size_t width,
-                                    const schema_value *value)
+static inline size_t format_plain_put(base_buffer *out, schema_type_id type, size_t width,
+                                      const schema_value *value)
 {
     size_t size = width ? width : sizeof(uint32_t) + value->bytes.size;
     /* Whole words are stored, and the next value overwrites the excess. */
@@ -48,8 +48,8 @@ static inline size_t sink_plain_put(base_buffer *out, schema_type_id type, size_
     } else if (type == SCHEMA_TYPE_TIMESTAMP) {
         int64_t days = base_floor_div(value->seconds, BASE_DAY_SECONDS);
         int64_t seconds = value->seconds - days * BASE_DAY_SECONDS;
-        memcpy(at, &(int64_t){seconds * SINK_SECOND_NANOS + value->nanos}, sizeof(int64_t));
-        memcpy(at + sizeof(int64_t), &(int32_t){(int32_t)(days + SINK_JULIAN_1970)},
+        memcpy(at, &(int64_t){seconds * FORMAT_SECOND_NANOS + value->nanos}, sizeof(int64_t));
+        memcpy(at + sizeof(int64_t), &(int32_t){(int32_t)(days + FORMAT_JULIAN_1970)},
                sizeof(int32_t));
     } else if (type == SCHEMA_TYPE_DECIMAL) {
         schema_uint128 top = (schema_uint128)value->unscaled << 8 * (sizeof top - width);
@@ -70,13 +70,13 @@ typedef struct {
     schema_type type;
     size_t width;
     base_reader in;
-} sink_plain;
+} format_plain;
 
 /* Consumes a value for each target or, given `offsets`, takes each from there and consumes nothing.
  * The offsets are trusted. False if a value is cut short or outside the type. */
-BASE_MUST_USE bool sink_plain_read(sink_plain *plain, const uint32_t *offsets,
-                                   schema_value *const *targets, size_t count);
+BASE_MUST_USE bool format_plain_read(format_plain *plain, const uint32_t *offsets,
+                                     schema_value *const *targets, size_t count);
 /* Past the end, `in` fails. */
-void sink_plain_skip(sink_plain *plain, size_t count);
+void format_plain_skip(format_plain *plain, size_t count);
 
 #endif

@@ -7,7 +7,7 @@
 /* Far above what the writer makes, yet a damaged size cannot ask for all the memory there is. */
 #define FOOTER_BYTES_MAX (64 * BASE_MIB)
 #define GROUP_BYTES_MAX (FORMAT_BLOCK_MAX + 64 * BASE_MIB)
-#define MAGIC_BYTES (sizeof SINK_PARQUET_MAGIC - 1)
+#define MAGIC_BYTES (sizeof FORMAT_PARQUET_MAGIC - 1)
 #define TAIL_BYTES (sizeof(uint32_t) + MAGIC_BYTES)
 
 /* The decoded rows stay in the processor's nearest cache. */
@@ -19,7 +19,7 @@ typedef struct {
 } row_group;
 
 typedef struct {
-    sink_source *source;
+    format_read_context *source;
     base_buffer footer_bytes;
     BASE_ARRAY(row_group) groups;
     uint64_t rows;
@@ -27,9 +27,9 @@ typedef struct {
     /* What is loaded. */
     const row_group *group;
     const bool *columns;
-    sink_chunk *chunks;
+    format_chunk *chunks;
     base_buffer chunk_bytes;
-    sink_cursor *cursors;
+    format_cursor *cursors;
     size_t budget_bytes;
 
     schema_value *batch;
@@ -39,33 +39,33 @@ typedef struct {
 
 static bool load_footer(parquet_reader *reader, base_error *err)
 {
-    sink_input *input = &reader->source->input;
+    format_input *input = &reader->source->input;
     base_buffer *bytes = &reader->footer_bytes;
     uint32_t size;
-    if (!sink_input_read(input, input->bytes - TAIL_BYTES, TAIL_BYTES, bytes, err) ||
-        !sink_input_read(input, 0, MAGIC_BYTES, bytes, err)) {
+    if (!format_input_read(input, input->bytes - TAIL_BYTES, TAIL_BYTES, bytes, err) ||
+        !format_input_read(input, 0, MAGIC_BYTES, bytes, err)) {
         return false;
     }
     base_reader ends = base_reader_of(base_buffer_bytes(bytes));
     base_read_into(&ends, &size, sizeof size);
     if (!base_bytes_is(base_read_bytes(&ends, 2 * MAGIC_BYTES),
-                       SINK_PARQUET_MAGIC SINK_PARQUET_MAGIC) ||
+                       FORMAT_PARQUET_MAGIC FORMAT_PARQUET_MAGIC) ||
         size > FOOTER_BYTES_MAX) {
         return BASE_FAIL(err, BASE_FAILED, "it is cut short, or is not Parquet");
     }
     bytes->size = 0;
-    return sink_input_read(input, input->bytes - TAIL_BYTES - size, size, bytes, err);
+    return format_input_read(input, input->bytes - TAIL_BYTES - size, size, bytes, err);
 }
 
-static bool list_groups(parquet_reader *reader, const sink_footer *footer, base_error *err)
+static bool list_groups(parquet_reader *reader, const format_footer *footer, base_error *err)
 {
     size_t count = reader->source->column_count;
-    const sink_chunk *first = reader->chunks, *last = first + count - 1;
+    const format_chunk *first = reader->chunks, *last = first + count - 1;
     uint64_t offset = MAGIC_BYTES;
     bool ok = true;
     for (base_reader in = base_reader_of(footer->groups); ok && base_reader_left(&in);) {
         const uint8_t *entry = in.at;
-        ok = sink_group_read(&in, count, reader->chunks) && first->offset == offset &&
+        ok = format_group_read(&in, count, reader->chunks) && first->offset == offset &&
              first->rows <= footer->rows - reader->rows &&
              last->offset + last->packed_bytes - offset <= GROUP_BYTES_MAX;
         BASE_PUSH(&reader->groups, {{entry, (size_t)(in.at - entry)}, reader->rows, first->rows});
@@ -77,19 +77,19 @@ static bool list_groups(parquet_reader *reader, const sink_footer *footer, base_
            BASE_FAIL(err, BASE_FAILED, "its list of row groups is damaged");
 }
 
-static bool start(sink_source *source, void **out, base_error *err)
+static bool start(format_read_context *source, void **out, base_error *err)
 {
     parquet_reader *reader = *out = base_alloc(1, sizeof *reader);
     size_t count = source->column_count;
     reader->source = source;
     reader->chunks = base_alloc(count, sizeof *reader->chunks);
     reader->cursors = base_alloc(count, sizeof *reader->cursors);
-    reader->batch_rows_max = BASE_MIN(BATCH_VALUES / count + 1, SINK_CURSOR_BATCH);
+    reader->batch_rows_max = BASE_MIN(BATCH_VALUES / count + 1, FORMAT_CURSOR_BATCH);
     reader->batch = base_alloc(reader->batch_rows_max * count, sizeof *reader->batch);
-    sink_footer footer;
+    format_footer footer;
     return load_footer(reader, err) &&
-           sink_footer_read(base_buffer_bytes(&reader->footer_bytes), source->columns, count,
-                            &footer, err) &&
+           format_footer_read(base_buffer_bytes(&reader->footer_bytes), source->columns, count,
+                              &footer, err) &&
            list_groups(reader, &footer, err);
 }
 
@@ -103,15 +103,15 @@ static bool refuse_column(const parquet_reader *reader, size_t column, uint64_t 
 /* Neighbouring chunks come in one read. */
 static bool read_chunks(parquet_reader *reader, base_error *err)
 {
-    sink_source *source = reader->source;
+    format_read_context *source = reader->source;
     uint64_t size = 0;
     reader->chunk_bytes.size = 0;
     for (size_t i = 0; i < source->column_count; i++) {
-        const sink_chunk *chunk = &reader->chunks[i];
+        const format_chunk *chunk = &reader->chunks[i];
         size = reader->columns[i] ? size + chunk->packed_bytes : 0;
         if (size && (i + 1 == source->column_count || !reader->columns[i + 1]) &&
-            !sink_input_advance(&source->input, chunk->offset + chunk->packed_bytes - size, size,
-                                &reader->chunk_bytes, err)) {
+            !format_input_advance(&source->input, chunk->offset + chunk->packed_bytes - size, size,
+                                  &reader->chunk_bytes, err)) {
             return false;
         }
     }
@@ -121,9 +121,9 @@ static bool read_chunks(parquet_reader *reader, base_error *err)
 static bool load_group(parquet_reader *reader, const row_group *group, const bool *columns,
                        base_error *err)
 {
-    sink_source *source = reader->source;
+    format_read_context *source = reader->source;
     base_reader entry = base_reader_of(group->entry);
-    BASE_ASSERT(sink_group_read(&entry, source->column_count, reader->chunks));
+    BASE_ASSERT(format_group_read(&entry, source->column_count, reader->chunks));
     reader->group = NULL;
     reader->columns = columns;
     reader->budget_bytes = GROUP_BYTES_MAX;
@@ -134,12 +134,12 @@ static bool load_group(parquet_reader *reader, const row_group *group, const boo
     }
     base_reader in = base_reader_of(base_buffer_bytes(&reader->chunk_bytes));
     for (size_t i = 0; i < source->column_count; i++) {
-        sink_cursor *cursor = &reader->cursors[i];
-        sink_cursor_free(cursor);
-        *cursor = (sink_cursor){source->columns[i].type, &source->coder, &reader->budget_bytes};
+        format_cursor *cursor = &reader->cursors[i];
+        format_cursor_free(cursor);
+        *cursor = (format_cursor){source->columns[i].type, &source->coder, &reader->budget_bytes};
         if (columns[i] &&
-            !sink_cursor_open(cursor, base_read_bytes(&in, reader->chunks[i].packed_bytes),
-                              group->rows)) {
+            !format_cursor_open(cursor, base_read_bytes(&in, reader->chunks[i].packed_bytes),
+                                group->rows)) {
             return refuse_column(reader, i, group->first_row, err);
         }
     }
@@ -163,13 +163,13 @@ static bool decode_rows(parquet_reader *reader, uint64_t row, const bool *column
     }
     *count = BASE_MIN(*count, group->first_row + group->rows - row);
     for (size_t i = 0; i < width; i++) {
-        if (columns[i] && !sink_cursor_seek(&reader->cursors[i], row - group->first_row, count)) {
+        if (columns[i] && !format_cursor_seek(&reader->cursors[i], row - group->first_row, count)) {
             return refuse_column(reader, i, row, err);
         }
     }
     for (size_t i = 0; i < width; i++) {
         if (columns[i] &&
-            !sink_cursor_read(&reader->cursors[i], reader->batch + i, width, *count)) {
+            !format_cursor_read(&reader->cursors[i], reader->batch + i, width, *count)) {
             return refuse_column(reader, i, row, err);
         }
     }
@@ -197,16 +197,16 @@ static bool next(void *self, const schema_value **row, base_error *err)
 
 /* Statistics exist only for integers, and have no checksum. Bisection works for every key, and
  * expands a page or two of the key's columns for each row group that it tries. */
-static bool find(void *self, const sink_probe *probe, int *order, base_error *err)
+static bool find(void *self, const format_search *search, int *order, base_error *err)
 {
     parquet_reader *reader = self;
     *order = -1;
     for (uint64_t end = reader->rows; reader->next_row < end;) {
         uint64_t middle = reader->next_row + (end - reader->next_row) / 2;
-        if (!decode_rows(reader, middle, probe->columns, &(size_t){1}, err)) {
+        if (!decode_rows(reader, middle, search->columns, &(size_t){1}, err)) {
             return false;
         }
-        int found = probe->compare(probe->context, reader->batch);
+        int found = search->compare(search->context, reader->batch);
         if (found < 0) {
             reader->next_row = middle + 1;
         } else {
@@ -221,7 +221,7 @@ static void release(void *self)
 {
     parquet_reader *reader = self;
     for (size_t i = 0; i < reader->source->column_count; i++) {
-        sink_cursor_free(&reader->cursors[i]);
+        format_cursor_free(&reader->cursors[i]);
     }
     base_buffer_free(&reader->footer_bytes);
     base_buffer_free(&reader->chunk_bytes);
@@ -233,21 +233,21 @@ static void release(void *self)
 }
 
 /* The wanted chunks of a row group as they are stored, and a page of each expanded. */
-static size_t memory(const sink_file *file, const sink_source *source)
+static size_t memory(const format_file *file, const format_read_context *source)
 {
-    const uint64_t group_rows = BASE_MIN(file->rows, SINK_GROUP_ROWS);
+    const uint64_t group_rows = BASE_MIN(file->rows, FORMAT_GROUP_ROWS);
     uint64_t plain = 0, expanded = 0;
     for (size_t i = 0; i < source->column_count && file->rows; i++) {
-        size_t width = sink_plain_width(source->columns[i].type);
+        size_t width = format_plain_width(source->columns[i].type);
         if (source->wanted[i]) {
-            plain += width ? width * group_rows : SINK_GROUP_BYTES;
-            expanded += width ? width * BASE_MIN(group_rows, SINK_PAGE_ROWS) : SINK_PAGE_BYTES;
+            plain += width ? width * group_rows : FORMAT_GROUP_BYTES;
+            expanded += width ? width * BASE_MIN(group_rows, FORMAT_PAGE_ROWS) : FORMAT_PAGE_BYTES;
         }
     }
-    uint64_t packed = BASE_MIN(BASE_MIN(plain, file->bytes), SINK_GROUP_BYTES);
-    size_t fixed = source->column_count * (sizeof(sink_cursor) + BASE_KIB) +
+    uint64_t packed = BASE_MIN(BASE_MIN(plain, file->bytes), FORMAT_GROUP_BYTES);
+    size_t fixed = source->column_count * (sizeof(format_cursor) + BASE_KIB) +
                    BATCH_VALUES * sizeof(schema_value);
-    return packed + BASE_MIN(expanded, SINK_GROUP_BYTES) + fixed;
+    return packed + BASE_MIN(expanded, FORMAT_GROUP_BYTES) + fixed;
 }
 
-const sink_reader sink_parquet_reader = {start, next, find, release, memory, .bisects = true};
+const format_reader format_parquet_reader = {start, next, find, release, memory, .bisects = true};

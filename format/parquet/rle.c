@@ -5,7 +5,7 @@ enum {
     REPEAT_BITS_MIN = 48, /* a shorter repeat saves less than its headers cost */
 };
 
-void sink_runs_repeat(uint16_t number, size_t count, unsigned bits, base_buffer *out)
+void format_rle_repeat(uint16_t number, size_t count, unsigned bits, base_buffer *out)
 {
     base_buffer_varint(out, count << 1);
     memcpy(base_buffer_reserve(out, sizeof number), &number, sizeof number);
@@ -38,9 +38,9 @@ static void write_packed(const uint16_t *numbers, size_t count, unsigned bits, b
     }
 }
 
-void sink_runs_write(const uint16_t *numbers, size_t count, unsigned bits, base_buffer *out)
+void format_rle_write(const uint16_t *numbers, size_t count, unsigned bits, base_buffer *out)
 {
-    BASE_ASSERT(bits >= 1 && bits <= SINK_RUNS_BITS_MAX);
+    BASE_ASSERT(bits >= 1 && bits <= FORMAT_RLE_BITS_MAX);
     size_t written = 0;
     /* A repeat can start only where the packed groups before it are whole. */
     for (size_t at = 0; at + GROUP <= count;) {
@@ -55,29 +55,29 @@ void sink_runs_write(const uint16_t *numbers, size_t count, unsigned bits, base_
             continue;
         }
         write_packed(numbers + written, at - written, bits, out);
-        sink_runs_repeat(numbers[at], end - at, bits, out);
+        format_rle_repeat(numbers[at], end - at, bits, out);
         written = at = end;
     }
     write_packed(numbers + written, count - written, bits, out);
 }
 
-static void start_run(sink_runs *runs)
+static void start_run(format_rle *rle)
 {
-    uint64_t header = base_read_varint(&runs->in);
-    runs->packed = header & 1;
-    runs->left = runs->packed ? (header >> 1) * GROUP : header >> 1;
-    runs->held = runs->held_bits = 0;
-    if (runs->left == 0) {
-        base_reader_fail(&runs->in);
-        runs->left = UINT64_MAX;
-    } else if (!runs->packed) {
-        base_read_into(&runs->in, &runs->held, (runs->bits + 7) / 8);
+    uint64_t header = base_read_varint(&rle->in);
+    rle->packed = header & 1;
+    rle->left = rle->packed ? (header >> 1) * GROUP : header >> 1;
+    rle->held = rle->held_bits = 0;
+    if (rle->left == 0) {
+        base_reader_fail(&rle->in);
+        rle->left = UINT64_MAX;
+    } else if (!rle->packed) {
+        base_read_into(&rle->in, &rle->held, (rle->bits + 7) / 8);
     }
 }
 
-static void unpack(sink_runs *runs, uint16_t *numbers, size_t count)
+static void unpack(format_rle *rle, uint16_t *numbers, size_t count)
 {
-    sink_runs local = *runs; /* which the compiler can keep in registers */
+    format_rle local = *rle; /* which the compiler can keep in registers */
     for (size_t i = 0; i < count; i++) {
         for (; local.held_bits < local.bits; local.held_bits += 8) {
             local.held |= (uint32_t)base_read_byte(&local.in) << local.held_bits;
@@ -86,22 +86,22 @@ static void unpack(sink_runs *runs, uint16_t *numbers, size_t count)
         local.held >>= local.bits;
         local.held_bits -= local.bits;
     }
-    *runs = local;
+    *rle = local;
 }
 
-void sink_runs_read(sink_runs *runs, uint16_t *numbers, size_t count)
+void format_rle_read(format_rle *rle, uint16_t *numbers, size_t count)
 {
     for (size_t taken; count; numbers += taken, count -= taken) {
-        if (runs->left == 0) {
-            start_run(runs);
+        if (rle->left == 0) {
+            start_run(rle);
         }
-        taken = BASE_MIN(count, runs->left);
-        runs->left -= taken;
-        if (runs->packed) {
-            unpack(runs, numbers, taken);
+        taken = BASE_MIN(count, rle->left);
+        rle->left -= taken;
+        if (rle->packed) {
+            unpack(rle, numbers, taken);
         }
-        for (size_t i = 0; !runs->packed && i < taken; i++) {
-            numbers[i] = (uint16_t)runs->held;
+        for (size_t i = 0; !rle->packed && i < taken; i++) {
+            numbers[i] = (uint16_t)rle->held;
         }
     }
 }

@@ -7,12 +7,12 @@
 #include "base/buffer.h"
 
 enum {
-    SINK_RUNS_BITS_MAX = 16
+    FORMAT_RLE_BITS_MAX = 16
 };
 
-void sink_runs_write(const uint16_t *numbers, size_t count, unsigned bits, base_buffer *out);
+void format_rle_write(const uint16_t *numbers, size_t count, unsigned bits, base_buffer *out);
 /* Appends a run of one number. */
-void sink_runs_repeat(uint16_t number, size_t count, unsigned bits, base_buffer *out);
+void format_rle_repeat(uint16_t number, size_t count, unsigned bits, base_buffer *out);
 
 /* Zero it, then set `in` and `bits`. */
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
     bool packed;
     uint32_t held; /* the repeated number, or bits that were read ahead */
     unsigned held_bits;
-} sink_runs;
+} format_rle;
 
 /* Past the end, or on damage, `in` fails. */
-void sink_runs_read(sink_runs *runs, uint16_t *numbers, size_t count);
+void format_rle_read(format_rle *rle, uint16_t *numbers, size_t count);
 
 #endif

@@ -5,50 +5,50 @@ enum {
     DEPTH_MAX = 12,
 };
 
-static void put_header(sink_thrift *fields, int field, sink_thrift_type type)
+static void put_header(format_thrift *fields, int field, format_thrift_type type)
 {
     BASE_ASSERT(field > fields->last && field - fields->last <= SHORT_MAX);
     base_buffer_put(fields->out, (uint8_t)((field - fields->last) << 4 | type));
     fields->last = field;
 }
 
-void sink_thrift_i32(sink_thrift *fields, int field, int64_t value)
+void format_thrift_i32(format_thrift *fields, int field, int64_t value)
 {
     BASE_ASSERT(value == (int32_t)value);
-    put_header(fields, field, SINK_THRIFT_I32);
+    put_header(fields, field, FORMAT_THRIFT_I32);
     base_buffer_varint(fields->out, base_zigzag(value));
 }
 
-void sink_thrift_i64(sink_thrift *fields, int field, int64_t value)
+void format_thrift_i64(format_thrift *fields, int field, int64_t value)
 {
-    put_header(fields, field, SINK_THRIFT_I64);
+    put_header(fields, field, FORMAT_THRIFT_I64);
     base_buffer_varint(fields->out, base_zigzag(value));
 }
 
-void sink_thrift_binary(sink_thrift *fields, int field, base_bytes value)
+void format_thrift_binary(format_thrift *fields, int field, base_bytes value)
 {
-    put_header(fields, field, SINK_THRIFT_BINARY);
+    put_header(fields, field, FORMAT_THRIFT_BINARY);
     base_buffer_sized(fields->out, value);
 }
 
-void sink_thrift_list(sink_thrift *fields, int field, sink_thrift_type element, size_t count)
+void format_thrift_list(format_thrift *fields, int field, format_thrift_type element, size_t count)
 {
-    put_header(fields, field, SINK_THRIFT_LIST);
+    put_header(fields, field, FORMAT_THRIFT_LIST);
     base_buffer_put(fields->out, (uint8_t)(BASE_MIN(count, SHORT_MAX) << 4 | element));
     if (count >= SHORT_MAX) {
         base_buffer_varint(fields->out, count);
     }
 }
 
-sink_thrift sink_thrift_struct(sink_thrift *fields, int field)
+format_thrift format_thrift_struct(format_thrift *fields, int field)
 {
-    put_header(fields, field, SINK_THRIFT_STRUCT);
-    return (sink_thrift){.out = fields->out};
+    put_header(fields, field, FORMAT_THRIFT_STRUCT);
+    return (format_thrift){.out = fields->out};
 }
 
-void sink_thrift_end(sink_thrift *fields)
+void format_thrift_end(format_thrift *fields)
 {
-    base_buffer_put(fields->out, SINK_THRIFT_STOP);
+    base_buffer_put(fields->out, FORMAT_THRIFT_STOP);
 }
 
 static int64_t read_value(base_reader *in, int type, int depth, base_bytes *bytes);
@@ -68,17 +68,17 @@ static int64_t read_list(base_reader *in, int depth, base_bytes *elements)
 static int64_t read_value(base_reader *in, int type, int depth, base_bytes *bytes)
 {
     const uint8_t *start = in->at;
-    switch (depth < DEPTH_MAX ? type : SINK_THRIFT_STOP) {
-    case SINK_THRIFT_I32:
-    case SINK_THRIFT_I64:
+    switch (depth < DEPTH_MAX ? type : FORMAT_THRIFT_STOP) {
+    case FORMAT_THRIFT_I32:
+    case FORMAT_THRIFT_I64:
         return base_read_zigzag(in);
-    case SINK_THRIFT_BINARY:
+    case FORMAT_THRIFT_BINARY:
         *bytes = base_read_sized(in);
         return 0;
-    case SINK_THRIFT_LIST:
+    case FORMAT_THRIFT_LIST:
         return read_list(in, depth, bytes);
-    case SINK_THRIFT_STRUCT:
-        for (uint8_t header; (header = base_read_byte(in)) != SINK_THRIFT_STOP;) {
+    case FORMAT_THRIFT_STRUCT:
+        for (uint8_t header; (header = base_read_byte(in)) != FORMAT_THRIFT_STOP;) {
             read_value(in, header & SHORT_MAX, depth + 1, bytes);
         }
         *bytes = (base_bytes){start, (size_t)(in->at - start)};
@@ -89,12 +89,12 @@ static int64_t read_value(base_reader *in, int type, int depth, base_bytes *byte
     }
 }
 
-void sink_thrift_read(base_reader *in, sink_thrift_fields *fields)
+void format_thrift_read(base_reader *in, format_thrift_fields *fields)
 {
-    *fields = (sink_thrift_fields){0};
-    for (int field = 0, header; (header = base_read_byte(in)) != SINK_THRIFT_STOP;) {
+    *fields = (format_thrift_fields){0};
+    for (int field = 0, header; (header = base_read_byte(in)) != FORMAT_THRIFT_STOP;) {
         field += header >> 4;
-        if (header >> 4 == 0 || field >= SINK_THRIFT_FIELDS) {
+        if (header >> 4 == 0 || field >= FORMAT_THRIFT_FIELDS) {
             base_reader_fail(in);
             return;
         }
@@ -102,8 +102,9 @@ void sink_thrift_read(base_reader *in, sink_thrift_fields *fields)
     }
 }
 
-void sink_thrift_read_inner(const sink_thrift_fields *outer, int field, sink_thrift_fields *inner)
+void format_thrift_read_inner(const format_thrift_fields *outer, int field,
+                              format_thrift_fields *inner)
 {
     base_reader in = base_reader_of(outer->bytes[field]);
-    sink_thrift_read(&in, inner);
+    format_thrift_read(&in, inner);
 }

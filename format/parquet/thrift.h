@@ -6,42 +6,43 @@
 #include "base/buffer.h"
 
 typedef enum {
-    SINK_THRIFT_STOP = 0,
-    SINK_THRIFT_I32 = 5,
-    SINK_THRIFT_I64 = 6,
-    SINK_THRIFT_BINARY = 8,
-    SINK_THRIFT_LIST = 9,
-    SINK_THRIFT_STRUCT = 12,
-} sink_thrift_type;
+    FORMAT_THRIFT_STOP = 0,
+    FORMAT_THRIFT_I32 = 5,
+    FORMAT_THRIFT_I64 = 6,
+    FORMAT_THRIFT_BINARY = 8,
+    FORMAT_THRIFT_LIST = 9,
+    FORMAT_THRIFT_STRUCT = 12,
+} format_thrift_type;
 
 /* A struct being written. Its fields come in rising order, at most 15 apart. */
 typedef struct {
     base_buffer *out;
     int last;
-} sink_thrift;
+} format_thrift;
 
-void sink_thrift_i32(sink_thrift *fields, int field, int64_t value);
-void sink_thrift_i64(sink_thrift *fields, int field, int64_t value);
-void sink_thrift_binary(sink_thrift *fields, int field, base_bytes value);
+void format_thrift_i32(format_thrift *fields, int field, int64_t value);
+void format_thrift_i64(format_thrift *fields, int field, int64_t value);
+void format_thrift_binary(format_thrift *fields, int field, base_bytes value);
 /* The caller appends the elements next. */
-void sink_thrift_list(sink_thrift *fields, int field, sink_thrift_type element, size_t count);
+void format_thrift_list(format_thrift *fields, int field, format_thrift_type element, size_t count);
 /* Opens a struct inside this one. */
-sink_thrift sink_thrift_struct(sink_thrift *fields, int field);
-void sink_thrift_end(sink_thrift *fields);
+format_thrift format_thrift_struct(format_thrift *fields, int field);
+void format_thrift_end(format_thrift *fields);
 
 enum {
-    SINK_THRIFT_FIELDS = 16
+    FORMAT_THRIFT_FIELDS = 16
 };
 
 /* A struct that was read, by field number. An absent field is zero and empty. */
 typedef struct {
-    int64_t number[SINK_THRIFT_FIELDS];   /* an integer, or the length of a list */
-    base_bytes bytes[SINK_THRIFT_FIELDS]; /* a binary, a struct, or the elements of a list */
-} sink_thrift_fields;
+    int64_t number[FORMAT_THRIFT_FIELDS];   /* an integer, or the length of a list */
+    base_bytes bytes[FORMAT_THRIFT_FIELDS]; /* a binary, a struct, or the elements of a list */
+} format_thrift_fields;
 
 /* Consumes a struct. Anything that the writer above cannot have written fails the reader. */
-void sink_thrift_read(base_reader *in, sink_thrift_fields *fields);
+void format_thrift_read(base_reader *in, format_thrift_fields *fields);
 /* Reads the struct in a field; an absent one has no fields. */
-void sink_thrift_read_inner(const sink_thrift_fields *outer, int field, sink_thrift_fields *inner);
+void format_thrift_read_inner(const format_thrift_fields *outer, int field,
+                              format_thrift_fields *inner);
 
 #endif

@@ -14,34 +14,34 @@
 #define WORTH_A_THREAD_BYTES (256 * BASE_KIB)
 
 typedef struct {
-    sink_gathered *columns;
+    format_column_buffer *columns;
     size_t rows, bytes;
 } group;
 
 typedef struct {
-    sink_target *target;
+    format_write_context *target;
     group gathering;
     size_t rows_max, bytes_max;
 
-    base_aide aide; /* has the rest while it works */
+    base_async_task async; /* has the rest while it works */
     group writing;
-    sink_chunk *chunks;
-    sink_pages pages;
-    sink_footer footer;
+    format_chunk *chunks;
+    format_pages pages;
+    format_footer footer;
     base_buffer groups;
 } parquet_writer;
 
-static group new_group(const sink_target *target)
+static group new_group(const format_write_context *target)
 {
-    sink_gathered *columns = base_alloc(target->column_count, sizeof *columns);
+    format_column_buffer *columns = base_alloc(target->column_count, sizeof *columns);
     for (size_t i = 0; i < target->column_count; i++) {
         columns[i].type = (uint8_t)target->columns[i].type.id;
-        columns[i].width = (uint8_t)sink_plain_width(target->columns[i].type);
+        columns[i].width = (uint8_t)format_plain_width(target->columns[i].type);
     }
     return (group){columns};
 }
 
-static void *start(sink_target *target)
+static void *start(format_write_context *target)
 {
     BASE_ASSERT(target->column_count > 0);
     parquet_writer *writer = base_alloc(1, sizeof *writer);
@@ -49,14 +49,14 @@ static void *start(sink_target *target)
     writer->gathering = new_group(target);
     writer->writing = new_group(target);
     writer->chunks = base_alloc(target->column_count, sizeof *writer->chunks);
-    writer->rows_max = BASE_MIN(SINK_GROUP_ROWS, GROUP_CELLS / target->column_count);
-    writer->bytes_max = BASE_MIN(SINK_GROUP_BYTES, target->part_bytes);
+    writer->rows_max = BASE_MIN(FORMAT_GROUP_ROWS, GROUP_CELLS / target->column_count);
+    writer->bytes_max = BASE_MIN(FORMAT_GROUP_BYTES, target->part_bytes);
     return writer;
 }
 
 static bool write_magic(parquet_writer *writer, base_error *err)
 {
-    return sink_output_write(&writer->target->output, base_bytes_of(SINK_PARQUET_MAGIC), err);
+    return format_output_write(&writer->target->output, base_bytes_of(FORMAT_PARQUET_MAGIC), err);
 }
 
 /* Buffers are kept from group to group. As the bulk of the rows moves from column to column, each
@@ -70,7 +70,7 @@ static void trim_columns(parquet_writer *writer)
     }
 }
 
-static void clear_column(sink_gathered *column)
+static void clear_column(format_column_buffer *column)
 {
     column->values.size = 0;
     free(column->nulls);
@@ -81,19 +81,19 @@ static void clear_column(sink_gathered *column)
 static bool write_group(void *self, base_error *err)
 {
     parquet_writer *writer = self;
-    const sink_target *target = writer->target;
+    const format_write_context *target = writer->target;
     group *rows = &writer->writing;
     if (target->output.bytes == 0 && !write_magic(writer, err)) {
         return false;
     }
     for (size_t i = 0; i < target->column_count; i++) {
-        if (!sink_pages_write(&writer->pages, &rows->columns[i], rows->rows, &writer->chunks[i],
-                              err)) {
+        if (!format_pages_write(&writer->pages, &rows->columns[i], rows->rows, &writer->chunks[i],
+                                err)) {
             return false;
         }
         clear_column(&rows->columns[i]);
     }
-    sink_group_write(target->columns, target->column_count, writer->chunks, &writer->groups);
+    format_group_write(target->columns, target->column_count, writer->chunks, &writer->groups);
     writer->footer.group_count++;
     writer->footer.rows += rows->rows;
     *rows = (group){rows->columns};
@@ -104,27 +104,27 @@ static bool write_group(void *self, base_error *err)
  * that a huge value has swollen, of which memory should hold no two. */
 static bool end_group(parquet_writer *writer, bool last, base_error *err)
 {
-    sink_target *target = writer->target;
-    if (!base_aide_wait(&writer->aide, err)) {
+    format_write_context *target = writer->target;
+    if (!base_async_wait(&writer->async, err)) {
         return false;
     }
-    group gathered = writer->gathering;
+    group buffer = writer->gathering;
     writer->gathering = writer->writing;
-    writer->writing = gathered;
-    if (!last && gathered.bytes < HELD_BYTES && writer->groups.size < FOOTER_BYTES / 2 &&
+    writer->writing = buffer;
+    if (!last && buffer.bytes < HELD_BYTES && writer->groups.size < FOOTER_BYTES / 2 &&
         target->output.bytes + 2 * HELD_BYTES < target->part_bytes) {
-        base_aide_start(&writer->aide, write_group, writer);
+        base_async_start(&writer->async, write_group, writer);
         return true;
     }
-    bool ok = gathered.rows == 0 || write_group(writer, err);
+    bool ok = buffer.rows == 0 || write_group(writer, err);
     target->full =
         target->output.bytes >= target->part_bytes || writer->groups.size >= FOOTER_BYTES;
     writer->writing = writer->gathering;
-    writer->gathering = (group){gathered.columns};
+    writer->gathering = (group){buffer.columns};
     return ok;
 }
 
-static void add_null(const parquet_writer *writer, sink_gathered *column)
+static void add_null(const parquet_writer *writer, format_column_buffer *column)
 {
     if (!column->nulls) {
         column->nulls = base_alloc(writer->rows_max / 8 + 1, 1);
@@ -138,12 +138,12 @@ static bool add(void *self, const schema_value *row, base_error *err)
     parquet_writer *writer = self;
     group *rows = &writer->gathering;
     size_t bytes = rows->bytes, held_bytes = 0;
-    sink_gathered *column = rows->columns;
+    format_column_buffer *column = rows->columns;
     for (const schema_value *end = row + writer->target->column_count; row < end; row++, column++) {
         if (row->kind == SCHEMA_NULL) {
             add_null(writer, column);
         } else {
-            bytes += sink_plain_put(&column->values, column->type, column->width, row);
+            bytes += format_plain_put(&column->values, column->type, column->width, row);
         }
         held_bytes += column->values.capacity;
     }
@@ -156,7 +156,7 @@ static bool add(void *self, const schema_value *row, base_error *err)
     return ok;
 }
 
-static bool hurry(void *self, base_error *err)
+static bool flush(void *self, base_error *err)
 {
     parquet_writer *writer = self;
     return writer->gathering.bytes < WORTH_A_THREAD_BYTES || end_group(writer, false, err);
@@ -165,15 +165,15 @@ static bool hurry(void *self, base_error *err)
 static bool finish(void *self, base_error *err)
 {
     parquet_writer *writer = self;
-    sink_target *target = writer->target;
+    format_write_context *target = writer->target;
     if (!end_group(writer, true, err) || (target->output.bytes == 0 && !write_magic(writer, err))) {
         return false;
     }
     base_buffer tail = {0};
     writer->footer.groups = base_buffer_bytes(&writer->groups);
-    sink_footer_write(target->columns, target->column_count, &writer->footer, &tail);
+    format_footer_write(target->columns, target->column_count, &writer->footer, &tail);
     base_buffer_append(&tail, &(uint32_t){(uint32_t)tail.size}, sizeof(uint32_t));
-    bool ok = sink_output_write(&target->output, base_buffer_bytes(&tail), err);
+    bool ok = format_output_write(&target->output, base_buffer_bytes(&tail), err);
     base_buffer_free(&tail);
     return ok && write_magic(writer, err);
 }
@@ -190,13 +190,13 @@ static void free_group(group *rows, size_t column_count)
 static void release(void *self)
 {
     parquet_writer *writer = self;
-    base_aide_free(&writer->aide);
+    base_async_free(&writer->async);
     free_group(&writer->gathering, writer->target->column_count);
     free_group(&writer->writing, writer->target->column_count);
-    sink_pages_free(&writer->pages);
+    format_pages_free(&writer->pages);
     base_buffer_free(&writer->groups);
     free(writer->chunks);
     free(writer);
 }
 
-const sink_writer sink_parquet_writer = {start, add, hurry, finish, release};
+const format_writer format_parquet_writer = {start, add, flush, finish, release};

@@ -2,9 +2,9 @@
 
 #include <endian.h>
 
-void sink_block_write(format_coder *coder, base_bytes plain, base_buffer *out)
+void format_block_write(format_coder *coder, base_bytes plain, base_buffer *out)
 {
-    BASE_ASSERT(plain.size <= SINK_TEXT_BLOCK_BYTES);
+    BASE_ASSERT(plain.size <= FORMAT_TEXT_BLOCK_BYTES);
     if (coder->codec != FORMAT_SNAPPY) {
         format_compress(coder, plain, out);
         return;
@@ -27,11 +27,11 @@ static uint32_t read_size(base_reader *in)
     return be32toh(size);
 }
 
-bool sink_block_read(format_coder *coder, base_reader *in, base_buffer *out)
+bool format_block_read(format_coder *coder, base_reader *in, base_buffer *out)
 {
     if (coder->codec != FORMAT_SNAPPY) {
         size_t max_bytes =
-            coder->codec == FORMAT_UNCOMPRESSED ? base_reader_left(in) : SINK_TEXT_BLOCK_BYTES;
+            coder->codec == FORMAT_UNCOMPRESSED ? base_reader_left(in) : FORMAT_TEXT_BLOCK_BYTES;
         return format_decompress(coder, in, max_bytes, out) == FORMAT_COMPLETE;
     }
     size_t start = out->size, size = read_size(in);
@@ -40,6 +40,6 @@ bool sink_block_read(format_coder *coder, base_reader *in, base_buffer *out)
     }
     base_reader packed = base_reader_of(base_read_bytes(in, read_size(in)));
     return !in->failed &&
-           format_decompress(coder, &packed, SINK_TEXT_BLOCK_BYTES, out) == FORMAT_COMPLETE &&
+           format_decompress(coder, &packed, FORMAT_TEXT_BLOCK_BYTES, out) == FORMAT_COMPLETE &&
            out->size - start == size;
 }

@@ -7,12 +7,12 @@
 #include "format/codec.h"
 
 /* Hadoop needs a Snappy block to fit 256 KiB, both plain and packed. */
-#define SINK_TEXT_BLOCK_BYTES (192 * BASE_KIB)
-#define SINK_TEXT_PACKED_MAX (256 * BASE_KIB)
+#define FORMAT_TEXT_BLOCK_BYTES (192 * BASE_KIB)
+#define FORMAT_TEXT_PACKED_MAX (256 * BASE_KIB)
 
-/* Appends a block of at most SINK_TEXT_BLOCK_BYTES. An empty one must be the last. */
-void sink_block_write(format_coder *coder, base_bytes plain, base_buffer *out);
+/* Appends a block of at most FORMAT_TEXT_BLOCK_BYTES. An empty one must be the last. */
+void format_block_write(format_coder *coder, base_bytes plain, base_buffer *out);
 /* Consumes a block and appends its text; false if it is damaged or cut short. */
-BASE_MUST_USE bool sink_block_read(format_coder *coder, base_reader *in, base_buffer *out);
+BASE_MUST_USE bool format_block_read(format_coder *coder, base_reader *in, base_buffer *out);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/base64.h"
 #include "schema/text.h"
 
-void sink_field_write(const schema_value *value, base_buffer *out)
+void format_field_write(const schema_value *value, base_buffer *out)
 {
     switch (value->kind) {
     case SCHEMA_NULL:
@@ -20,8 +20,8 @@ void sink_field_write(const schema_value *value, base_buffer *out)
     }
 }
 
-bool sink_field_read(uint8_t *field, size_t size, bool escaped, schema_type type,
-                     schema_value *value)
+bool format_field_read(uint8_t *field, size_t size, bool escaped, schema_type type,
+                       schema_value *value)
 {
     if (escaped && base_bytes_is((base_bytes){field, size}, "\\N")) {
         *value = (schema_value){.kind = SCHEMA_NULL};

@@ -6,11 +6,11 @@
 #include "schema/type.h"
 #include "schema/value.h"
 
-void sink_field_write(const schema_value *value, base_buffer *out);
+void format_field_write(const schema_value *value, base_buffer *out);
 
 /* Decodes a field in place, so the value borrows its bytes. `escaped` says that it has a backslash.
  * False if it is no value of the type. */
-BASE_MUST_USE bool sink_field_read(uint8_t *field, size_t size, bool escaped, schema_type type,
-                                   schema_value *value);
+BASE_MUST_USE bool format_field_read(uint8_t *field, size_t size, bool escaped, schema_type type,
+                                     schema_value *value);
 
 #endif

@@ -6,7 +6,7 @@
 #include "format/text/field.h"
 
 typedef struct {
-    sink_source *source;
+    format_read_context *source;
     uint64_t offset;    /* in the file, of the first byte that `packed` has not had */
     base_buffer packed; /* what was read and is not yet expanded */
     base_buffer text;
@@ -16,7 +16,7 @@ typedef struct {
     base_buffer probed; /* a copy of a line, because decoding spoils it */
 } text_reader;
 
-static bool start(sink_source *source, void **out, base_error *err)
+static bool start(format_read_context *source, void **out, base_error *err)
 {
     text_reader *reader = *out = base_alloc(1, sizeof *reader);
     reader->source = source;
@@ -35,15 +35,15 @@ static void drop_front(base_buffer *buffer, size_t size)
 
 static bool load_block(text_reader *reader, base_error *err)
 {
-    sink_source *source = reader->source;
-    size_t size =
-        BASE_MIN(SINK_TEXT_PACKED_MAX - reader->packed.size, source->input.bytes - reader->offset);
-    if (!sink_input_advance(&source->input, reader->offset, size, &reader->packed, err)) {
+    format_read_context *source = reader->source;
+    size_t size = BASE_MIN(FORMAT_TEXT_PACKED_MAX - reader->packed.size,
+                           source->input.bytes - reader->offset);
+    if (!format_input_advance(&source->input, reader->offset, size, &reader->packed, err)) {
         return false;
     }
     reader->offset += size;
     base_reader in = base_reader_of(base_buffer_bytes(&reader->packed));
-    if (!sink_block_read(&source->coder, &in, &reader->text)) {
+    if (!format_block_read(&source->coder, &in, &reader->text)) {
         return BASE_FAIL(err, BASE_FAILED, "the block at byte %" PRIu64 " is damaged or cut short",
                          reader->offset - reader->packed.size);
     }
@@ -78,15 +78,15 @@ static bool find_line(text_reader *reader, uint8_t **end, base_error *err)
 static bool decode_line(text_reader *reader, uint8_t *at, const uint8_t *end, const bool *wanted,
                         uint64_t number, base_error *err)
 {
-    const sink_source *source = reader->source;
+    const format_read_context *source = reader->source;
     for (size_t i = 0; i < source->column_count; i++, at++) {
         const schema_column *column = &source->columns[i];
         bool escaped = false;
         uint8_t *field = at;
         at += format_escaped_field_end(at, end, FORMAT_HIVE_DELIMITER, &escaped) - at;
         reader->row[i].kind = SCHEMA_NULL;
-        if (*at == '\r' || (wanted[i] && !sink_field_read(field, (size_t)(at - field), escaped,
-                                                          column->type, &reader->row[i]))) {
+        if (*at == '\r' || (wanted[i] && !format_field_read(field, (size_t)(at - field), escaped,
+                                                            column->type, &reader->row[i]))) {
             return BASE_FAIL(err, BASE_FAILED, "column %s is damaged at row %" PRIu64, column->name,
                              number);
         }
@@ -118,26 +118,26 @@ static bool next(void *self, const schema_value **row, base_error *err)
     return true;
 }
 
-/* Compares the next line or, if `leaping`, the last one that is loaded. If that is before the
+/* Compares the next line or, if `seeking`, the last one that is loaded. If that is before the
  * sought rows, moves past it. */
-static bool probe_line(text_reader *reader, uint8_t *end, bool leaping, const sink_probe *probe,
+static bool probe_line(text_reader *reader, uint8_t *end, bool seeking, const format_search *search,
                        int *order, base_error *err)
 {
     uint8_t *line = reader->text.data + reader->line_start;
     const uint8_t *limit = reader->text.data + reader->text.size;
     uint64_t number = reader->lines_read + 1;
-    for (uint8_t *later; leaping && (later = memchr(end + 1, '\n', (size_t)(limit - end - 1)));) {
+    for (uint8_t *later; seeking && (later = memchr(end + 1, '\n', (size_t)(limit - end - 1)));) {
         line = end + 1;
         end = later;
         number++;
     }
     base_buffer *copy = &reader->probed;
     base_buffer_set(copy, (base_bytes){line, (size_t)(end + 1 - line)});
-    if (!decode_line(reader, copy->data, copy->data + copy->size - 1, probe->columns, number,
+    if (!decode_line(reader, copy->data, copy->data + copy->size - 1, search->columns, number,
                      err)) {
         return false;
     }
-    *order = probe->compare(probe->context, reader->row);
+    *order = search->compare(search->context, reader->row);
     if (*order < 0) {
         reader->line_start = (size_t)(end + 1 - reader->text.data);
         reader->lines_read = number;
@@ -145,17 +145,17 @@ static bool probe_line(text_reader *reader, uint8_t *end, bool leaping, const si
     return true;
 }
 
-static bool find(void *self, const sink_probe *probe, int *order, base_error *err)
+static bool find(void *self, const format_search *search, int *order, base_error *err)
 {
     text_reader *reader = self;
-    for (bool leaping = true;; leaping &= *order < 0) {
+    for (bool seeking = true;; seeking &= *order < 0) {
         uint8_t *end;
         *order = -1;
         if (!find_line(reader, &end, err) ||
-            (end && !probe_line(reader, end, leaping, probe, order, err))) {
+            (end && !probe_line(reader, end, seeking, search, order, err))) {
             return false;
         }
-        if (!end || (*order >= 0 && !leaping)) {
+        if (!end || (*order >= 0 && !seeking)) {
             return true;
         }
     }
@@ -171,10 +171,10 @@ static void release(void *self)
     free(reader);
 }
 
-static size_t memory(const sink_file *file, const sink_source *source)
+static size_t memory(const format_file *file, const format_read_context *source)
 {
     (void)file;
-    return 3 * SINK_TEXT_PACKED_MAX + source->column_count * sizeof(schema_value);
+    return 3 * FORMAT_TEXT_PACKED_MAX + source->column_count * sizeof(schema_value);
 }
 
-const sink_reader sink_text_reader = {start, next, find, release, memory};
+const format_reader format_text_reader = {start, next, find, release, memory};

@@ -4,11 +4,11 @@
 #include "format/text/field.h"
 
 typedef struct {
-    sink_target *target;
+    format_write_context *target;
     base_buffer lines, packed;
 } text_writer;
 
-static void *start(sink_target *target)
+static void *start(format_write_context *target)
 {
     text_writer *writer = base_alloc(1, sizeof *writer);
     writer->target = target;
@@ -20,10 +20,11 @@ static bool write_lines(text_writer *writer, base_error *err)
 {
     base_reader rest = base_reader_of(base_buffer_bytes(&writer->lines));
     do {
-        size_t size = BASE_MIN(base_reader_left(&rest), SINK_TEXT_BLOCK_BYTES);
+        size_t size = BASE_MIN(base_reader_left(&rest), FORMAT_TEXT_BLOCK_BYTES);
         writer->packed.size = 0;
-        sink_block_write(&writer->target->coder, base_read_bytes(&rest, size), &writer->packed);
-        if (!sink_output_write(&writer->target->output, base_buffer_bytes(&writer->packed), err)) {
+        format_block_write(&writer->target->coder, base_read_bytes(&rest, size), &writer->packed);
+        if (!format_output_write(&writer->target->output, base_buffer_bytes(&writer->packed),
+                                 err)) {
             return false;
         }
     } while (base_reader_left(&rest));
@@ -39,14 +40,14 @@ static bool write_lines(text_writer *writer, base_error *err)
 static bool add(void *self, const schema_value *row, base_error *err)
 {
     text_writer *writer = self;
-    const sink_target *target = writer->target;
+    const format_write_context *target = writer->target;
     for (size_t i = 0; i < target->column_count; i++) {
-        sink_field_write(&row[i], &writer->lines);
+        format_field_write(&row[i], &writer->lines);
         base_buffer_put(&writer->lines,
                         i + 1 < target->column_count ? FORMAT_HIVE_DELIMITER : '\n');
     }
     /* Short of a whole block, so that the last line seldom spills into a tiny one. */
-    return writer->lines.size < BASE_MIN(SINK_TEXT_BLOCK_BYTES * 7 / 8, target->part_bytes) ||
+    return writer->lines.size < BASE_MIN(FORMAT_TEXT_BLOCK_BYTES * 7 / 8, target->part_bytes) ||
            write_lines(writer, err);
 }
 
@@ -65,4 +66,4 @@ static void release(void *self)
     free(writer);
 }
 
-const sink_writer sink_text_writer = {start, add, NULL, finish, release};
+const format_writer format_text_writer = {start, add, NULL, finish, release};

@@ -1,4 +1,4 @@
-/* avro-c's verdict on a schema. */
+/* Checks a schema with avro-c. */
 #ifndef SCHEMA_AVRO_CHECK_H
 #define SCHEMA_AVRO_CHECK_H
 

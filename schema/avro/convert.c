@@ -107,7 +107,7 @@ static void convert_date(schema_value *value)
 static void convert_timestamp(schema_walk *walk, const schema_node *node, schema_value *value)
 {
     int64_t units = value->integer;
-    value->kind = node->meaning == SCHEMA_MEANS_INSTANT ? SCHEMA_INSTANT : SCHEMA_TIMESTAMP;
+    value->kind = node->logical_type == SCHEMA_LOGICAL_INSTANT ? SCHEMA_INSTANT : SCHEMA_TIMESTAMP;
     if (node->per_second == 1000
             ? units >= TIMESTAMP_INFINITY / 1000 || units <= TIMESTAMP_MINUS_INFINITY / 1000
             : units >= TIMESTAMP_INFINITY || units <= TIMESTAMP_MINUS_INFINITY) {
@@ -125,9 +125,9 @@ static void convert_timestamp(schema_walk *walk, const schema_node *node, schema
 static void convert_written(const schema_node *node, schema_value *value)
 {
     base_bytes text = value->bytes;
-    schema_kind kind = node->meaning == SCHEMA_MEANS_WRITTEN_INSTANT ? SCHEMA_INSTANT
-                       : node->column_type.id == SCHEMA_TYPE_DATE    ? SCHEMA_DATE
-                                                                     : SCHEMA_TIMESTAMP;
+    schema_kind kind = node->logical_type == SCHEMA_LOGICAL_WRITTEN_INSTANT ? SCHEMA_INSTANT
+                       : node->column_type.id == SCHEMA_TYPE_DATE           ? SCHEMA_DATE
+                                                                            : SCHEMA_TIMESTAMP;
     if (schema_parse(text, node->column_type, value)) {
         value->kind = kind;
     } else if (base_bytes_is(text, "infinity") || base_bytes_is(text, "-infinity")) {
@@ -145,7 +145,7 @@ static void format_span(const schema_node *node, int64_t units, base_buffer *out
     uint64_t seconds = size / (uint64_t)node->per_second;
     int32_t nanos = (int32_t)(size % (uint64_t)node->per_second * (1000000000 / node->per_second));
     base_buffer_append(out, "-", units < 0);
-    if (node->meaning == SCHEMA_MEANS_TIME) {
+    if (node->logical_type == SCHEMA_LOGICAL_TIME) {
         schema_format_clock(seconds, nanos, out);
         return;
     }
@@ -191,11 +191,11 @@ static void format_period(base_bytes bytes, base_buffer *out)
 static void convert_to_text(schema_walk *walk, const schema_node *node, schema_value *value)
 {
     size_t start = walk->scratch.size;
-    if (node->meaning == SCHEMA_MEANS_BITS) {
+    if (node->logical_type == SCHEMA_LOGICAL_BITS) {
         format_bits(node, value->bytes, &walk->scratch);
-    } else if (node->meaning == SCHEMA_MEANS_UUID) {
+    } else if (node->logical_type == SCHEMA_LOGICAL_UUID) {
         schema_format_uuid(value->bytes, &walk->scratch);
-    } else if (node->meaning == SCHEMA_MEANS_PERIOD) {
+    } else if (node->logical_type == SCHEMA_LOGICAL_PERIOD) {
         format_period(value->bytes, &walk->scratch);
     } else {
         format_span(node, value->integer, &walk->scratch);
@@ -205,29 +205,29 @@ static void convert_to_text(schema_walk *walk, const schema_node *node, schema_v
 
 void schema_convert(schema_walk *walk, const schema_node *node, schema_value *value)
 {
-    switch (node->meaning) {
-    case SCHEMA_MEANS_ITSELF:
+    switch (node->logical_type) {
+    case SCHEMA_LOGICAL_NONE:
         if (node->kind == SCHEMA_AVRO_STRING || node->kind == SCHEMA_AVRO_ENUM) {
             value->kind = schema_string_kind(value->bytes);
         }
         break;
-    case SCHEMA_MEANS_DECIMAL:
+    case SCHEMA_LOGICAL_DECIMAL:
         convert_decimal(walk, node, value);
         break;
-    case SCHEMA_MEANS_UNSIGNED:
+    case SCHEMA_LOGICAL_UNSIGNED:
         *value = (schema_value){.kind = SCHEMA_DECIMAL, .unscaled = (uint64_t)value->integer};
         break;
-    case SCHEMA_MEANS_DATE:
+    case SCHEMA_LOGICAL_DATE:
         convert_date(value);
         break;
-    case SCHEMA_MEANS_TIMESTAMP:
-    case SCHEMA_MEANS_INSTANT:
+    case SCHEMA_LOGICAL_TIMESTAMP:
+    case SCHEMA_LOGICAL_INSTANT:
         if (!schema_convert_usual_time(node, value)) {
             convert_timestamp(walk, node, value);
         }
         break;
-    case SCHEMA_MEANS_WRITTEN_TIME:
-    case SCHEMA_MEANS_WRITTEN_INSTANT:
+    case SCHEMA_LOGICAL_WRITTEN_TIME:
+    case SCHEMA_LOGICAL_WRITTEN_INSTANT:
         convert_written(node, value);
         break;
     default:

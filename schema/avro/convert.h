@@ -37,7 +37,7 @@ BASE_INLINE bool schema_convert_usual_time(const schema_node *node, schema_value
         return false;
     }
     value->seconds = (int64_t)seconds;
-    value->kind = node->meaning == SCHEMA_MEANS_INSTANT ? SCHEMA_INSTANT : SCHEMA_TIMESTAMP;
+    value->kind = node->logical_type == SCHEMA_LOGICAL_INSTANT ? SCHEMA_INSTANT : SCHEMA_TIMESTAMP;
     return true;
 }
 

@@ -128,7 +128,7 @@ static bool encode_field(const schema_field *field, const json_t *json, base_buf
 void schema_default_encode(const schema_field *field, base_buffer *row)
 {
     base_buffer datum = {0};
-    if (field->fallback && encode_node(field->node, field->fallback, &datum)) {
+    if (field->default_value && encode_node(field->node, field->default_value, &datum)) {
         schema_walk walk = {0};
         schema_value value;
         schema_walk_start(&walk, base_buffer_bytes(&datum));

@@ -12,7 +12,7 @@
 typedef struct {
     const char *name;
     unsigned kinds;
-    schema_meaning meaning;
+    schema_logical_type logical_type;
     schema_type_id type;
     int64_t per_second;
 } source_type;
@@ -21,47 +21,47 @@ typedef struct {
  * a Connect name counts before a logical type. */
 /* clang-format off */
 static const source_type source_types[] = {
-    {"org.apache.kafka.connect.data.Decimal", ON(BYTES) | ON(FIXED), SCHEMA_MEANS_DECIMAL, SCHEMA_TYPE_DECIMAL, 0},
-    {"org.apache.kafka.connect.data.Date", ON(INT), SCHEMA_MEANS_DATE, SCHEMA_TYPE_DATE, 0},
-    {"org.apache.kafka.connect.data.Time", ON(INT), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, MILLIS},
-    {"org.apache.kafka.connect.data.Timestamp", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
-    {"int8", ON(INT), SCHEMA_MEANS_ITSELF, SCHEMA_TYPE_TINYINT, 0},
-    {"int16", ON(INT), SCHEMA_MEANS_ITSELF, SCHEMA_TYPE_SMALLINT, 0},
+    {"org.apache.kafka.connect.data.Decimal", ON(BYTES) | ON(FIXED), SCHEMA_LOGICAL_DECIMAL, SCHEMA_TYPE_DECIMAL, 0},
+    {"org.apache.kafka.connect.data.Date", ON(INT), SCHEMA_LOGICAL_DATE, SCHEMA_TYPE_DATE, 0},
+    {"org.apache.kafka.connect.data.Time", ON(INT), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, MILLIS},
+    {"org.apache.kafka.connect.data.Timestamp", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
+    {"int8", ON(INT), SCHEMA_LOGICAL_NONE, SCHEMA_TYPE_TINYINT, 0},
+    {"int16", ON(INT), SCHEMA_LOGICAL_NONE, SCHEMA_TYPE_SMALLINT, 0},
 
-    {"io.debezium.time.Date", ON(INT), SCHEMA_MEANS_DATE, SCHEMA_TYPE_DATE, 0},
-    {"io.debezium.time.Time", ON(INT) | ON(LONG), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, MILLIS},
-    {"io.debezium.time.MicroTime", ON(LONG), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, MICROS},
-    {"io.debezium.time.NanoTime", ON(LONG), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, NANOS},
-    {"io.debezium.time.Timestamp", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
-    {"io.debezium.time.MicroTimestamp", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MICROS},
-    {"io.debezium.time.NanoTimestamp", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, NANOS},
-    {"io.debezium.time.MicroDuration", ON(LONG), SCHEMA_MEANS_DURATION, SCHEMA_TYPE_STRING, MICROS},
-    {"io.debezium.time.NanoDuration", ON(LONG), SCHEMA_MEANS_DURATION, SCHEMA_TYPE_STRING, NANOS},
-    {"io.debezium.time.ZonedTimestamp", ON(STRING), SCHEMA_MEANS_WRITTEN_INSTANT, SCHEMA_TYPE_TIMESTAMP, 0},
-    {"io.debezium.time.IsoDate", ON(STRING), SCHEMA_MEANS_WRITTEN_TIME, SCHEMA_TYPE_DATE, 0},
-    {"io.debezium.time.IsoTimestamp", ON(STRING), SCHEMA_MEANS_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
-    {"io.debezium.data.VariableScaleDecimal", ON(RECORD), SCHEMA_MEANS_VARIABLE_DECIMAL, SCHEMA_TYPE_STRING, 0},
-    {"io.debezium.data.Bits", ON(BYTES), SCHEMA_MEANS_BITS, SCHEMA_TYPE_STRING, 0},
+    {"io.debezium.time.Date", ON(INT), SCHEMA_LOGICAL_DATE, SCHEMA_TYPE_DATE, 0},
+    {"io.debezium.time.Time", ON(INT) | ON(LONG), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, MILLIS},
+    {"io.debezium.time.MicroTime", ON(LONG), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, MICROS},
+    {"io.debezium.time.NanoTime", ON(LONG), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, NANOS},
+    {"io.debezium.time.Timestamp", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
+    {"io.debezium.time.MicroTimestamp", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MICROS},
+    {"io.debezium.time.NanoTimestamp", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, NANOS},
+    {"io.debezium.time.MicroDuration", ON(LONG), SCHEMA_LOGICAL_DURATION, SCHEMA_TYPE_STRING, MICROS},
+    {"io.debezium.time.NanoDuration", ON(LONG), SCHEMA_LOGICAL_DURATION, SCHEMA_TYPE_STRING, NANOS},
+    {"io.debezium.time.ZonedTimestamp", ON(STRING), SCHEMA_LOGICAL_WRITTEN_INSTANT, SCHEMA_TYPE_TIMESTAMP, 0},
+    {"io.debezium.time.IsoDate", ON(STRING), SCHEMA_LOGICAL_WRITTEN_TIME, SCHEMA_TYPE_DATE, 0},
+    {"io.debezium.time.IsoTimestamp", ON(STRING), SCHEMA_LOGICAL_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
+    {"io.debezium.data.VariableScaleDecimal", ON(RECORD), SCHEMA_LOGICAL_VARIABLE_DECIMAL, SCHEMA_TYPE_STRING, 0},
+    {"io.debezium.data.Bits", ON(BYTES), SCHEMA_LOGICAL_BITS, SCHEMA_TYPE_STRING, 0},
 
-    {"decimal", ON(BYTES) | ON(FIXED), SCHEMA_MEANS_DECIMAL, SCHEMA_TYPE_DECIMAL, 0},
-    {"date", ON(INT), SCHEMA_MEANS_DATE, SCHEMA_TYPE_DATE, 0},
-    {"time-millis", ON(INT), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, MILLIS},
-    {"time-micros", ON(LONG), SCHEMA_MEANS_TIME, SCHEMA_TYPE_STRING, MICROS},
-    {"timestamp-millis", ON(LONG), SCHEMA_MEANS_INSTANT, SCHEMA_TYPE_TIMESTAMP, MILLIS},
-    {"timestamp-micros", ON(LONG), SCHEMA_MEANS_INSTANT, SCHEMA_TYPE_TIMESTAMP, MICROS},
-    {"timestamp-nanos", ON(LONG), SCHEMA_MEANS_INSTANT, SCHEMA_TYPE_TIMESTAMP, NANOS},
-    {"local-timestamp-millis", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
-    {"local-timestamp-micros", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MICROS},
-    {"local-timestamp-nanos", ON(LONG), SCHEMA_MEANS_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, NANOS},
-    {"uuid", ON(FIXED), SCHEMA_MEANS_UUID, SCHEMA_TYPE_STRING, 0},
-    {"duration", ON(FIXED), SCHEMA_MEANS_PERIOD, SCHEMA_TYPE_STRING, 0},
+    {"decimal", ON(BYTES) | ON(FIXED), SCHEMA_LOGICAL_DECIMAL, SCHEMA_TYPE_DECIMAL, 0},
+    {"date", ON(INT), SCHEMA_LOGICAL_DATE, SCHEMA_TYPE_DATE, 0},
+    {"time-millis", ON(INT), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, MILLIS},
+    {"time-micros", ON(LONG), SCHEMA_LOGICAL_TIME, SCHEMA_TYPE_STRING, MICROS},
+    {"timestamp-millis", ON(LONG), SCHEMA_LOGICAL_INSTANT, SCHEMA_TYPE_TIMESTAMP, MILLIS},
+    {"timestamp-micros", ON(LONG), SCHEMA_LOGICAL_INSTANT, SCHEMA_TYPE_TIMESTAMP, MICROS},
+    {"timestamp-nanos", ON(LONG), SCHEMA_LOGICAL_INSTANT, SCHEMA_TYPE_TIMESTAMP, NANOS},
+    {"local-timestamp-millis", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MILLIS},
+    {"local-timestamp-micros", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, MICROS},
+    {"local-timestamp-nanos", ON(LONG), SCHEMA_LOGICAL_TIMESTAMP, SCHEMA_TYPE_TIMESTAMP, NANOS},
+    {"uuid", ON(FIXED), SCHEMA_LOGICAL_UUID, SCHEMA_TYPE_STRING, 0},
+    {"duration", ON(FIXED), SCHEMA_LOGICAL_PERIOD, SCHEMA_TYPE_STRING, 0},
 
     /* The database's own names, which TiCDC sends, and Debezium if it is asked to. */
-    {"BIGINT UNSIGNED", ON(LONG), SCHEMA_MEANS_UNSIGNED, SCHEMA_TYPE_DECIMAL, 0},
-    {"BIGINT UNSIGNED ZEROFILL", ON(LONG), SCHEMA_MEANS_UNSIGNED, SCHEMA_TYPE_DECIMAL, 0},
-    {"DATE", ON(STRING), SCHEMA_MEANS_WRITTEN_TIME, SCHEMA_TYPE_DATE, 0},
-    {"DATETIME", ON(STRING), SCHEMA_MEANS_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
-    {"TIMESTAMP", ON(STRING), SCHEMA_MEANS_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
+    {"BIGINT UNSIGNED", ON(LONG), SCHEMA_LOGICAL_UNSIGNED, SCHEMA_TYPE_DECIMAL, 0},
+    {"BIGINT UNSIGNED ZEROFILL", ON(LONG), SCHEMA_LOGICAL_UNSIGNED, SCHEMA_TYPE_DECIMAL, 0},
+    {"DATE", ON(STRING), SCHEMA_LOGICAL_WRITTEN_TIME, SCHEMA_TYPE_DATE, 0},
+    {"DATETIME", ON(STRING), SCHEMA_LOGICAL_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
+    {"TIMESTAMP", ON(STRING), SCHEMA_LOGICAL_WRITTEN_TIME, SCHEMA_TYPE_TIMESTAMP, 0},
 };
 /* clang-format on */
 
@@ -137,15 +137,15 @@ static bool annotate_decimal(schema_node *node, const json_t *schema, base_error
     return true;
 }
 
-static bool has_shape(const schema_node *node, schema_meaning meaning)
+static bool has_shape(const schema_node *node, schema_logical_type logical_type)
 {
-    switch (meaning) {
-    case SCHEMA_MEANS_VARIABLE_DECIMAL:
+    switch (logical_type) {
+    case SCHEMA_LOGICAL_VARIABLE_DECIMAL:
         return node->field_count == 2 && schema_node_find(node, "scale") >= 0 &&
                schema_node_find(node, "value") >= 0;
-    case SCHEMA_MEANS_UUID:
+    case SCHEMA_LOGICAL_UUID:
         return node->size == 16;
-    case SCHEMA_MEANS_PERIOD:
+    case SCHEMA_LOGICAL_PERIOD:
         return node->size == 12;
     default:
         return true;
@@ -164,20 +164,20 @@ bool schema_annotate(schema_node *node, const json_t *schema, base_error *err)
 {
     node->json = node->kind == SCHEMA_AVRO_STRING && holds_json(schema);
     const source_type *type = find_source_type(node, schema);
-    if (!type || !has_shape(node, type->meaning)) {
+    if (!type || !has_shape(node, type->logical_type)) {
         node->column_type.id = natural_type(node->kind);
         return true;
     }
-    node->meaning = type->meaning;
+    node->logical_type = type->logical_type;
     node->column_type.id = type->type;
     node->per_second = type->per_second;
-    if (node->meaning == SCHEMA_MEANS_UNSIGNED) {
+    if (node->logical_type == SCHEMA_LOGICAL_UNSIGNED) {
         node->column_type.precision = 20;
     }
-    if (node->meaning == SCHEMA_MEANS_BITS) {
+    if (node->logical_type == SCHEMA_LOGICAL_BITS) {
         /* A bit string of varying length states INT32_MAX. */
         int64_t length = number_attribute(schema, "length", "length");
         node->size = length > 0 && length <= UINT16_MAX ? (size_t)length : 0;
     }
-    return node->meaning != SCHEMA_MEANS_DECIMAL || annotate_decimal(node, schema, err);
+    return node->logical_type != SCHEMA_LOGICAL_DECIMAL || annotate_decimal(node, schema, err);
 }

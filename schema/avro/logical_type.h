@@ -10,7 +10,7 @@ enum {
     SCHEMA_DECIMAL_DIGITS_MAX = 200000
 };
 
-/* Sets the node's meaning and column type from the attributes in its JSON. */
+/* Sets the node's logical type and column type from the attributes in its JSON. */
 BASE_MUST_USE bool schema_annotate(schema_node *node, const json_t *schema, base_error *err);
 
 #endif

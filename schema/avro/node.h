@@ -25,21 +25,21 @@ typedef enum {
 
 /* What the encoded value stands for. */
 typedef enum {
-    SCHEMA_MEANS_ITSELF,
-    SCHEMA_MEANS_DECIMAL,
-    SCHEMA_MEANS_VARIABLE_DECIMAL,
-    SCHEMA_MEANS_UNSIGNED,
-    SCHEMA_MEANS_DATE,
-    SCHEMA_MEANS_TIMESTAMP,
-    SCHEMA_MEANS_INSTANT,
-    SCHEMA_MEANS_TIME,
-    SCHEMA_MEANS_DURATION,
-    SCHEMA_MEANS_WRITTEN_TIME, /* a date or a zoneless timestamp, as text */
-    SCHEMA_MEANS_WRITTEN_INSTANT,
-    SCHEMA_MEANS_BITS,
-    SCHEMA_MEANS_UUID,
-    SCHEMA_MEANS_PERIOD, /* Avro's months, days and milliseconds */
-} schema_meaning;
+    SCHEMA_LOGICAL_NONE,
+    SCHEMA_LOGICAL_DECIMAL,
+    SCHEMA_LOGICAL_VARIABLE_DECIMAL,
+    SCHEMA_LOGICAL_UNSIGNED,
+    SCHEMA_LOGICAL_DATE,
+    SCHEMA_LOGICAL_TIMESTAMP,
+    SCHEMA_LOGICAL_INSTANT,
+    SCHEMA_LOGICAL_TIME,
+    SCHEMA_LOGICAL_DURATION,
+    SCHEMA_LOGICAL_WRITTEN_TIME, /* a date or a zoneless timestamp, as text */
+    SCHEMA_LOGICAL_WRITTEN_INSTANT,
+    SCHEMA_LOGICAL_BITS,
+    SCHEMA_LOGICAL_UUID,
+    SCHEMA_LOGICAL_PERIOD, /* Avro's months, days and milliseconds */
+} schema_logical_type;
 
 typedef struct schema_node schema_node;
 
@@ -48,13 +48,13 @@ typedef struct schema_node schema_node;
 typedef struct {
     const char *name;
     const schema_node *node;
-    int null_branch;        /* 0 or 1; -1 if no branch index comes first */
-    const json_t *fallback; /* the default, or NULL */
+    int null_branch;             /* 0 or 1; -1 if no branch index comes first */
+    const json_t *default_value; /* the default, or NULL */
 } schema_field;
 
 struct schema_node {
     schema_avro_kind kind;
-    schema_meaning meaning;
+    schema_logical_type logical_type;
     schema_type column_type;
     bool json;          /* a string that holds JSON */
     int32_t scale;      /* of a decimal, as sent */

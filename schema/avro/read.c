@@ -40,8 +40,8 @@ static void write_scalar(schema_walk *walk, const schema_node *node)
     base_buffer *out = &walk->scratch;
     schema_value value;
     schema_read(walk, node, &value);
-    bool decimal =
-        node->meaning == SCHEMA_MEANS_DECIMAL || node->meaning == SCHEMA_MEANS_VARIABLE_DECIMAL;
+    bool decimal = node->logical_type == SCHEMA_LOGICAL_DECIMAL ||
+                   node->logical_type == SCHEMA_LOGICAL_VARIABLE_DECIMAL;
     bool real = value.kind == SCHEMA_FLOAT || value.kind == SCHEMA_DOUBLE;
     if (value.kind == SCHEMA_NULL || walk->in.failed) {
         base_buffer_append(out, "null", 4);
@@ -111,7 +111,7 @@ static void write_node(schema_walk *walk, const schema_node *node)
 {
     if (walk->scratch.size + walk->texts.held_bytes > JSON_BYTES_MAX) {
         schema_walk_fail(walk, "its nested values are above the limit of 256 MiB as JSON");
-    } else if (node->kind < SCHEMA_AVRO_RECORD || node->meaning != SCHEMA_MEANS_ITSELF) {
+    } else if (node->kind < SCHEMA_AVRO_RECORD || node->logical_type != SCHEMA_LOGICAL_NONE) {
         write_scalar(walk, node);
     } else if (schema_walk_enter(walk)) {
         if (node->kind == SCHEMA_AVRO_RECORD) {
@@ -138,7 +138,7 @@ static void write_field(schema_walk *walk, const schema_field *field)
 
 void schema_read_nested(schema_walk *walk, const schema_node *node, schema_value *value)
 {
-    if (node->meaning == SCHEMA_MEANS_VARIABLE_DECIMAL) {
+    if (node->logical_type == SCHEMA_LOGICAL_VARIABLE_DECIMAL) {
         schema_read_variable_decimal(walk, node, value);
     } else if (node->kind == SCHEMA_AVRO_UNION) {
         const schema_field *branch = schema_walk_choice(walk, node);

@@ -14,7 +14,7 @@ static inline void schema_read(schema_walk *walk, const schema_node *node, schem
         return;
     }
     schema_walk_raw(walk, node, value);
-    if (node->meaning != SCHEMA_MEANS_ITSELF || node->kind >= SCHEMA_AVRO_STRING) {
+    if (node->logical_type != SCHEMA_LOGICAL_NONE || node->kind >= SCHEMA_AVRO_STRING) {
         schema_convert(walk, node, value);
     }
 }

@@ -86,7 +86,7 @@ static bool compile_record(compiler *self, const json_t *fields, schema_node *no
         const json_t *field = json_array_get(fields, i), *type = json_object_get(field, "type");
         schema_field *use = &node->fields[i];
         use->name = base_json_text(field, "name");
-        use->fallback = json_object_get(field, "default");
+        use->default_value = json_object_get(field, "default");
         if (!use->name) {
             return malformed(self, "a field has no name");
         }

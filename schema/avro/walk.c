@@ -4,7 +4,7 @@ void schema_walk_start(schema_walk *walk, base_bytes datum)
 {
     walk->in = base_reader_of(datum);
     walk->fault = NULL;
-    walk->fuel = 8 * datum.size + 16 * SCHEMA_COLUMNS_MAX;
+    walk->values_left = 8 * datum.size + 16 * SCHEMA_COLUMNS_MAX;
 }
 
 const char *schema_walk_fault(const schema_walk *walk)
@@ -39,12 +39,12 @@ const schema_field *schema_walk_choice(schema_walk *walk, const schema_node *nod
     return &node->fields[index];
 }
 
-static bool burn(schema_walk *walk, size_t values)
+static bool count_value(schema_walk *walk, size_t values)
 {
-    if (values > walk->fuel) {
+    if (values > walk->values_left) {
         schema_walk_fail(walk, "it claims far more values than it has bytes");
     } else {
-        walk->fuel -= values;
+        walk->values_left -= values;
     }
     return !walk->in.failed;
 }
@@ -57,7 +57,7 @@ bool schema_walk_item(schema_walk *walk, uint64_t *left)
             base_read_varint(&walk->in); /* the block's size in bytes */
         }
         *left = count < 0 ? -(uint64_t)count : (uint64_t)count;
-        if (!burn(walk, *left) || *left == 0) {
+        if (!count_value(walk, *left) || *left == 0) {
             return false;
         }
     }
@@ -71,7 +71,7 @@ bool schema_walk_enter(schema_walk *walk)
         schema_walk_fail(walk, "its nesting is above the limit of 128 levels");
     }
     _Static_assert(SCHEMA_NESTING_MAX == 128, "the message names the limit");
-    if (!burn(walk, 1)) {
+    if (!count_value(walk, 1)) {
         return false;
     }
     walk->depth++;
@@ -90,7 +90,7 @@ static void skip_nested(schema_walk *walk, const schema_node *node)
     if (node->kind == SCHEMA_AVRO_UNION) {
         skip_field(walk, schema_walk_choice(walk, node));
     } else if (node->kind == SCHEMA_AVRO_RECORD) {
-        for (size_t i = 0; i < node->field_count && burn(walk, 1); i++) {
+        for (size_t i = 0; i < node->field_count && count_value(walk, 1); i++) {
             skip_field(walk, &node->fields[i]);
         }
     } else {

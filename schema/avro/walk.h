@@ -9,8 +9,8 @@
 /* Zero it once, then start it for each datum. Confined to one thread. */
 typedef struct {
     base_reader in;
-    const char *fault; /* why `in` failed, if it is not that the bytes ran out */
-    size_t fuel;       /* nested values left: those of no width are not bounded by the bytes */
+    const char *fault;  /* why `in` failed, if it is not that the bytes ran out */
+    size_t values_left; /* nested values left: those of no width are not bounded by the bytes */
     int depth;
     base_arena texts; /* what converted values borrow; the owner clears it */
     base_buffer scratch;

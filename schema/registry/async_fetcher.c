@@ -16,64 +16,65 @@ typedef struct {
     schema_id id;
     json_t *documents; /* NULL after a failure */
     base_error err;
-} errand;
+} request;
 
-struct schema_courier {
+struct schema_async_fetcher {
     const schema_registry_options *options;
     base_http *http;
-    base_aide aide;
-    errand current; /* the aide's, while that is busy */
-    BASE_ARRAY(errand) done;
+    base_async_task async;
+    request current; /* the async task's, while that is busy */
+    BASE_ARRAY(request) done;
 };
 
-/* A failure belongs to the errand, and is none of the aide's. */
-static bool run_errand(void *context, base_error *err)
+/* A failure belongs to the request, and is none of the async task's. */
+static bool run_request(void *context, base_error *err)
 {
     (void)err;
-    schema_courier *courier = context;
-    errand *job = &courier->current;
-    (void)!schema_remote_fetch(courier->http, courier->options, job->subject, &job->id,
+    schema_async_fetcher *fetcher = context;
+    request *job = &fetcher->current;
+    (void)!schema_remote_fetch(fetcher->http, fetcher->options, job->subject, &job->id,
                                &job->documents, &job->err);
     return true;
 }
 
-schema_courier *schema_courier_new(const schema_registry_options *options)
+schema_async_fetcher *schema_fetcher_new(const schema_registry_options *options)
 {
-    schema_courier *courier = base_alloc(1, sizeof *courier);
-    *courier =
-        (schema_courier){options, base_http_new(&options->credentials), {.keeps_priority = true}};
-    return courier;
+    schema_async_fetcher *fetcher = base_alloc(1, sizeof *fetcher);
+    *fetcher = (schema_async_fetcher){
+        options, base_http_new(&options->credentials), {.keeps_priority = true}};
+    return fetcher;
 }
 
 /* True if the thread is free. */
-static bool collect(schema_courier *courier)
+static bool collect(schema_async_fetcher *fetcher)
 {
-    if (base_aide_poll(&courier->aide)) {
-        BASE_PUSH(&courier->done, courier->current);
-        courier->current = (errand){0};
+    if (base_async_poll(&fetcher->async)) {
+        BASE_PUSH(&fetcher->done, fetcher->current);
+        fetcher->current = (request){0};
     }
-    return !courier->aide.busy;
+    return !fetcher->async.busy;
 }
 
-void schema_courier_free(schema_courier *courier)
+void schema_fetcher_free(schema_async_fetcher *fetcher)
 {
-    if (!courier) {
+    if (!fetcher) {
         return;
     }
-    base_aide_free(&courier->aide);
-    BASE_PUSH(&courier->done, courier->current);
-    BASE_EACH (job, &courier->done) {
+    base_async_free(&fetcher->async);
+    BASE_PUSH(&fetcher->done, fetcher->current);
+    BASE_EACH (job, &fetcher->done) {
         free(job->subject);
         json_decref(job->documents);
     }
-    free(courier->done.items);
-    base_http_free(courier->http);
-    free(courier);
+    free(fetcher->done.items);
+    base_http_free(fetcher->http);
+    free(fetcher);
 }
 
-static errand *find_done(const schema_courier *courier, const char *subject, const schema_id *id)
+static request *find_done(const schema_async_fetcher *fetcher, const char *subject,
+                          const schema_id *id)
 {
-    BASE_EACH (job, &courier->done) {
+    BASE_EACH (job, &fetcher->done) {
         if (base_bytes_equal(schema_id_bytes(&job->id), schema_id_bytes(id)) &&
             strcmp(job->subject, subject) == 0) {
             return job;
@@ -82,33 +83,33 @@ static errand *find_done(const schema_courier *courier, const char *subject, con
     return NULL;
 }
 
-static void send_for(schema_courier *courier, const char *subject, const schema_id *id)
+static void send_for(schema_async_fetcher *fetcher, const char *subject, const schema_id *id)
 {
-    courier->current = (errand){base_strdup(subject), *id};
-    base_aide_start(&courier->aide, run_errand, courier);
-    int64_t deadline_ms = base_steady_ms() + WAIT_MS;
-    while (!collect(courier) && base_steady_ms() < deadline_ms) {
+    fetcher->current = (request){base_strdup(subject), *id};
+    base_async_start(&fetcher->async, run_request, fetcher);
+    int64_t deadline_ms = base_monotonic_ms() + WAIT_MS;
+    while (!collect(fetcher) && base_monotonic_ms() < deadline_ms) {
         usleep(POLL_US);
     }
 }
 
-bool schema_courier_fetch(schema_courier *courier, const char *subject, const schema_id *id,
+bool schema_fetcher_fetch(schema_async_fetcher *fetcher, const char *subject, const schema_id *id,
                           json_t **documents, base_error *err)
 {
-    if (collect(courier) && !find_done(courier, subject, id)) {
-        send_for(courier, subject, id);
+    if (collect(fetcher) && !find_done(fetcher, subject, id)) {
+        send_for(fetcher, subject, id);
     }
-    errand *job = find_done(courier, subject, id);
+    request *job = find_done(fetcher, subject, id);
     *documents = job ? job->documents : NULL;
     if (!job) {
-        char *place = base_url_public(courier->options->location);
+        char *place = base_url_public(fetcher->options->location);
         base_error_set(err, BASE_UNAVAILABLE, "registry %s has not answered yet", place);
-        err->code = SCHEMA_COURIER_PENDING;
+        err->code = SCHEMA_FETCHER_PENDING;
         free(place);
         return false;
     }
     *err = job->err;
     free(job->subject);
-    *job = courier->done.items[--courier->done.count];
+    *job = fetcher->done.items[--fetcher->done.count];
     return *documents != NULL;
 }

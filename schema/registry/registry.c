@@ -12,7 +12,7 @@
 
 enum {
     /* A refusal is remembered for a while, or each bad record would cost a request. */
-    REFUSAL_LIFE_MS = 10000,
+    REFUSAL_TTL_MS = 10000,
     REFUSALS_MAX = 1024,
     /* The service asks about an id again after a second or, if it has many, so that there are ten
      * requests a second and they take a tenth of its time. */
@@ -47,7 +47,7 @@ struct schema_registry {
     char *cache_folder; /* or NULL */
     bool settles, rechecks;
     base_http *http;
-    schema_courier *courier; /* or NULL */
+    schema_async_fetcher *fetcher; /* or NULL */
     base_map entry_numbers;
     BASE_ARRAY(entry *) entries;
     base_buffer key;
@@ -121,7 +121,7 @@ void schema_registry_free(schema_registry *registry)
     free(registry->latest.items);
     base_map_free(&registry->entry_numbers);
     base_buffer_free(&registry->key);
-    schema_courier_free(registry->courier);
+    schema_fetcher_free(registry->fetcher);
     base_http_free(registry->http);
     free(registry->cache_folder);
     free(registry);
@@ -129,7 +129,7 @@ void schema_registry_free(schema_registry *registry)
 
 void schema_registry_never_wait(schema_registry *registry)
 {
-    registry->courier = registry->http ? schema_courier_new(registry->options) : NULL;
+    registry->fetcher = registry->http ? schema_fetcher_new(registry->options) : NULL;
     registry->rechecks = true;
 }
 
@@ -188,7 +188,7 @@ static bool store_cached(const schema_registry *registry, entry *self, base_erro
 static bool fetch(schema_registry *registry, const entry *self, schema_tree **tree, base_error *err)
 {
     const schema_registry_options *options = registry->options;
-    int64_t began_ms = base_steady_ms();
+    int64_t began_ms = base_monotonic_ms();
     if (!registry->http) {
         return schema_folder_load(options->location, &self->id, tree, err);
     }
@@ -197,13 +197,13 @@ static bool fetch(schema_registry *registry, const entry *self, schema_tree **tr
         return false;
     }
     json_t *documents;
-    bool ok = registry->courier ? schema_courier_fetch(registry->courier, self->subject, &self->id,
+    bool ok = registry->fetcher ? schema_fetcher_fetch(registry->fetcher, self->subject, &self->id,
                                                        &documents, err)
                                 : schema_remote_fetch(registry->http, options, self->subject,
                                                       &self->id, &documents, err);
     if (!ok && err->kind == BASE_UNAVAILABLE) {
         registry->outage = *err;
-        registry->quiet_until_ms = 2 * base_steady_ms() - began_ms;
+        registry->quiet_until_ms = 2 * base_monotonic_ms() - began_ms;
     }
     return ok && compile(documents, tree, err);
 }
@@ -216,8 +216,8 @@ static bool ask(schema_registry *registry, entry *self, base_error *err)
     schema_tree *tree = NULL;
     if (!fetch(registry, self, &tree, err)) {
         schema_tree_free(tree);
-        return cached &&
-               !(err->code == SCHEMA_COURIER_PENDING && base_steady_ms() < self->awaited_until_ms);
+        return cached && !(err->code == SCHEMA_FETCHER_PENDING &&
+                           base_monotonic_ms() < self->awaited_until_ms);
     }
     if (schema_versions_enter(versions, tree) && cached) {
         self->stored = false;
@@ -237,7 +237,7 @@ static int64_t next_check_ms(const schema_registry *registry, const entry *self,
     if (!registry->rechecks || !can_change(&self->id)) {
         return INT64_MAX;
     }
-    int64_t now_ms = base_steady_ms();
+    int64_t now_ms = base_monotonic_ms();
     int64_t share_ms = BASE_MAX(RECHECK_MS_PER_ID, RECHECK_REST_FACTOR * (now_ms - began_ms));
     return now_ms + BASE_MAX(RECHECK_MS_MIN, share_ms * (int64_t)registry->entries.count);
 }
@@ -249,7 +249,7 @@ static bool check(schema_registry *registry, entry *self, base_error *err)
     if (!self->checked_until_ms && !(registry->settles && registered->versions.all.count)) {
         load_cached(registry, self);
     }
-    int64_t began_ms = base_steady_ms();
+    int64_t began_ms = base_monotonic_ms();
     if ((can_change(&self->id) || !registered->versions.all.count) && !ask(registry, self, err)) {
         return BASE_FAIL_AT(err, "schema %s", schema_id_format(&self->id).text);
     }
@@ -264,7 +264,7 @@ static void remember(refusal *refused, uint64_t key_hash, const base_error *err)
     base_backoff retry = refused->key_hash == key_hash ? refused->retry : (base_backoff){0};
     base_backoff_fail(&retry);
     if (err->kind == BASE_INVALID) {
-        retry = (base_backoff){.due_ms = base_steady_ms() + REFUSAL_LIFE_MS};
+        retry = (base_backoff){.due_ms = base_monotonic_ms() + REFUSAL_TTL_MS};
     }
     free(refused->message);
     *refused = (refusal){key_hash, retry, err->kind, base_strdup(err->message)};
@@ -283,7 +283,7 @@ static bool add_entry(schema_registry *registry, base_bytes key, const char *sub
     self->id = *id;
     self->settled_ms = SCHEMA_SINCE_UNKNOWN;
     self->subject = base_strdup(subject);
-    self->awaited_until_ms = base_steady_ms() + FIRST_ANSWER_MS;
+    self->awaited_until_ms = base_monotonic_ms() + FIRST_ANSWER_MS;
     bool ok = check(registry, self, err);
     if (self->registered.versions.all.count) {
         base_map_put(&registry->entry_numbers, key, registry->entries.count);
@@ -315,7 +315,7 @@ bool schema_registry_get(schema_registry *registry, const schema_id *id, const s
                          base_error *err)
 {
     const schema_registered *found;
-    if (!schema_registry_find(registry, "", id, base_steady_ms(), &found, err)) {
+    if (!schema_registry_find(registry, "", id, base_monotonic_ms(), &found, err)) {
         return false;
     }
     *out = found->versions.all.items[found->versions.current].tree;

@@ -16,8 +16,8 @@ typedef struct schema_registry schema_registry;
 /* What is known of one id under one subject. It lasts as long as the registry. */
 typedef struct {
     schema_versions versions;
-    /* A record that was fetched before this time, on the steady clock, is in the first version, and
-     * needs no lookup. Any thread may read it. */
+    /* A record that was fetched before this time, on the monotonic clock, is in the first version,
+     * and needs no lookup. Any thread may read it. */
     _Atomic int64_t certain_until_ms;
 } schema_registered;
 

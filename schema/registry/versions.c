@@ -48,7 +48,7 @@ static bool load_version(schema_versions *versions, size_t index, const json_t *
 bool schema_versions_load(schema_versions *versions, const char *path)
 {
     json_t *saved = NULL;
-    bool ok = base_read_json(path, &saved, &(base_error){0}) && base_is_sealed(saved) &&
+    bool ok = base_read_json(path, &saved, &(base_error){0}) && base_json_checksum_matches(saved) &&
               load_version(versions, 0, saved);
     const json_t *later = json_object_get(saved, "later");
     for (size_t i = 0; ok && i < json_array_size(later); i++) {
@@ -75,7 +75,7 @@ bool schema_versions_store(const schema_versions *versions, int64_t settled_ms, 
                          json_pack("{sO sI}", "documents", version->tree->documents, "since_ms",
                                    (json_int_t)since_ms));
     }
-    base_seal(saved);
+    base_json_add_checksum(saved);
     bool ok = base_replace_json(path, saved, err);
     json_decref(saved);
     return ok;

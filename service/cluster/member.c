@@ -5,10 +5,10 @@
 #include "base/map.h"
 #include "service/cluster/topic.h"
 
-struct consumer_member {
+struct service_member {
     rd_kafka_t *kafka;
     char *topic;
-    bool shares[CONSUMER_SHARES];
+    bool shares[SERVICE_SHARES];
     bool is_in_group, changed;
     char trouble[512];
 };
@@ -16,11 +16,11 @@ struct consumer_member {
 static void on_rebalance(rd_kafka_t *kafka, rd_kafka_resp_err_t event,
                          rd_kafka_topic_partition_list_t *list, void *context)
 {
-    consumer_member *member = context;
+    service_member *member = context;
     bool gained = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
     for (int i = 0; i < list->cnt; i++) {
         list->elems[i].offset = RD_KAFKA_OFFSET_END;
-        if (list->elems[i].partition < CONSUMER_SHARES) {
+        if (list->elems[i].partition < SERVICE_SHARES) {
             member->shares[list->elems[i].partition] = gained;
         }
     }
@@ -32,10 +32,10 @@ static void on_rebalance(rd_kafka_t *kafka, rd_kafka_resp_err_t event,
                                   : rd_kafka_incremental_unassign(kafka, list));
 }
 
-bool consumer_member_open(const consumer_options *options, consumer_member **out, base_error *err)
+bool service_member_open(const config_options *options, service_member **out, base_error *err)
 {
-    consumer_member *member = *out = base_alloc(1, sizeof *member);
-    member->topic = consumer_cluster_topic(options);
+    service_member *member = *out = base_alloc(1, sizeof *member);
+    member->topic = service_cluster_topic(options);
     static const consumer_property tuned[] = {
         {"session.timeout.ms", "20000"},
         /* The thread that polls also waits for large tables to be saved. */
@@ -54,7 +54,7 @@ bool consumer_member_open(const consumer_options *options, consumer_member **out
     return consumer_handle_new(options, conf, tuned, fixed, &member->kafka, err);
 }
 
-void consumer_member_close(consumer_member *member)
+void service_member_close(service_member *member)
 {
     if (member && consumer_handle_leave(member->kafka)) {
         free(member->topic);
@@ -62,9 +62,9 @@ void consumer_member_close(consumer_member *member)
     }
 }
 
-bool consumer_member_join(consumer_member *member, base_error *err)
+bool service_member_join(service_member *member, base_error *err)
 {
-    if (!consumer_topic_provide(member->kafka, member->topic, err)) {
+    if (!service_topic_provide(member->kafka, member->topic, err)) {
         return false;
     }
     rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
@@ -75,7 +75,7 @@ bool consumer_member_join(consumer_member *member, base_error *err)
                               rd_kafka_err2str(code));
 }
 
-bool consumer_member_poll(consumer_member *member)
+bool service_member_poll(service_member *member)
 {
     member->changed = false;
     for (rd_kafka_message_t *message; (message = rd_kafka_consumer_poll(member->kafka, 0));) {
@@ -89,12 +89,12 @@ bool consumer_member_poll(consumer_member *member)
     return member->changed;
 }
 
-bool consumer_member_owns(const consumer_member *member, const char *table)
+bool service_member_owns(const service_member *member, const char *table)
 {
-    return member->shares[base_hash(base_bytes_of(table), 0) % CONSUMER_SHARES];
+    return member->shares[base_hash(base_bytes_of(table), 0) % SERVICE_SHARES];
 }
 
-const char *consumer_member_trouble(const consumer_member *member)
+const char *service_member_trouble(const service_member *member)
 {
     return *member->trouble ? member->trouble : NULL;
 }

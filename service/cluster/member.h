@@ -6,21 +6,21 @@
 
 #include "config/options.h"
 
-typedef struct consumer_member consumer_member;
+typedef struct service_member service_member;
 
 /* Sends no request. The caller owns *out, also after a failure. */
-BASE_MUST_USE bool consumer_member_open(const consumer_options *options, consumer_member **out,
-                                        base_error *err);
+BASE_MUST_USE bool service_member_open(const config_options *options, service_member **out,
+                                       base_error *err);
 /* Accepts NULL. Leaves the group, so that the others take over at once. */
-void consumer_member_close(consumer_member *member);
+void service_member_close(service_member *member);
 
 /* Provides the topic, for which it blocks, and asks to join. May be repeated. */
-BASE_MUST_USE bool consumer_member_join(consumer_member *member, base_error *err);
+BASE_MUST_USE bool service_member_join(service_member *member, base_error *err);
 /* Follows the group without waiting. True if this instance's share has changed. */
-bool consumer_member_poll(consumer_member *member);
+bool service_member_poll(service_member *member);
 
-bool consumer_member_owns(const consumer_member *member, const char *table);
+bool service_member_owns(const service_member *member, const char *table);
 /* Why it is not in the group, or NULL if it is or nothing has gone wrong. */
-const char *consumer_member_trouble(const consumer_member *member);
+const char *service_member_trouble(const service_member *member);
 
 #endif

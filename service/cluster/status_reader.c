@@ -4,21 +4,22 @@
 #include "service/cluster/topic.h"
 
 enum {
-    /* Instances post at one rate, so this many hold a bulletin of each that runs. */
-    RECENT_BULLETINS = 4 * CONSUMER_SHARES,
+    /* Instances post at one rate, so this many hold a status message of each that runs. */
+    RECENT_STATUSES = 4 * SERVICE_SHARES,
     SILENCE_MS = 30000,
 };
 
-struct consumer_board {
+struct service_status_reader {
     rd_kafka_t *kafka;
     rd_kafka_topic_t *topic;
     bool started, caught_up;
-    json_t *bulletins;
+    json_t *statuses;
 };
 
 typedef BASE_ARRAY(rd_kafka_message_t *) messages;
 
-bool consumer_board_open(const consumer_options *options, consumer_board **out, base_error *err)
+bool service_status_reader_open(const config_options *options, service_status_reader **out,
+                                base_error *err)
 {
     static const consumer_property fixed[] = {
         {"enable.partition.eof", "true"},
@@ -26,51 +27,54 @@ bool consumer_board_open(const consumer_options *options, consumer_board **out, 
         {"fetch.wait.max.ms", "250"},
         {0},
     };
-    consumer_board *board = *out = base_alloc(1, sizeof *board);
-    board->bulletins = json_object();
+    service_status_reader *status_reader = *out = base_alloc(1, sizeof *status_reader);
+    status_reader->statuses = json_object();
     if (!consumer_handle_new(options, rd_kafka_conf_new(), &(consumer_property){0}, fixed,
-                             &board->kafka, err)) {
+                             &status_reader->kafka, err)) {
         return false;
     }
-    char *name = consumer_cluster_topic(options);
-    board->topic = rd_kafka_topic_new(board->kafka, name, NULL);
-    BASE_ASSERT(board->topic);
+    char *name = service_cluster_topic(options);
+    status_reader->topic = rd_kafka_topic_new(status_reader->kafka, name, NULL);
+    BASE_ASSERT(status_reader->topic);
     free(name);
     return true;
 }
 
-void consumer_board_close(consumer_board *board)
+void service_status_reader_close(service_status_reader *status_reader)
 {
-    if (!board) {
+    if (!status_reader) {
         return;
     }
-    if (board->started) {
-        rd_kafka_consume_stop(board->topic, 0);
+    if (status_reader->started) {
+        rd_kafka_consume_stop(status_reader->topic, 0);
     }
-    if (board->kafka) {
-        rd_kafka_topic_destroy(board->topic);
-        consumer_handle_close(board->kafka);
+    if (status_reader->kafka) {
+        rd_kafka_topic_destroy(status_reader->topic);
+        consumer_handle_close(status_reader->kafka);
     }
-    json_decref(board->bulletins);
-    free(board);
+    json_decref(status_reader->statuses);
+    free(status_reader);
 }
 
-static bool cannot_read(const consumer_board *board, rd_kafka_resp_err_t code, base_error *err)
+static bool cannot_read(const service_status_reader *status_reader, rd_kafka_resp_err_t code,
+                        base_error *err)
 {
     return BASE_FAIL(err, BASE_UNAVAILABLE, "cannot read the cluster's topic %s: %s",
-                     rd_kafka_topic_name(board->topic), rd_kafka_err2str(code));
+                     rd_kafka_topic_name(status_reader->topic), rd_kafka_err2str(code));
 }
 
-static bool start(consumer_board *board, base_error *err)
+static bool start(service_status_reader *status_reader, base_error *err)
 {
     int64_t begin, end;
     rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
-        board->kafka, rd_kafka_topic_name(board->topic), 0, &begin, &end, CONSUMER_CLUSTER_WAIT_MS);
-    if (!code && rd_kafka_consume_start(board->topic, 0, BASE_MAX(begin, end - RECENT_BULLETINS))) {
+        status_reader->kafka, rd_kafka_topic_name(status_reader->topic), 0, &begin, &end,
+        SERVICE_CLUSTER_WAIT_MS);
+    if (!code &&
+        rd_kafka_consume_start(status_reader->topic, 0, BASE_MAX(begin, end - RECENT_STATUSES))) {
         code = rd_kafka_last_error();
     }
-    board->started = !code;
-    return !code || cannot_read(board, code, err);
+    status_reader->started = !code;
+    return !code || cannot_read(status_reader, code, err);
 }
 
 static base_bytes key_of(const rd_kafka_message_t *message)
@@ -91,29 +95,29 @@ static void keep_last(messages *kept, rd_kafka_message_t *message)
     BASE_PUSH(kept, message);
 }
 
-static void pin(consumer_board *board, const rd_kafka_message_t *message)
+static void pin(service_status_reader *status_reader, const rd_kafka_message_t *message)
 {
-    json_t *bulletin = json_loadb(message->payload, message->len, 0, NULL);
-    const char *instance = base_json_text(bulletin, "instance");
+    json_t *status = json_loadb(message->payload, message->len, 0, NULL);
+    const char *instance = base_json_text(status, "instance");
     if (instance) {
-        json_object_set(board->bulletins, instance, bulletin);
+        json_object_set(status_reader->statuses, instance, status);
     }
-    json_decref(bulletin);
+    json_decref(status);
 }
 
-bool consumer_board_read(consumer_board *board, base_error *err)
+bool service_status_reader_read(service_status_reader *status_reader, base_error *err)
 {
-    if (!board->started && !start(board, err)) {
+    if (!status_reader->started && !start(status_reader, err)) {
         return false;
     }
     messages kept = {0};
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
-    int64_t deadline_ms = base_steady_ms() + CONSUMER_CLUSTER_WAIT_MS;
+    int64_t deadline_ms = base_monotonic_ms() + SERVICE_CLUSTER_WAIT_MS;
     for (rd_kafka_message_t *message;
-         base_steady_ms() < deadline_ms &&
-         (message = rd_kafka_consume(board->topic, 0,
-                                     board->caught_up ? 0 : CONSUMER_CLUSTER_WAIT_MS));) {
-        board->caught_up |= message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+         base_monotonic_ms() < deadline_ms &&
+         (message = rd_kafka_consume(status_reader->topic, 0,
+                                     status_reader->caught_up ? 0 : SERVICE_CLUSTER_WAIT_MS));) {
+        status_reader->caught_up |= message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
         if (message->err) {
             code = message->err;
             rd_kafka_message_destroy(message);
@@ -122,34 +126,34 @@ bool consumer_board_read(consumer_board *board, base_error *err)
         }
     }
     BASE_EACH (message, &kept) {
-        pin(board, *message);
+        pin(status_reader, *message);
         rd_kafka_message_destroy(*message);
     }
     free(kept.items);
-    rd_kafka_poll(board->kafka, 0);
-    return board->caught_up || cannot_read(board, code, err);
+    rd_kafka_poll(status_reader->kafka, 0);
+    return status_reader->caught_up || cannot_read(status_reader, code, err);
 }
 
-json_t *consumer_board_bulletins(const consumer_board *board)
+json_t *service_status_reader_instances(const service_status_reader *status_reader)
 {
-    return board->bulletins;
+    return status_reader->statuses;
 }
 
-bool consumer_bulletin_is_live(const json_t *bulletin)
+bool service_status_is_live(const json_t *status)
 {
-    return base_json_flag(bulletin, "running") &&
-           base_json_integer(bulletin, "at_ms") > base_wall_ms() - SILENCE_MS;
+    return base_json_flag(status, "running") &&
+           base_json_integer(status, "at_ms") > base_wall_ms() - SILENCE_MS;
 }
 
-json_t *consumer_board_report(const consumer_board *board, const char *table)
+json_t *service_status_reader_report(const service_status_reader *status_reader, const char *table)
 {
-    json_t *best = NULL, *bulletin;
+    json_t *best = NULL, *status;
     const char *instance, *best_claim = "";
     bool best_is_live = false;
-    json_object_foreach (board->bulletins, instance, bulletin) {
-        json_t *report = json_object_get(json_object_get(bulletin, "tables"), table);
+    json_object_foreach (status_reader->statuses, instance, status) {
+        json_t *report = json_object_get(json_object_get(status, "tables"), table);
         const char *claim = base_json_text(report, "claim");
-        bool is_live = consumer_bulletin_is_live(bulletin);
+        bool is_live = service_status_is_live(status);
         /* An owner that fails to claim the table has the reason to tell. */
         if (claim && (is_live != best_is_live ? is_live : strcmp(claim, best_claim) >= 0)) {
             best = report;
@@ -160,11 +164,11 @@ json_t *consumer_board_report(const consumer_board *board, const char *table)
     return best;
 }
 
-void consumer_board_tables(const consumer_board *board, base_strings *tables)
+void service_status_reader_tables(const service_status_reader *status_reader, base_strings *tables)
 {
     json_t *newest = NULL, *each;
     const char *name;
-    json_object_foreach (board->bulletins, name, each) {
+    json_object_foreach (status_reader->statuses, name, each) {
         newest =
             base_json_integer(each, "at_ms") > base_json_integer(newest, "at_ms") ? each : newest;
     }

@@ -1,4 +1,5 @@
-/* The last bulletin of each instance, as read from the coordination topic. A bulletin is an object:
+/* The last status message of each instance, as read from the coordination topic. A status message
+ * is an object:
  *
  *     instance, at_ms, running, outage
  *     tables     each table that it knows of: null, or if it is its own, the report
@@ -13,31 +14,32 @@
 #include "config/options.h"
 
 enum {
-    CONSUMER_BULLETIN_EVERY_MS = 2000
+    SERVICE_STATUS_EVERY_MS = 2000
 };
 
-typedef struct consumer_board consumer_board;
+typedef struct service_status_reader service_status_reader;
 
 /* Sends no request. The caller owns *out, also after a failure. */
-BASE_MUST_USE bool consumer_board_open(const consumer_options *options, consumer_board **out,
-                                       base_error *err);
+BASE_MUST_USE bool service_status_reader_open(const config_options *options,
+                                              service_status_reader **out, base_error *err);
 /* Accepts NULL. */
-void consumer_board_close(consumer_board *board);
+void service_status_reader_close(service_status_reader *status_reader);
 
 /* Takes in what has arrived. Until it has once reached the topic's end, it waits for Kafka, and may
  * fail with BASE_UNAVAILABLE. */
-BASE_MUST_USE bool consumer_board_read(consumer_board *board, base_error *err);
+BASE_MUST_USE bool service_status_reader_read(service_status_reader *status_reader,
+                                              base_error *err);
 
 /* What these give is borrowed until the next reading. */
 
 /* By the names of their instances. */
-json_t *consumer_board_bulletins(const consumer_board *board);
+json_t *service_status_reader_instances(const service_status_reader *status_reader);
 /* The report of the table's latest owner, or NULL. */
-json_t *consumer_board_report(const consumer_board *board, const char *table);
-/* Appends the tables that the newest bulletin knows of. */
-void consumer_board_tables(const consumer_board *board, base_strings *tables);
+json_t *service_status_reader_report(const service_status_reader *status_reader, const char *table);
+/* Appends the tables that the newest status message knows of. */
+void service_status_reader_tables(const service_status_reader *status_reader, base_strings *tables);
 
 /* False if its instance has stopped, or has been silent for half a minute. */
-bool consumer_bulletin_is_live(const json_t *bulletin);
+bool service_status_is_live(const json_t *status);
 
 #endif

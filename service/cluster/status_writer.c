@@ -4,16 +4,17 @@
 #include "service/cluster/topic.h"
 
 enum {
-    FAREWELL_MS = 2000
+    CLOSE_WAIT_MS = 2000
 };
 
-static void on_delivery(rd_kafka_t *kafka, const rd_kafka_message_t *message, void *poster)
+static void on_delivery(rd_kafka_t *kafka, const rd_kafka_message_t *message, void *status_writer)
 {
     (void)kafka;
-    ((consumer_poster *)poster)->outcome = message->err;
+    ((service_status_writer *)status_writer)->outcome = message->err;
 }
 
-bool consumer_poster_open(consumer_poster *poster, const consumer_options *options, base_error *err)
+bool service_status_writer_open(service_status_writer *status_writer, const config_options *options,
+                                base_error *err)
 {
     static const consumer_property fixed[] = {
         {"compression.type", "lz4"},
@@ -22,34 +23,35 @@ bool consumer_poster_open(consumer_poster *poster, const consumer_options *optio
         {"max.in.flight", "1"},
         {0},
     };
-    *poster = (consumer_poster){.topic = consumer_cluster_topic(options)};
+    *status_writer = (service_status_writer){.topic = service_cluster_topic(options)};
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set_opaque(conf, poster);
+    rd_kafka_conf_set_opaque(conf, status_writer);
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
-    return consumer_producer_new(options, conf, fixed, &poster->kafka, err);
+    return consumer_producer_new(options, conf, fixed, &status_writer->kafka, err);
 }
 
-void consumer_poster_close(consumer_poster *poster)
+void service_status_writer_close(service_status_writer *status_writer)
 {
-    if (poster->kafka) {
-        rd_kafka_flush(poster->kafka, FAREWELL_MS);
-        consumer_handle_close(poster->kafka); /* only a poll calls back */
+    if (status_writer->kafka) {
+        rd_kafka_flush(status_writer->kafka, CLOSE_WAIT_MS);
+        consumer_handle_close(status_writer->kafka); /* only a poll calls back */
     }
-    free(poster->topic);
+    free(status_writer->topic);
 }
 
-bool consumer_poster_send(consumer_poster *poster, const json_t *bulletin, base_error *err)
+bool service_status_writer_send(service_status_writer *status_writer, const json_t *status,
+                                base_error *err)
 {
-    const char *instance = base_json_text(bulletin, "instance");
-    char *text = json_dumps(bulletin, JSON_COMPACT);
+    const char *instance = base_json_text(status, "instance");
+    char *text = json_dumps(status, JSON_COMPACT);
     BASE_ASSERT(text);
-    rd_kafka_poll(poster->kafka, 0);
+    rd_kafka_poll(status_writer->kafka, 0);
     rd_kafka_resp_err_t code = rd_kafka_producev(
-        poster->kafka, RD_KAFKA_V_TOPIC(poster->topic), RD_KAFKA_V_PARTITION(0),
+        status_writer->kafka, RD_KAFKA_V_TOPIC(status_writer->topic), RD_KAFKA_V_PARTITION(0),
         RD_KAFKA_V_KEY(instance, strlen(instance)), RD_KAFKA_V_VALUE(text, strlen(text)),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_END);
     free(text);
-    code = code ? code : poster->outcome;
+    code = code ? code : status_writer->outcome;
     return !code || BASE_FAIL(err, BASE_UNAVAILABLE, "cannot write to the cluster's topic %s: %s",
-                              poster->topic, rd_kafka_err2str(code));
+                              status_writer->topic, rd_kafka_err2str(code));
 }

@@ -1,4 +1,5 @@
-/* Sends this instance's bulletins (service/cluster/status_reader.h). Confined to one thread. */
+/* Sends this instance's status messages (service/cluster/status_reader.h). Confined to one
+ * thread. */
 #ifndef SERVICE_CLUSTER_STATUS_WRITER_H
 #define SERVICE_CLUSTER_STATUS_WRITER_H
 
@@ -7,17 +8,17 @@
 typedef struct {
     rd_kafka_t *kafka;
     char *topic;
-    rd_kafka_resp_err_t outcome; /* of the last bulletin that has one */
-} consumer_poster;
+    rd_kafka_resp_err_t outcome; /* of the last status message that has one */
+} service_status_writer;
 
 /* Sends no request. It must not move afterwards. Close it also after a failure. */
-BASE_MUST_USE bool consumer_poster_open(consumer_poster *poster, const consumer_options *options,
-                                        base_error *err);
+BASE_MUST_USE bool service_status_writer_open(service_status_writer *status_writer,
+                                              const config_options *options, base_error *err);
 /* Accepts a zeroed one. Waits briefly for what is on its way. */
-void consumer_poster_close(consumer_poster *poster);
+void service_status_writer_close(service_status_writer *status_writer);
 
-/* Does not wait. Fails with BASE_UNAVAILABLE while bulletins do not arrive. */
-BASE_MUST_USE bool consumer_poster_send(consumer_poster *poster, const json_t *bulletin,
-                                        base_error *err);
+/* Does not wait. Fails with BASE_UNAVAILABLE while status messages do not arrive. */
+BASE_MUST_USE bool service_status_writer_send(service_status_writer *status_writer,
+                                              const json_t *status, base_error *err);
 
 #endif

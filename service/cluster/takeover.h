@@ -10,18 +10,18 @@
 
 /* Claims the table, and brings its state up to date: from the checkpoint or, without a sound one,
  * from the published files. */
-BASE_MUST_USE bool consumer_take_over(const consumer_options *options, const char *table,
-                                      const atomic_bool *cancelled, sink_claim *claim,
-                                      base_error *err);
+BASE_MUST_USE bool service_take_over(const config_options *options, const char *table,
+                                     const atomic_bool *cancelled, storage_claim *claim,
+                                     base_error *err);
 
-/* For a command that has the table on loan. Fails, naming the owner, if another instance has the
+/* For a command that has locked the table. Fails, naming the owner, if another instance has the
  * last claim. Else takes the table over, unless this state has that claim. */
-BASE_MUST_USE bool consumer_check_owner(const consumer_options *options, const char *table,
-                                        base_error *err);
+BASE_MUST_USE bool service_check_owner(const config_options *options, const char *table,
+                                       base_error *err);
 
 /* Takes another instance's report of the table for this one's. If that has a later claim, removes
  * the state too, which no erasure would reach any more. */
-BASE_MUST_USE bool consumer_yield(const consumer_options *options, const char *table,
-                                  const json_t *report, base_error *err);
+BASE_MUST_USE bool service_cede_table(const config_options *options, const char *table,
+                                      const json_t *report, base_error *err);
 
 #endif

@@ -6,7 +6,7 @@ enum {
     PAUSE_US = 100000
 };
 
-char *consumer_cluster_topic(const consumer_options *options)
+char *service_cluster_topic(const config_options *options)
 {
     /* No pattern in the settings takes a topic that starts like this. */
     return base_format("__zipchain_%s", options->cluster);
@@ -16,7 +16,7 @@ char *consumer_cluster_topic(const consumer_options *options)
 static rd_kafka_resp_err_t count_partitions(rd_kafka_t *kafka, const char *topic, int *count)
 {
     const rd_kafka_metadata_t *all;
-    rd_kafka_resp_err_t code = rd_kafka_metadata(kafka, true, NULL, &all, CONSUMER_CLUSTER_WAIT_MS);
+    rd_kafka_resp_err_t code = rd_kafka_metadata(kafka, true, NULL, &all, SERVICE_CLUSTER_WAIT_MS);
     *count = 0;
     for (int i = 0; !code && i < all->topic_cnt; i++) {
         *count = strcmp(all->topics[i].topic, topic) == 0 ? all->topics[i].partition_cnt : *count;
@@ -42,14 +42,14 @@ static rd_kafka_resp_err_t create(rd_kafka_t *kafka, const char *name)
 {
     char problem[256];
     rd_kafka_NewTopic_t *topic =
-        rd_kafka_NewTopic_new(name, CONSUMER_SHARES, -1, problem, sizeof problem);
+        rd_kafka_NewTopic_new(name, SERVICE_SHARES, -1, problem, sizeof problem);
     BASE_ASSERT(topic);
-    /* Only each instance's last bulletin matters. */
+    /* Only each instance's last status message matters. */
     rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "compact");
     rd_kafka_NewTopic_set_config(topic, "segment.ms", "3600000");
     rd_kafka_queue_t *queue = rd_kafka_queue_new(kafka);
     rd_kafka_CreateTopics(kafka, &topic, 1, NULL, queue);
-    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, 2 * CONSUMER_CLUSTER_WAIT_MS);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, 2 * SERVICE_CLUSTER_WAIT_MS);
     rd_kafka_resp_err_t code = outcome_of(event);
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(queue);
@@ -57,7 +57,7 @@ static rd_kafka_resp_err_t create(rd_kafka_t *kafka, const char *name)
     return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
 }
 
-bool consumer_topic_provide(rd_kafka_t *kafka, const char *topic, base_error *err)
+bool service_topic_provide(rd_kafka_t *kafka, const char *topic, base_error *err)
 {
     int count;
     rd_kafka_resp_err_t code = count_partitions(kafka, topic, &count);
@@ -65,17 +65,18 @@ bool consumer_topic_provide(rd_kafka_t *kafka, const char *topic, base_error *er
         code = create(kafka, topic);
     }
     /* A broker learns of a new topic a moment later. */
-    for (int64_t deadline_ms = base_steady_ms() + CONSUMER_CLUSTER_WAIT_MS; !code && count == 0;) {
+    for (int64_t deadline_ms = base_monotonic_ms() + SERVICE_CLUSTER_WAIT_MS;
+         !code && count == 0;) {
         usleep(PAUSE_US);
-        code = base_steady_ms() < deadline_ms ? count_partitions(kafka, topic, &count)
-                                              : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+        code = base_monotonic_ms() < deadline_ms ? count_partitions(kafka, topic, &count)
+                                                 : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     }
     if (code) {
         return BASE_FAIL(err, BASE_UNAVAILABLE,
                          "cannot find or make the cluster's topic %s, with %d partitions: %s",
-                         topic, CONSUMER_SHARES, rd_kafka_err2str(code));
+                         topic, SERVICE_SHARES, rd_kafka_err2str(code));
     }
-    return count >= CONSUMER_SHARES ||
+    return count >= SERVICE_SHARES ||
            BASE_FAIL(err, BASE_USAGE, "the cluster's topic %s has %d partition(s), and needs %d",
-                     topic, count, CONSUMER_SHARES);
+                     topic, count, SERVICE_SHARES);
 }

@@ -8,52 +8,53 @@ enum {
 
 static int compare_latest_first(const void *left, const void *right)
 {
-    return BASE_ORDER(((const consumer_evidence *)right)->proves,
-                      ((const consumer_evidence *)left)->proves);
+    return BASE_ORDER(((const table_date_witnesses *)right)->proves,
+                      ((const table_date_witnesses *)left)->proves);
 }
 
-static json_t *save_source(const consumer_source *source)
+static json_t *save_source(const table_source_watermark *source)
 {
-    BASE_ARRAY(consumer_evidence) sorted = {0};
-    BASE_EACH (evidence, &source->evidence) {
-        BASE_PUSH(&sorted, *evidence);
+    BASE_ARRAY(table_date_witnesses) sorted = {0};
+    BASE_EACH (witnesses, &source->witnesses) {
+        BASE_PUSH(&sorted, *witnesses);
     }
     BASE_SORT(&sorted, compare_latest_first);
     sorted.count = BASE_MIN(sorted.count, DATES_TOLD);
     json_t *saved = json_pack("{sI}", "last_ms", (json_int_t)source->last_record_ms);
-    BASE_EACH (evidence, &sorted) {
+    BASE_EACH (witnesses, &sorted) {
         base_json_append(saved, "evidence",
-                         json_pack("[iII]", evidence->proves, (json_int_t)evidence->first_record_ms,
-                                   (json_int_t)evidence->last_record_ms));
+                         json_pack("[iII]", witnesses->proves,
+                                   (json_int_t)witnesses->first_record_ms,
+                                   (json_int_t)witnesses->last_record_ms));
     }
     free(sorted.items);
     return saved;
 }
 
-json_t *consumer_witnesses_save(const consumer_clock *clock)
+json_t *service_witnesses_save(const table_watermarks *watermarks)
 {
     json_t *saved = json_object();
-    BASE_EACH (source, &clock->sources) {
+    BASE_EACH (source, &watermarks->sources) {
         json_object_set_new(saved, (*source)->name, save_source(*source));
     }
     return saved;
 }
 
-void consumer_witnesses_merge(json_t *saved, consumer_clock *clock)
+void service_witnesses_merge(json_t *saved, table_watermarks *watermarks)
 {
     const char *name;
-    json_t *told, *evidence;
+    json_t *told, *witnesses;
     json_object_foreach (saved, name, told) {
-        consumer_source *source = consumer_clock_source(clock, name);
+        table_source_watermark *source = table_watermarks_source(watermarks, name);
         source->last_record_ms =
             BASE_MAX(source->last_record_ms, base_json_integer(told, "last_ms"));
         size_t index;
-        json_array_foreach (json_object_get(told, "evidence"), index, evidence) {
+        json_array_foreach (json_object_get(told, "evidence"), index, witnesses) {
             int proves;
             json_int_t first_ms, last_ms;
-            if (json_unpack(evidence, "[iII]", &proves, &first_ms, &last_ms) == 0) {
-                consumer_clock_witness(clock, source, proves, first_ms);
-                consumer_clock_witness(clock, source, proves, last_ms);
+            if (json_unpack(witnesses, "[iII]", &proves, &first_ms, &last_ms) == 0) {
+                table_watermarks_witness(watermarks, source, proves, first_ms);
+                table_watermarks_witness(watermarks, source, proves, last_ms);
             }
         }
     }

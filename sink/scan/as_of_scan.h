@@ -1,5 +1,5 @@
 /* The rows that are open at the end of a run of dates, in key order and in bounded memory. If the
- * dates are too many to merge at once, the smallest neighbours are condensed first, so that a large
+ * dates are too many to merge at once, the smallest neighbours are premerged first, so that a large
  * date is read only once. Confined to one thread at a time. */
 #ifndef SINK_SCAN_AS_OF_SCAN_H
 #define SINK_SCAN_AS_OF_SCAN_H
@@ -10,16 +10,16 @@
 typedef struct {
     base_date first;
     uint64_t rows;
-    size_t memory_bytes;    /* that reading it takes */
-    sink_edition condensed; /* empty for a published date */
+    size_t memory_bytes;       /* that reading it takes */
+    sink_date_files premerged; /* empty for a published date */
 } sink_layer;
 
 /* Zero it, then set the first group of fields, which it borrows. */
 typedef struct {
     const char *folder;     /* the table's */
-    base_date first;        /* the run ends with the date of the rules' shape */
+    base_date first;        /* the run ends with the date of the rules' read schema */
     bool partial;           /* the chain began before `first` */
-    sink_merge_rules rules; /* the walk fills in `stable_since` */
+    sink_merge_rules rules; /* the scan fills in `stable_since` */
     size_t memory_bytes;
     const char *scratch; /* a folder that it may make, and that the caller removes */
     const char *task;    /* for progress lines */
@@ -27,18 +27,19 @@ typedef struct {
     base_date failed; /* after a failure, the date that caused it or BASE_DATE_NEVER */
 
     BASE_ARRAY(sink_layer) layers;
-    size_t condensed_count;
-    BASE_ARRAY(sink_edition) editions; /* those being merged */
+    size_t premerged_count;
+    BASE_ARRAY(sink_date_files) inputs; /* those being merged */
     sink_merge merge;
     base_progress progress;
     uint64_t rows_done, rows_shown;
-} sink_walk;
+} sink_as_of_scan;
 
-/* Free the walk also after a failure. */
-BASE_MUST_USE bool sink_walk_open(sink_walk *walk, base_error *err);
+/* Free the scan also after a failure. */
+BASE_MUST_USE bool sink_scan_open(sink_as_of_scan *scan, base_error *err);
 /* Points *open at the next row, valid until the next call, or at NULL after the last. Only then is
  * it certain that none came from a damaged file. */
-BASE_MUST_USE bool sink_walk_next(sink_walk *walk, const sink_version **open, base_error *err);
-void sink_walk_free(sink_walk *walk);
+BASE_MUST_USE bool sink_scan_next(sink_as_of_scan *scan, const sink_version **open,
+                                  base_error *err);
+void sink_scan_free(sink_as_of_scan *scan);
 
 #endif

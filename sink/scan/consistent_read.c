@@ -16,52 +16,52 @@ enum {
 
 typedef struct {
     base_date first, last;
-    base_date torn;  /* one that is only partly in place, or BASE_DATE_NEVER */
-    uint64_t digest; /* of the editions */
-} glance;
+    base_date changed; /* one that is only partly in place, or BASE_DATE_NEVER */
+    uint64_t digest;   /* of the ETags */
+} read_etags;
 
-static bool look_once(const char *folder, base_date until, glance *seen, base_error *err)
+static bool look_once(const char *folder, base_date until, read_etags *seen, base_error *err)
 {
     sink_dates dates = {0};
-    json_t *editions = NULL;
-    *seen = (glance){BASE_DATE_NEVER, BASE_DATE_ALWAYS, BASE_DATE_NEVER};
-    bool ok = sink_list_dates(folder, &dates, err) && sink_store_editions(folder, &editions, err);
+    json_t *etags = NULL;
+    *seen = (read_etags){BASE_DATE_NEVER, BASE_DATE_ALWAYS, BASE_DATE_NEVER};
+    bool ok = sink_list_dates(folder, &dates, err) && storage_etags(folder, &etags, err);
     BASE_EACH (date, &dates) {
         seen->first = BASE_MIN(seen->first, *date);
         seen->last = BASE_MAX(seen->last, *date);
         if (*date <= until) {
-            uint64_t number = sink_edition_number(editions, *date);
-            seen->torn = number || sink_store_moves_folders(folder) ? seen->torn : *date;
+            uint64_t number = sink_date_etag(etags, *date);
+            seen->changed = number || storage_moves_folders(folder) ? seen->changed : *date;
             seen->digest =
                 base_hash((base_bytes){(const uint8_t *)&number, sizeof number}, seen->digest + 1);
         }
     }
-    json_decref(editions);
+    json_decref(etags);
     free(dates.items);
     return ok && (dates.count || BASE_FAIL(err, BASE_NOT_YET, "%s has no published date", folder));
 }
 
-static bool look(const char *folder, base_date until, glance *seen, base_error *err)
+static bool look(const char *folder, base_date until, read_etags *seen, base_error *err)
 {
     for (int left = SWAP_PAUSES_MAX; look_once(folder, until, seen, err); left--) {
-        if (seen->torn == BASE_DATE_NEVER) {
+        if (seen->changed == BASE_DATE_NEVER) {
             return true;
         }
         if (!left) {
             return BASE_FAIL(err, BASE_NOT_YET,
                              "%s/dt=%s is only partly in place. `zipchain run` finishes a "
                              "publication, and `zipchain verify` finds damage",
-                             folder, base_date_format(seen->torn).text);
+                             folder, base_date_format(seen->changed).text);
         }
         usleep(SWAP_PAUSE_US);
     }
     return false;
 }
 
-bool sink_read_steadily(const char *folder, base_date until, sink_attempt *attempt, void *context,
-                        base_error *err)
+bool sink_read_consistently(const char *folder, base_date until, sink_read_fn *attempt,
+                            void *context, base_error *err)
 {
-    glance before, after;
+    read_etags before, after;
     if (!look(folder, until, &before, err)) {
         return false;
     }

@@ -6,11 +6,11 @@
 #include "base/date.h"
 
 /* Is given the first and last published dates. It must undo what an earlier attempt left. */
-typedef bool sink_attempt(void *context, base_date first, base_date last, base_error *err);
+typedef bool sink_read_fn(void *context, base_date first, base_date last, base_error *err);
 
 /* Repeats the attempt until no date through `until` has been replaced during it, and gives that
  * attempt's outcome. BASE_NOT_YET if there are no dates, or if they never stay still. */
-BASE_MUST_USE bool sink_read_steadily(const char *folder, base_date until, sink_attempt *attempt,
-                                      void *context, base_error *err);
+BASE_MUST_USE bool sink_read_consistently(const char *folder, base_date until,
+                                          sink_read_fn *attempt, void *context, base_error *err);
 
 #endif

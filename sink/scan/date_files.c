@@ -4,52 +4,53 @@
 #include "sink/folder.h"
 #include "sink/trail.h"
 
-static bool counts_agree(const sink_edition *edition, bool closed)
+static bool counts_agree(const sink_date_files *date_files, bool closed)
 {
     uint64_t rows = 0;
-    BASE_EACH (file, &edition->files[closed]) {
+    BASE_EACH (file, &date_files->files[closed]) {
         rows += file->rows;
     }
-    return rows == (uint64_t)base_json_integer(edition->manifest, sink_half_names[closed]);
+    return rows == (uint64_t)base_json_integer(date_files->manifest, sink_kind_names[closed]);
 }
 
 /* What is wrong with the manifest, as the rest of a sentence; or NULL. */
-static const char *read_manifest(sink_edition *edition)
+static const char *read_manifest(sink_date_files *date_files)
 {
-    const json_t *manifest = edition->manifest;
-    if (!sink_manifest_columns(manifest, &edition->columns, &(base_error){0}) ||
-        !sink_manifest_chain(manifest, &edition->columns, &edition->chain) ||
-        !sink_manifest_files(manifest, false, &edition->files[false]) ||
-        !sink_manifest_files(manifest, true, &edition->files[true])) {
+    const json_t *manifest = date_files->manifest;
+    if (!sink_manifest_columns(manifest, &date_files->columns, &(base_error){0}) ||
+        !sink_manifest_chain(manifest, &date_files->columns, &date_files->chain) ||
+        !sink_manifest_files(manifest, false, &date_files->files[false]) ||
+        !sink_manifest_files(manifest, true, &date_files->files[true])) {
         return "is malformed";
     }
-    if (base_json_date(manifest, "date", BASE_DATE_NEVER) != edition->date) {
+    if (base_json_date(manifest, "date", BASE_DATE_NEVER) != date_files->date) {
         return "is that of another date";
     }
-    if (!counts_agree(edition, false) || !counts_agree(edition, true)) {
+    if (!counts_agree(date_files, false) || !counts_agree(date_files, true)) {
         return "has counts that are not those of its files";
     }
     return NULL;
 }
 
-bool sink_edition_read(sink_edition *edition, const char *folder, base_date date, base_error *err)
+bool sink_date_files_read(sink_date_files *date_files, const char *folder, base_date date,
+                          base_error *err)
 {
-    *edition = (sink_edition){date, sink_date_path(folder, date)};
-    if (!sink_manifest_read(edition->path, &edition->manifest, err)) {
+    *date_files = (sink_date_files){date, sink_date_path(folder, date)};
+    if (!sink_manifest_read(date_files->path, &date_files->manifest, err)) {
         return false;
     }
-    const char *fault = read_manifest(edition);
-    return !fault || BASE_FAIL(err, BASE_FAILED, "the manifest of %s %s", edition->path, fault);
+    const char *fault = read_manifest(date_files);
+    return !fault || BASE_FAIL(err, BASE_FAILED, "the manifest of %s %s", date_files->path, fault);
 }
 
-void sink_edition_free(sink_edition *edition)
+void sink_date_files_free(sink_date_files *date_files)
 {
-    free(edition->path);
-    free(edition->columns.items);
-    free(edition->files[0].items);
-    free(edition->files[1].items);
-    json_decref(edition->manifest);
-    *edition = (sink_edition){0};
+    free(date_files->path);
+    free(date_files->columns.items);
+    free(date_files->files[0].items);
+    free(date_files->files[1].items);
+    json_decref(date_files->manifest);
+    *date_files = (sink_date_files){0};
 }
 
 bool sink_first_date(const char *folder, base_date earliest, base_date *first, base_error *err)

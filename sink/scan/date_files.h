@@ -1,4 +1,4 @@
-/* One published date as its manifest describes it, or several dates condensed into one. Immutable
+/* One published date as its manifest describes it, or several dates premerged into one. Immutable
  * once read. */
 #ifndef SINK_SCAN_DATE_FILES_H
 #define SINK_SCAN_DATE_FILES_H
@@ -6,27 +6,27 @@
 #include "format/parts.h"
 #include "sink/manifest.h"
 
-/* In condensed files the end column has the date that a row came from, and the encoded key follows
+/* In premerged files the end column has the date that a row came from, and the encoded key follows
  * it. */
 enum {
     SINK_KEY_COLUMN = SINK_DATE_COLUMNS,
-    SINK_CONDENSED_COLUMNS,
+    SINK_PREMERGED_COLUMNS,
 };
 
 /* Empty when zeroed. */
 typedef struct {
-    base_date date; /* BASE_DATE_NEVER if it is condensed */
+    base_date date; /* BASE_DATE_NEVER if it is premerged */
     char *path;
     sink_columns columns;
-    sink_files files[2]; /* opened, closed */
-    json_t *manifest;    /* NULL if it is condensed */
+    format_files files[2]; /* opened, closed */
+    json_t *manifest;      /* NULL if it is premerged */
     sink_chain chain;
-} sink_edition;
+} sink_date_files;
 
-/* Reads a date in a table's folder. Free the edition also after a failure. */
-BASE_MUST_USE bool sink_edition_read(sink_edition *edition, const char *folder, base_date date,
-                                     base_error *err);
-void sink_edition_free(sink_edition *edition);
+/* Reads a date in a table's folder. Free it also after a failure. */
+BASE_MUST_USE bool sink_date_files_read(sink_date_files *date_files, const char *folder,
+                                        base_date date, base_error *err);
+void sink_date_files_free(sink_date_files *date_files);
 
 /* The date on which the chain starts, given the earliest that has a folder. Only the table's facts
  * can show that a first date was removed, and with it its rows. */

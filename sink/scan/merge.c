@@ -13,7 +13,7 @@ const char *sink_break_text(sink_break_kind kind)
 bool sink_version_agrees(const sink_merge_rules *rules, const sink_version *open,
                          const schema_value *values, const bool *compared)
 {
-    for (size_t i = 0; i < rules->shape->count; i++) {
+    for (size_t i = 0; i < rules->schema->count; i++) {
         if ((!compared || compared[i]) && open->start >= rules->stable_since[i] &&
             !schema_value_equal(&open->values[i], &values[i])) {
             return false;
@@ -22,65 +22,65 @@ bool sink_version_agrees(const sink_merge_rules *rules, const sink_version *open
     return true;
 }
 
-/* The sides of one key come out in the order of time, which is that of their indices. */
-static inline bool precedes(const void *context, size_t side, size_t other)
+/* The readers of one key come out in the order of time, which is that of their indices. */
+static inline bool precedes(const void *context, size_t reader, size_t other)
 {
-    const sink_side *sides = context, *a = &sides[side], *b = &sides[other];
+    const sink_version_reader *readers = context, *a = &readers[reader], *b = &readers[other];
     int order = BASE_ORDER(a->digits, b->digits);
     order = order ? order : base_bytes_compare(a->version.key, b->version.key);
-    return order ? order < 0 : side < other;
+    return order ? order < 0 : reader < other;
 }
 
-static bool same_key(const sink_side *a, const sink_side *b)
+static bool same_key(const sink_version_reader *a, const sink_version_reader *b)
 {
     return a->digits == b->digits && base_bytes_equal(a->version.key, b->version.key);
 }
 
-static void push(sink_merge *merge, const sink_side *side)
+static void push(sink_merge *merge, const sink_version_reader *reader)
 {
-    base_heap_push(&merge->heap, (size_t)(side - merge->sides), precedes, merge->sides);
+    base_heap_push(&merge->heap, (size_t)(reader - merge->readers), precedes, merge->readers);
 }
 
-static sink_side *pop(sink_merge *merge)
+static sink_version_reader *pop(sink_merge *merge)
 {
-    sink_side *least = &merge->sides[merge->heap.items[0]];
-    base_heap_settle(&merge->heap, false, precedes, merge->sides);
+    sink_version_reader *least = &merge->readers[merge->heap.items[0]];
+    base_heap_settle(&merge->heap, false, precedes, merge->readers);
     return least;
 }
 
 void sink_merge_init(sink_merge *merge, const sink_merge_rules *rules, base_date first,
-                     const sink_edition *layers, size_t count)
+                     const sink_date_files *layers, size_t count)
 {
     *merge = (sink_merge){rules, first, .failed = BASE_DATE_NEVER};
-    merge->side_count = merge->hit_count = 2 * count;
-    merge->sides = base_alloc(merge->side_count, sizeof *merge->sides);
-    merge->hits = base_alloc(merge->side_count, sizeof(sink_side *));
-    for (size_t i = 0; i < merge->side_count; i++) {
+    merge->reader_count = merge->hit_count = 2 * count;
+    merge->readers = base_alloc(merge->reader_count, sizeof *merge->readers);
+    merge->hits = base_alloc(merge->reader_count, sizeof(sink_version_reader *));
+    for (size_t i = 0; i < merge->reader_count; i++) {
         bool closed = i % 2 == 0;
-        merge->hits[i] = &merge->sides[i];
-        sink_side_init(merge->hits[i], &layers[i / 2], closed, merge->rules->shape,
-                       closed && !merge->rules->report);
+        merge->hits[i] = &merge->readers[i];
+        sink_version_reader_init(merge->hits[i], &layers[i / 2], closed, merge->rules->schema,
+                                 closed && !merge->rules->report);
     }
 }
 
-/* Most keys are only in the oldest layer, whose side therefore stays out of the heap while it has
+/* Most keys are only in the oldest layer, whose reader therefore stays out of the heap while it has
  * the least key. */
 static bool gather_hits(sink_merge *merge, base_error *err)
 {
-    sink_side *leader = NULL;
+    sink_version_reader *leader = NULL;
     for (size_t i = merge->hit_count; i--;) {
-        sink_side *side = merge->hits[i];
-        if (!sink_side_next(side, err)) {
-            merge->failed = side->edition->date;
+        sink_version_reader *reader = merge->hits[i];
+        if (!sink_version_reader_next(reader, err)) {
+            merge->failed = reader->date_files->date;
             return false;
         }
-        if (side->valid && i > 0) {
-            push(merge, side);
+        if (reader->valid && i > 0) {
+            push(merge, reader);
         }
-        leader = side->valid ? side : NULL;
+        leader = reader->valid ? reader : NULL;
     }
     if (leader && merge->heap.count &&
-        precedes(merge->sides, merge->heap.items[0], (size_t)(leader - merge->sides))) {
+        precedes(merge->readers, merge->heap.items[0], (size_t)(leader - merge->readers))) {
         push(merge, leader);
         leader = NULL;
     }
@@ -88,7 +88,7 @@ static bool gather_hits(sink_merge *merge, base_error *err)
     if (leader || merge->heap.count) {
         merge->hits[merge->hit_count++] = leader ? leader : pop(merge);
     }
-    while (merge->heap.count && same_key(&merge->sides[merge->heap.items[0]], merge->hits[0])) {
+    while (merge->heap.count && same_key(&merge->readers[merge->heap.items[0]], merge->hits[0])) {
         merge->hits[merge->hit_count++] = pop(merge);
     }
     merge->rows_read += merge->hit_count;
@@ -132,26 +132,26 @@ bool sink_merge_next(sink_merge *merge, bool *found, base_error *err)
     bool ok = gather_hits(merge, err);
     *found = ok && merge->hit_count;
     for (size_t i = 0; ok && i < merge->hit_count; i++) {
-        const sink_side *side = merge->hits[i];
-        ok = side->closed
-                 ? check_closing(merge, &side->version, i == 0, err)
-                 : !merge->open || note_break(merge, SINK_BREAK_CROSSED, &side->version, err);
-        merge->open = side->closed ? NULL : &side->version;
+        const sink_version_reader *reader = merge->hits[i];
+        ok = reader->closed
+                 ? check_closing(merge, &reader->version, i == 0, err)
+                 : !merge->open || note_break(merge, SINK_BREAK_CROSSED, &reader->version, err);
+        merge->open = reader->closed ? NULL : &reader->version;
     }
     if (*found && merge->hit_count > 1 && !merge->hits[0]->closed) {
-        merge->vacancy = merge->hits[0]->version;
-        merge->vacancy.start = BASE_DATE_NEVER;
-        merge->closed = &merge->vacancy;
+        merge->absent_row = merge->hits[0]->version;
+        merge->absent_row.start = BASE_DATE_NEVER;
+        merge->closed = &merge->absent_row;
     }
     return ok;
 }
 
 void sink_merge_free(sink_merge *merge)
 {
-    for (size_t i = 0; i < merge->side_count; i++) {
-        sink_side_free(&merge->sides[i]);
+    for (size_t i = 0; i < merge->reader_count; i++) {
+        sink_version_reader_free(&merge->readers[i]);
     }
-    free(merge->sides);
+    free(merge->readers);
     free(merge->heap.items);
     free(merge->hits);
     *merge = (sink_merge){0};

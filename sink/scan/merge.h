@@ -24,7 +24,7 @@ typedef struct {
 const char *sink_break_text(sink_break_kind kind);
 
 typedef struct {
-    const sink_shape *shape;
+    const sink_read_schema *schema;
     /* For each column, the first date whose values compare with later ones: from then on it has
      * been there, and has only widened. */
     base_date *stable_since;
@@ -49,17 +49,17 @@ typedef struct {
     uint64_t rows_read;
     base_date failed; /* after a failure, the date that caused it or BASE_DATE_NEVER */
 
-    sink_side *sides; /* each layer's closed, then its opened */
-    size_t side_count;
-    base_heap heap;   /* the sides at later keys */
-    sink_side **hits; /* those at this key */
+    sink_version_reader *readers; /* each layer's closed, then its opened */
+    size_t reader_count;
+    base_heap heap;             /* the readers at later keys */
+    sink_version_reader **hits; /* those at this key */
     size_t hit_count;
-    sink_version vacancy;
+    sink_version absent_row;
 } sink_merge;
 
 /* Borrows the rules and the layers, which come oldest first. */
 void sink_merge_init(sink_merge *merge, const sink_merge_rules *rules, base_date first,
-                     const sink_edition *layers, size_t count);
+                     const sink_date_files *layers, size_t count);
 BASE_MUST_USE bool sink_merge_next(sink_merge *merge, bool *found, base_error *err);
 void sink_merge_free(sink_merge *merge);
 

@@ -2,59 +2,59 @@
 
 #include "base/file.h"
 
-static const sink_encoding encoding = {SINK_PARQUET, FORMAT_SNAPPY, 1024 * BASE_MIB};
+static const format_encoding encoding = {FORMAT_PARQUET, FORMAT_SNAPPY, 1024 * BASE_MIB};
 
-bool sink_condenser_open(sink_condenser *condenser, const sink_shape *shape, const char *path,
-                         base_error *err)
+bool sink_premerger_open(sink_premerger *premerger, const sink_read_schema *schema,
+                         const char *path, base_error *err)
 {
-    *condenser = (sink_condenser){{BASE_DATE_NEVER, base_strdup(path)}};
-    sink_columns *columns = &condenser->edition.columns;
+    *premerger = (sink_premerger){{BASE_DATE_NEVER, base_strdup(path)}};
+    sink_columns *columns = &premerger->date_files.columns;
     BASE_PUSH(columns, {"start", {.id = SCHEMA_TYPE_DATE}});
     BASE_PUSH(columns, {"date", {.id = SCHEMA_TYPE_DATE}});
     BASE_PUSH(columns, {"key", {.id = SCHEMA_TYPE_BINARY}});
-    for (size_t i = 0; i < shape->count; i++) {
-        BASE_PUSH(columns, shape->columns[i]);
+    for (size_t i = 0; i < schema->count; i++) {
+        BASE_PUSH(columns, schema->columns[i]);
     }
-    condenser->row = base_alloc(columns->count, sizeof *condenser->row);
+    premerger->row = base_alloc(columns->count, sizeof *premerger->row);
     bool ok = true;
     for (size_t closed = 0; ok && closed < 2; closed++) {
-        char *folder = sink_half_path(path, closed);
+        char *folder = sink_kind_path(path, closed);
         ok = base_make_folder(folder, 0700, err);
-        condenser->parts[closed] =
-            sink_parts_new(folder, columns->items, columns->count, &encoding);
+        premerger->parts[closed] =
+            format_parts_new(folder, columns->items, columns->count, &encoding);
         free(folder);
     }
     return ok;
 }
 
-static bool add_version(sink_condenser *condenser, bool closed, const sink_version *version,
+static bool add_version(sink_premerger *premerger, bool closed, const sink_version *version,
                         base_error *err)
 {
-    schema_value *row = condenser->row;
+    schema_value *row = premerger->row;
     row[SINK_START_COLUMN] = schema_integer(SCHEMA_DATE, version->start);
     row[SINK_END_COLUMN] = schema_integer(SCHEMA_DATE, version->date);
     row[SINK_KEY_COLUMN] = schema_bytes(SCHEMA_BYTES, version->key);
-    memcpy(row + SINK_CONDENSED_COLUMNS, version->values,
-           (condenser->edition.columns.count - SINK_CONDENSED_COLUMNS) * sizeof *row);
-    return sink_parts_add(condenser->parts[closed], row, err);
+    memcpy(row + SINK_PREMERGED_COLUMNS, version->values,
+           (premerger->date_files.columns.count - SINK_PREMERGED_COLUMNS) * sizeof *row);
+    return format_parts_add(premerger->parts[closed], row, err);
 }
 
-bool sink_condenser_add(sink_condenser *condenser, const sink_merge *merge, base_error *err)
+bool sink_premerger_add(sink_premerger *premerger, const sink_merge *merge, base_error *err)
 {
-    return (!merge->closed || add_version(condenser, true, merge->closed, err)) &&
-           (!merge->open || add_version(condenser, false, merge->open, err));
+    return (!merge->closed || add_version(premerger, true, merge->closed, err)) &&
+           (!merge->open || add_version(premerger, false, merge->open, err));
 }
 
-bool sink_condenser_finish(sink_condenser *condenser, base_error *err)
+bool sink_premerger_finish(sink_premerger *premerger, base_error *err)
 {
-    return sink_parts_finish(condenser->parts[0], &condenser->edition.files[0], err) &&
-           sink_parts_finish(condenser->parts[1], &condenser->edition.files[1], err);
+    return format_parts_finish(premerger->parts[0], &premerger->date_files.files[0], err) &&
+           format_parts_finish(premerger->parts[1], &premerger->date_files.files[1], err);
 }
 
-void sink_condenser_free(sink_condenser *condenser)
+void sink_premerger_free(sink_premerger *premerger)
 {
-    sink_parts_free(condenser->parts[0]);
-    sink_parts_free(condenser->parts[1]);
-    sink_edition_free(&condenser->edition);
-    free(condenser->row);
+    format_parts_free(premerger->parts[0]);
+    format_parts_free(premerger->parts[1]);
+    sink_date_files_free(&premerger->date_files);
+    free(premerger->row);
 }

@@ -3,71 +3,74 @@
 #include "base/json.h"
 #include "schema/text.h"
 
-static bool read_default(sink_shape *shape, size_t number)
+static bool read_default(sink_read_schema *schema, size_t number)
 {
-    base_bytes text = sink_manifest_default(shape->edition.manifest, SINK_DATE_COLUMNS + number);
-    schema_type type = shape->columns[number].type;
+    base_bytes text =
+        sink_manifest_default(schema->date_files.manifest, SINK_DATE_COLUMNS + number);
+    schema_type type = schema->columns[number].type;
     if (!text.data || type.id != SCHEMA_TYPE_BINARY) {
-        return !text.data || schema_parse(text, type, &shape->defaults[number]);
+        return !text.data || schema_parse(text, type, &schema->defaults[number]);
     }
     base_buffer binary = {0};
     bool ok = base_hex_parse((const char *)text.data, &binary);
-    shape->defaults[number] =
-        schema_bytes(SCHEMA_BYTES, base_arena_copy(&shape->memory, base_buffer_bytes(&binary)));
+    schema->defaults[number] =
+        schema_bytes(SCHEMA_BYTES, base_arena_copy(&schema->memory, base_buffer_bytes(&binary)));
     base_buffer_free(&binary);
     return ok;
 }
 
-static bool read_key(sink_shape *shape)
+static bool read_key(sink_read_schema *schema)
 {
-    const base_strings *names = &shape->key.names;
-    bool ok = sink_manifest_key(shape->edition.manifest, &shape->key) && names->count > 0;
+    const base_strings *names = &schema->key.names;
+    bool ok = sink_manifest_key(schema->date_files.manifest, &schema->key) && names->count > 0;
     for (size_t i = 0; ok && i < names->count; i++) {
-        ok = sink_shape_find(shape, names->items[i], &shape->key_columns[i]);
+        ok = sink_read_schema_find(schema, names->items[i], &schema->key_columns[i]);
     }
     return ok;
 }
 
 /* An origin column is there from the first date, so it alone is no sign of rows. */
-static bool has_source_columns(const sink_edition *edition)
+static bool has_source_columns(const sink_date_files *date_files)
 {
-    size_t count = edition->columns.count - SINK_DATE_COLUMNS;
-    return count > 0 && count >= json_array_size(json_object_get(edition->manifest, "key"));
+    size_t count = date_files->columns.count - SINK_DATE_COLUMNS;
+    return count > 0 && count >= json_array_size(json_object_get(date_files->manifest, "key"));
 }
 
-bool sink_shape_read(sink_shape *shape, const char *folder, base_date date, base_error *err)
+bool sink_read_schema_read(sink_read_schema *schema, const char *folder, base_date date,
+                           base_error *err)
 {
-    *shape = (sink_shape){0};
-    const sink_edition *edition = &shape->edition;
-    if (!sink_edition_read(&shape->edition, folder, date, err)) {
+    *schema = (sink_read_schema){0};
+    const sink_date_files *date_files = &schema->date_files;
+    if (!sink_date_files_read(&schema->date_files, folder, date, err)) {
         return false;
     }
-    shape->columns = edition->columns.items + SINK_DATE_COLUMNS;
-    shape->count = has_source_columns(edition) ? edition->columns.count - SINK_DATE_COLUMNS : 0;
-    shape->defaults = base_alloc(shape->count, sizeof *shape->defaults);
+    schema->columns = date_files->columns.items + SINK_DATE_COLUMNS;
+    schema->count =
+        has_source_columns(date_files) ? date_files->columns.count - SINK_DATE_COLUMNS : 0;
+    schema->defaults = base_alloc(schema->count, sizeof *schema->defaults);
     bool ok = true;
-    for (size_t i = 0; ok && i < shape->count; i++) {
-        base_map_put(&shape->numbers, base_bytes_of(shape->columns[i].name), i);
-        ok = read_default(shape, i);
+    for (size_t i = 0; ok && i < schema->count; i++) {
+        base_map_put(&schema->numbers, base_bytes_of(schema->columns[i].name), i);
+        ok = read_default(schema, i);
     }
-    return (ok && (shape->count == 0 || read_key(shape))) ||
+    return (ok && (schema->count == 0 || read_key(schema))) ||
            BASE_FAIL(err, BASE_FAILED, "the manifest of %s has a malformed key or default",
-                     edition->path);
+                     date_files->path);
 }
 
-void sink_shape_free(sink_shape *shape)
+void sink_read_schema_free(sink_read_schema *schema)
 {
-    sink_edition_free(&shape->edition);
-    free(shape->defaults);
-    base_strings_free(&shape->key.names);
-    base_map_free(&shape->numbers);
-    base_arena_free(&shape->memory);
-    *shape = (sink_shape){0};
+    sink_date_files_free(&schema->date_files);
+    free(schema->defaults);
+    base_strings_free(&schema->key.names);
+    base_map_free(&schema->numbers);
+    base_arena_free(&schema->memory);
+    *schema = (sink_read_schema){0};
 }
 
-bool sink_shape_find(const sink_shape *shape, const char *name, size_t *number)
+bool sink_read_schema_find(const sink_read_schema *schema, const char *name, size_t *number)
 {
-    return base_map_get(&shape->numbers, base_bytes_of(name), number);
+    return base_map_get(&schema->numbers, base_bytes_of(name), number);
 }
 
 void sink_key_encode(const schema_key *key, const schema_value *row, const size_t *places,

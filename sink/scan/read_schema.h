@@ -1,5 +1,5 @@
 /* The source's columns and key as one date has them. Rows of earlier dates are read into this
- * shape, as the generated view reads them. Immutable once read. */
+ * schema, as the generated view reads them. Immutable once read. */
 #ifndef SINK_SCAN_READ_SCHEMA_H
 #define SINK_SCAN_READ_SCHEMA_H
 
@@ -9,7 +9,7 @@
 
 /* Empty when zeroed. */
 typedef struct {
-    sink_edition edition;
+    sink_date_files date_files;
     const schema_column *columns; /* without the two dates */
     size_t count;                 /* zero on a date before the table's first row */
     schema_value *defaults;       /* what each reads as in a date that lacks it */
@@ -17,15 +17,15 @@ typedef struct {
     size_t key_columns[SCHEMA_KEY_COLUMNS_MAX];
     base_map numbers;
     base_arena memory;
-} sink_shape;
+} sink_read_schema;
 
-/* Free the shape also after a failure. */
-BASE_MUST_USE bool sink_shape_read(sink_shape *shape, const char *folder, base_date date,
-                                   base_error *err);
-void sink_shape_free(sink_shape *shape);
+/* Free the read schema also after a failure. */
+BASE_MUST_USE bool sink_read_schema_read(sink_read_schema *schema, const char *folder,
+                                         base_date date, base_error *err);
+void sink_read_schema_free(sink_read_schema *schema);
 
 /* Leaves *number alone if there is no such column. */
-bool sink_shape_find(const sink_shape *shape, const char *name, size_t *number);
+bool sink_read_schema_find(const sink_read_schema *schema, const char *name, size_t *number);
 
 /* Appends the key of a row whose key column `i` is row[places[i]], or NULL if that is SIZE_MAX. */
 void sink_key_encode(const schema_key *key, const schema_value *row, const size_t *places,

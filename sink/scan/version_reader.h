@@ -1,6 +1,6 @@
-/* Reads the rows that closed on a date, or those that opened, in key order and in a given shape.
- * It refuses files that are damaged, out of order or wrongly dated; damage may show as late as the
- * end of its file. Confined to one thread at a time. */
+/* Reads the rows that closed on a date, or those that opened, in key order and in a given read
+ * schema. It refuses files that are damaged, out of order or wrongly dated; damage may show as late
+ * as the end of its file. Confined to one thread at a time. */
 #ifndef SINK_SCAN_VERSION_READER_H
 #define SINK_SCAN_VERSION_READER_H
 
@@ -12,43 +12,44 @@ typedef struct {
     base_bytes key;
     base_date start;
     base_date date;             /* on which it was published */
-    const schema_value *values; /* for each of the shape's columns */
+    const schema_value *values; /* for each of the read schema's columns */
 } sink_version;
 
 typedef struct {
     bool valid;
-    sink_version version; /* lasts until the side moves */
+    sink_version version; /* lasts until the reader moves */
     uint64_t digits;      /* base_bytes_digits of its key */
 
-    const sink_edition *edition;
-    const sink_shape *shape;
-    bool closed, reshapes;
+    const sink_date_files *date_files;
+    const sink_read_schema *schema;
+    bool closed, projects;
     size_t leading; /* columns before the source's */
-    size_t *places; /* in the file, of each of the shape's columns; SIZE_MAX if it has none */
+    size_t *places; /* in the file, of each of the read schema's columns; SIZE_MAX if it has none */
     size_t key_places[SCHEMA_KEY_COLUMNS_MAX];
     bool *wanted, *keyed; /* for each of the file's columns */
     base_date end;
     base_date_text date_text, end_text;
 
-    sink_half half;
+    sink_raw_reader half;
     base_buffer key, previous_key;
     schema_value *values;
     schema_caster caster;
 
     const schema_key *sought_key; /* NULL unless it searches */
     base_bytes sought;
-} sink_side;
+} sink_version_reader;
 
-/* Borrows the edition and the shape. With `keys_only`, no other value means anything. */
-void sink_side_init(sink_side *side, const sink_edition *edition, bool closed,
-                    const sink_shape *shape, bool keys_only);
-void sink_side_free(sink_side *side);
+/* Borrows the date's files and the read schema. With `keys_only`, no other value means anything. */
+void sink_version_reader_init(sink_version_reader *reader, const sink_date_files *date_files,
+                              bool closed, const sink_read_schema *schema, bool keys_only);
+void sink_version_reader_free(sink_version_reader *reader);
 
 /* Goes to the next row, which at first is the first, and sets `valid`. */
-BASE_MUST_USE bool sink_side_next(sink_side *side, base_error *err);
-/* In place of the first sink_side_next: from here on the side has only the rows in which `key`
- * encodes as `sought`. That is the shape's key, or its first columns. Borrows both. */
-BASE_MUST_USE bool sink_side_find(sink_side *side, const schema_key *key, base_bytes sought,
-                                  base_error *err);
+BASE_MUST_USE bool sink_version_reader_next(sink_version_reader *reader, base_error *err);
+/* In place of the first sink_version_reader_next: from here on the reader has only the rows in
+ * which `key` encodes as `sought`. That is the read schema's key, or its first columns. Borrows
+ * both. */
+BASE_MUST_USE bool sink_version_reader_find(sink_version_reader *reader, const schema_key *key,
+                                            base_bytes sought, base_error *err);
 
 #endif

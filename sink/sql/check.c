@@ -4,7 +4,7 @@
 static void check_counts(sink_script *script)
 {
     json_int_t rows = 0;
-    BASE_EACH (date, &script->history->dates) {
+    BASE_EACH (date, &script->table_info->dates) {
         rows += date->date <= script->first ? date->closed + date->opened : 0;
     }
     base_buffer_printf(sink_script_define(script, "rows"), "%" JSON_INTEGER_FORMAT, rows);
@@ -27,7 +27,7 @@ static void check_links(sink_script *script)
 static void check_versions(sink_script *script)
 {
     base_buffer_printf(sink_script_define(script, "within"), "%s",
-                       script->history->chain.closed_interval ? "<=" : "<");
+                       script->table_info->chain.closed_interval ? "<=" : "<");
     sink_script_put(
         script,
         "-- A version covers no day, or starts before the previous one ends.\n"

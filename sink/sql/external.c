@@ -23,10 +23,10 @@ static bool extends(const sink_sql_layout *newer, const sink_sql_layout *older)
     return true;
 }
 
-bool sink_sql_next_era(const sink_sql_history *history, sink_sql_era *era)
+bool sink_sql_next_era(const sink_sql_table_info *table_info, sink_sql_era *era)
 {
-    const sink_sql_layout *end = history->layouts.items + history->layouts.count;
-    era->oldest = era->newest = era->newest ? era->newest + 1 : history->layouts.items;
+    const sink_sql_layout *end = table_info->layouts.items + table_info->layouts.count;
+    era->oldest = era->newest = era->newest ? era->newest + 1 : table_info->layouts.items;
     while (end - era->newest > 1 && extends(era->newest + 1, era->newest)) {
         era->newest++;
     }
@@ -81,7 +81,7 @@ static void put_columns(sink_script *script, const sink_sql_layout *layout)
 static void create_table(sink_script *script, const sink_sql_layout *layout)
 {
     base_buffer folder = {0};
-    base_buffer_printf(&folder, "%s/%s", script->options->location, script->history->table);
+    base_buffer_printf(&folder, "%s/%s", script->options->location, script->table_info->table);
     define_text(script, "folder", &folder);
     if (script->dialect == SINK_SQL_TRINO) {
         sink_script_put(script, "CREATE TABLE IF NOT EXISTS {external} (\n");
@@ -106,7 +106,7 @@ static void create_table(sink_script *script, const sink_sql_layout *layout)
 static void define_pattern(sink_script *script, const char *extension)
 {
     base_buffer pattern = {0};
-    char *folder = base_format("%s/%s", script->options->location, script->history->table);
+    char *folder = base_format("%s/%s", script->options->location, script->table_info->table);
     for (const char *at = folder; *at; at++) {
         base_buffer_printf(&pattern, strchr("*?[", *at) ? "[%c]" : "%c", *at);
     }
@@ -172,7 +172,7 @@ static void sync_trino(sink_script *script, const sink_sql_layout *layout)
     base_buffer text = {0};
     base_buffer_printf(&text, "%s", script->options->database);
     define_text(script, "schema_text", &text);
-    base_buffer_printf(&text, "%s%s", script->history->table, suffix_of(script, layout).text);
+    base_buffer_printf(&text, "%s%s", script->table_info->table, suffix_of(script, layout).text);
     define_text(script, "table_text", &text);
     sink_script_put(script,
                     "CALL system.sync_partition_metadata({schema_text}, {table_text}, 'ADD');\n\n");
@@ -189,7 +189,7 @@ void sink_sql_add_partitions(sink_script *script, sink_sql_era era, base_date fi
     }
     sink_sql_name_external(script, era.newest);
     sink_script_put(script, "ALTER TABLE {external} ADD IF NOT EXISTS");
-    BASE_EACH (date, &script->history->dates) {
+    BASE_EACH (date, &script->table_info->dates) {
         if (date->date >= BASE_MAX(first, era.oldest->first) && date->date <= era.newest->last) {
             sink_script_partition(script, "day", date->date);
             sink_script_put(script, "\n  PARTITION ({dt} = {day}, {kind} = 'closed')"
@@ -203,7 +203,7 @@ void sink_sql_add_partitions(sink_script *script, sink_sql_era era, base_date fi
 
 static bool is_in_use(const sink_script *script, const sink_sql_layout *layout)
 {
-    for (sink_sql_era era = {0}; sink_sql_next_era(script->history, &era);) {
+    for (sink_sql_era era = {0}; sink_sql_next_era(script->table_info, &era);) {
         if (extends(era.newest, layout) && extends(layout, era.newest)) {
             return true;
         }
@@ -213,7 +213,7 @@ static bool is_in_use(const sink_script *script, const sink_sql_layout *layout)
 
 void sink_sql_drop_replaced(sink_script *script)
 {
-    BASE_EACH (layout, &script->history->layouts) {
+    BASE_EACH (layout, &script->table_info->layouts) {
         if (layout->last + 1 >= script->first && !is_in_use(script, layout)) {
             sink_sql_name_external(script, layout);
             sink_script_put(script, script->dialect == SINK_SQL_DUCKDB

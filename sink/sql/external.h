@@ -14,7 +14,7 @@ typedef struct {
 } sink_sql_era;
 
 /* Steps to the next era, from a zeroed one to the first. False after the last. */
-bool sink_sql_next_era(const sink_sql_history *history, sink_sql_era *era);
+bool sink_sql_next_era(const sink_sql_table_info *table_info, sink_sql_era *era);
 
 /* The type that a column has in its external table. */
 schema_type sink_sql_external_type(const sink_script *script, const sink_sql_layout *layout,

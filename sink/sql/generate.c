@@ -24,10 +24,10 @@ static bool check_job(const sink_sql_options *options, base_error *err)
            (!options->against || sink_sql_check_name(dialect, options->against, err));
 }
 
-static bool check_history(sink_sql_dialect dialect, const sink_sql_history *history,
-                          base_error *err)
+static bool check_table_info(sink_sql_dialect dialect, const sink_sql_table_info *table_info,
+                             base_error *err)
 {
-    BASE_EACH (layout, &history->layouts) {
+    BASE_EACH (layout, &table_info->layouts) {
         if (layout->text && dialect == SINK_SQL_TRINO) {
             return BASE_FAIL(err, BASE_USAGE,
                              "Trino misreads the line breaks in text files; use format = parquet");
@@ -37,7 +37,7 @@ static bool check_history(sink_sql_dialect dialect, const sink_sql_history *hist
             return BASE_FAIL(err, BASE_USAGE, "DuckDB does not read text with Snappy compression");
         }
     }
-    BASE_EACH (entry, &history->columns) {
+    BASE_EACH (entry, &table_info->columns) {
         const char *name = entry->column.name;
         if (strcmp(name, "dt") == 0 || strcmp(name, "chain") == 0) {
             return BASE_FAIL(err, BASE_USAGE, "the column %s has the name of a partition column",
@@ -47,14 +47,14 @@ static bool check_history(sink_sql_dialect dialect, const sink_sql_history *hist
             return false;
         }
     }
-    return sink_sql_check_name(dialect, history->table, err);
+    return sink_sql_check_name(dialect, table_info->table, err);
 }
 
-static bool choose_date(const sink_sql_options *options, const sink_sql_history *history,
+static bool choose_date(const sink_sql_options *options, const sink_sql_table_info *table_info,
                         base_date *date, base_error *err)
 {
-    base_date first = history->dates.items[0].date;
-    base_date last = history->dates.items[history->dates.count - 1].date;
+    base_date first = table_info->dates.items[0].date;
+    base_date last = table_info->dates.items[table_info->dates.count - 1].date;
     *date = options->date != BASE_DATE_ALWAYS ? options->date
             : options->job == SINK_SQL_CHECK  ? last
                                               : first;
@@ -97,17 +97,17 @@ bool sink_sql_generate(const sink_sql_options *options, const json_t *manifests,
     if (!check_job(options, err)) {
         return false;
     }
-    sink_sql_history history;
+    sink_sql_table_info table_info;
     base_date date;
-    bool ok = sink_sql_history_read(manifests, &history, err) &&
-              check_history(options->dialect, &history, err) &&
-              choose_date(options, &history, &date, err);
+    bool ok = sink_sql_table_info_read(manifests, &table_info, err) &&
+              check_table_info(options->dialect, &table_info, err) &&
+              choose_date(options, &table_info, &date, err);
     if (ok) {
         sink_script script;
-        sink_script_start(&script, options, &history, date, out);
+        sink_script_start(&script, options, &table_info, date, out);
         put_job(&script);
         sink_script_free(&script);
     }
-    sink_sql_history_free(&history);
+    sink_sql_table_info_free(&table_info);
     return ok;
 }

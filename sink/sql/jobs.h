@@ -6,8 +6,8 @@
 
 void sink_sql_load(sink_script *script);
 
-/* These read the views, so they follow a load. Each rebuilds its table if the script is reshaped,
- * and otherwise expects it to be right up to the day before the script's first. */
+/* These read the views, so they follow a load. Each rebuilds its table if the script's columns
+ * changed, and otherwise expects it to be right up to the day before the script's first. */
 void sink_sql_overwrite(sink_script *script);
 void sink_sql_merge(sink_script *script);
 void sink_sql_merge_latest(sink_script *script);

@@ -48,10 +48,10 @@ static size_t find_column(const sink_sql_layout *layout, const char *name, size_
 
 static void select_era(sink_script *script, sink_sql_era era)
 {
-    const sink_sql_history *history = script->history;
+    const sink_sql_table_info *table_info = script->table_info;
     sink_script_put(script, "SELECT\n");
-    for (size_t i = 0; i < history->columns.count; i++) {
-        const sink_sql_column *column = &history->columns.items[i];
+    for (size_t i = 0; i < table_info->columns.count; i++) {
+        const sink_sql_column *column = &table_info->columns.items[i];
         sink_script_put(script, "  ");
         put_column(script, era, column, find_column(era.newest, column->column.name, i));
         sink_script_put(script, ",\n");
@@ -60,7 +60,7 @@ static void select_era(sink_script *script, sink_sql_era era)
     sink_script_partition(script, "oldest", era.oldest->first);
     sink_script_partition(script, "newest", era.newest->last);
     sink_script_put(script, "  {dt}, {kind}\nFROM {external} WHERE {dt} >= {oldest}");
-    if (era.newest != &history->layouts.items[history->layouts.count - 1]) {
+    if (era.newest != &table_info->layouts.items[table_info->layouts.count - 1]) {
         sink_script_put(script, " AND {dt} <= {newest}");
     }
 }
@@ -68,9 +68,9 @@ static void select_era(sink_script *script, sink_sql_era era)
 static void create_views(sink_script *script)
 {
     sink_script_put(script, "CREATE OR REPLACE VIEW {files} AS\n");
-    for (sink_sql_era era = {0}; sink_sql_next_era(script->history, &era);) {
+    for (sink_sql_era era = {0}; sink_sql_next_era(script->table_info, &era);) {
         sink_script_put(script,
-                        era.oldest == script->history->layouts.items ? "" : "\nUNION ALL\n");
+                        era.oldest == script->table_info->layouts.items ? "" : "\nUNION ALL\n");
         select_era(script, era);
     }
     sink_script_list(script, "a_values", SINK_SQL_SOURCE, "a.{name}", ", ");
@@ -93,13 +93,13 @@ static void create_views(sink_script *script)
 void sink_sql_load(sink_script *script)
 {
     /* A restatement may have moved a change of columns to an earlier date. */
-    bool redefine = script->reshaped || script->restated;
+    bool redefine = script->columns_changed || script->restated;
     if (redefine && script->options->database) {
         sink_sql_quote_name(script->dialect, script->options->database,
                             sink_script_define(script, "database"));
         sink_script_put(script, "CREATE SCHEMA IF NOT EXISTS {database};\n\n");
     }
-    for (sink_sql_era era = {0}; sink_sql_next_era(script->history, &era);) {
+    for (sink_sql_era era = {0}; sink_sql_next_era(script->table_info, &era);) {
         if (redefine) {
             sink_sql_create_external(script, era);
         }

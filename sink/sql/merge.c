@@ -11,7 +11,7 @@ static void begin(sink_script *script, const char *suffix)
 
 static void create_table(sink_script *script, const char *columns)
 {
-    sink_script_column(script, script->history->columns.items[SINK_END_COLUMN].column);
+    sink_script_column(script, script->table_info->columns.items[SINK_END_COLUMN].column);
     sink_script_put(script, "DROP TABLE IF EXISTS {target};\n\nCREATE TABLE {target} (\n");
     sink_script_put(script, columns);
     sink_script_put(script, script->dialect == SINK_SQL_DUCKDB
@@ -29,7 +29,8 @@ static void end(sink_script *script)
 static void roll_back(sink_script *script)
 {
     sink_script_date(script, "first_start", script->first);
-    sink_script_date(script, "first_end", script->first - script->history->chain.closed_interval);
+    sink_script_date(script, "first_end",
+                     script->first - script->table_info->chain.closed_interval);
     sink_script_put(script, "DELETE FROM {target} WHERE {start} >= {first_start};\n\n"
                             "UPDATE {target} SET {end} = {open}\n"
                             "WHERE {end} >= {first_end} AND {end} <> {open};\n\n");
@@ -40,7 +41,7 @@ static void roll_back(sink_script *script)
 void sink_sql_merge(sink_script *script)
 {
     begin(script, "__merged");
-    if (script->reshaped) {
+    if (script->columns_changed) {
         create_table(script, "  {start} {type},\n  {end} {type},\n  {definitions}");
     } else if (script->restated) {
         roll_back(script);
@@ -54,7 +55,7 @@ void sink_sql_merge(sink_script *script)
                     "      ROW_NUMBER() OVER (PARTITION BY {keys}, {start} ORDER BY {kind} DESC)\n"
                     "        AS zipchain_rank\n"
                     "    FROM {files}");
-    sink_script_put(script, script->reshaped ? "\n" : " WHERE {dt} >= {first}\n");
+    sink_script_put(script, script->columns_changed ? "\n" : " WHERE {dt} >= {first}\n");
     sink_script_put(script, "  ) ranked WHERE zipchain_rank = 1\n"
                             ") b ON {same_key} AND a.{start} = b.{start}\n"
                             "WHEN MATCHED AND a.{end} <> b.zipchain_end THEN\n"
@@ -78,8 +79,8 @@ static void merge_last_events(sink_script *script)
                 ") b ON {same_key}\n"
                 "WHEN MATCHED AND b.{kind} = 'closed' THEN DELETE\n");
     /* A table of nothing but its key has nothing to update. */
-    for (size_t i = SINK_DATE_COLUMNS; i < script->history->columns.count; i++) {
-        if (!script->history->columns.items[i].key) {
+    for (size_t i = SINK_DATE_COLUMNS; i < script->table_info->columns.count; i++) {
+        if (!script->table_info->columns.items[i].key) {
             sink_script_list(script, "updates", SINK_SQL_OTHERS, "{name} = b.{name}", ", ");
             sink_script_put(script, "WHEN MATCHED THEN\n  UPDATE SET {updates}\n");
             break;
@@ -92,11 +93,11 @@ static void merge_last_events(sink_script *script)
 void sink_sql_merge_latest(sink_script *script)
 {
     begin(script, "__current");
-    if (script->reshaped) {
+    if (script->columns_changed) {
         create_table(script, "  {definitions}");
     }
     /* A restatement can bring back a row that this table has forgotten. */
-    if (script->reshaped || script->restated) {
+    if (script->columns_changed || script->restated) {
         sink_script_put(script, script->dialect == SINK_SQL_DUCKDB
                                     ? "DELETE FROM {target};\n\nINSERT INTO {target}\n"
                                     : "INSERT OVERWRITE TABLE {target}\n");

@@ -5,7 +5,7 @@
 static void create_table(sink_script *script)
 {
     sink_script_list(script, "definitions", SINK_SQL_SOURCE, "{name} {type}", ",\n  ");
-    sink_script_column(script, script->history->columns.items[SINK_END_COLUMN].column);
+    sink_script_column(script, script->table_info->columns.items[SINK_END_COLUMN].column);
     sink_script_put(script, "DROP TABLE IF EXISTS {target};\n\n");
     sink_script_put(script,
                     script->dialect == SINK_SQL_SPARK
@@ -50,26 +50,26 @@ static void recompute(sink_script *script)
 {
     put_closed(script);
     sink_script_put(script, ";\n\n");
-    BASE_EACH (date, &script->history->dates) {
+    BASE_EACH (date, &script->table_info->dates) {
         if (date->date >= script->first && date->restated && !date->closed) {
             sink_script_partition(script, "day",
-                                  date->date - script->history->chain.closed_interval);
+                                  date->date - script->table_info->chain.closed_interval);
             sink_script_put(script,
                             "ALTER TABLE {target} DROP IF EXISTS PARTITION ({end} = {day});\n\n");
         }
     }
     sink_sql_quote_text(script->dialect,
-                        base_bytes_of(base_date_format(script->history->chain.open_end).text),
+                        base_bytes_of(base_date_format(script->table_info->chain.open_end).text),
                         sink_script_define(script, "open_text"));
     sink_script_put(script, "INSERT OVERWRITE TABLE {target} PARTITION ({end} = {open_text})\n"
                             "SELECT {start}, {values}\n"
                             "FROM {chain} WHERE {end} = {open};\n\n");
 }
 
-static bool has_open_rows(const sink_sql_history *history)
+static bool has_open_rows(const sink_sql_table_info *table_info)
 {
     json_int_t count = 0;
-    BASE_EACH (date, &history->dates) {
+    BASE_EACH (date, &table_info->dates) {
         count += date->opened - date->closed;
     }
     return count > 0;
@@ -83,12 +83,12 @@ void sink_sql_overwrite(sink_script *script)
                                 ? "SET spark.sql.sources.partitionOverwriteMode=dynamic;\n"
                                 : "SET hive.exec.max.dynamic.partitions.pernode=100000;\n");
     sink_script_put(script, "SET hive.exec.max.dynamic.partitions=100000;\n\n");
-    if (script->reshaped) {
+    if (script->columns_changed) {
         create_table(script);
         sink_script_put(script, "INSERT OVERWRITE TABLE {target} PARTITION ({end})\n"
                                 "SELECT {start}, {values}, {end}\n"
                                 "FROM {chain};\n\n");
-    } else if (script->restated || !has_open_rows(script->history)) {
+    } else if (script->restated || !has_open_rows(script->table_info)) {
         recompute(script);
     } else {
         advance(script);

@@ -43,7 +43,7 @@ void sink_script_qualified(sink_script *script, const char *word, const char *da
 
 void sink_script_table(sink_script *script, const char *word, const char *suffix)
 {
-    char *name = base_format("%s%s", script->history->table, suffix);
+    char *name = base_format("%s%s", script->table_info->table, suffix);
     sink_script_qualified(script, word, script->options->database, name);
     free(name);
 }
@@ -56,7 +56,7 @@ void sink_script_partition(sink_script *script, const char *word, base_date date
 void sink_script_date(sink_script *script, const char *word, base_date date)
 {
     sink_sql_quote_value(
-        script->dialect, script->history->columns.items[SINK_END_COLUMN].column.type,
+        script->dialect, script->table_info->columns.items[SINK_END_COLUMN].column.type,
         base_bytes_of(base_date_format(date).text), sink_script_define(script, word));
 }
 
@@ -76,8 +76,8 @@ void sink_script_list(sink_script *script, const char *word, sink_sql_selection 
                       const char *template, const char *separator)
 {
     base_buffer list = {0};
-    for (size_t i = SINK_DATE_COLUMNS; i < script->history->columns.count; i++) {
-        const sink_sql_column *column = &script->history->columns.items[i];
+    for (size_t i = SINK_DATE_COLUMNS; i < script->table_info->columns.count; i++) {
+        const sink_sql_column *column = &script->table_info->columns.items[i];
         if (selection & (column->key ? SINK_SQL_KEYS : SINK_SQL_OTHERS)) {
             base_buffer_append(&list, separator, list.size ? strlen(separator) : 0);
             sink_script_column(script, column->column);
@@ -89,21 +89,22 @@ void sink_script_list(sink_script *script, const char *word, sink_sql_selection 
 }
 
 void sink_script_start(sink_script *script, const sink_sql_options *options,
-                       const sink_sql_history *history, base_date first, base_buffer *out)
+                       const sink_sql_table_info *table_info, base_date first, base_buffer *out)
 {
-    *script = (sink_script){options, options->dialect, history, first, .out = out};
-    BASE_EACH (date, &history->dates) {
+    *script = (sink_script){options, options->dialect, table_info, first, .out = out};
+    BASE_EACH (date, &table_info->dates) {
         script->restated |= date->date >= first && date->restated;
     }
-    script->reshaped = history->layouts.items[history->layouts.count - 1].first >= first;
+    script->columns_changed =
+        table_info->layouts.items[table_info->layouts.count - 1].first >= first;
     sink_script_table(script, "chain", "");
     sink_script_table(script, "files", "__files");
     sink_script_table(script, "latest", "__latest");
-    define_name(script, "start", history->chain.start_column);
-    define_name(script, "end", history->chain.end_column);
+    define_name(script, "start", table_info->chain.start_column);
+    define_name(script, "end", table_info->chain.end_column);
     define_name(script, "dt", "dt");
     define_name(script, "kind", "chain");
-    sink_script_date(script, "open", history->chain.open_end);
+    sink_script_date(script, "open", table_info->chain.open_end);
     sink_script_partition(script, "first", first);
     sink_script_list(script, "keys", SINK_SQL_KEYS, "{name}", ", ");
     sink_script_list(script, "values", SINK_SQL_SOURCE, "{name}", ", ");

@@ -18,10 +18,10 @@
 typedef struct {
     const sink_sql_options *options;
     sink_sql_dialect dialect;
-    const sink_sql_history *history;
+    const sink_sql_table_info *table_info;
     base_date first;
-    bool restated; /* whether a date from `first` on has a second revision */
-    bool reshaped; /* whether the table starts, or its columns change, from `first` on */
+    bool restated;        /* whether a date from `first` on has a second revision */
+    bool columns_changed; /* whether the table starts, or its columns change, from `first` on */
     base_buffer *out;
     base_map piece_indexes;
     BASE_ARRAY(base_buffer) pieces;
@@ -34,7 +34,7 @@ typedef enum {
 } sink_sql_selection;
 
 void sink_script_start(sink_script *script, const sink_sql_options *options,
-                       const sink_sql_history *history, base_date first, base_buffer *out);
+                       const sink_sql_table_info *table_info, base_date first, base_buffer *out);
 void sink_script_free(sink_script *script);
 
 /* Appends a template to the script. */

@@ -39,11 +39,11 @@ typedef struct {
      * publishes its dates one by one. The first two are the start date and the end date. */
     BASE_ARRAY(sink_sql_column) columns;
     base_map column_indexes;
-} sink_sql_history;
+} sink_sql_table_info;
 
-/* Free the history even after a failure. */
-BASE_MUST_USE bool sink_sql_history_read(const json_t *manifests, sink_sql_history *history,
-                                         base_error *err);
-void sink_sql_history_free(sink_sql_history *history);
+/* Free it even after a failure. */
+BASE_MUST_USE bool sink_sql_table_info_read(const json_t *manifests,
+                                            sink_sql_table_info *table_info, base_error *err);
+void sink_sql_table_info_free(sink_sql_table_info *table_info);
 
 #endif

@@ -5,7 +5,7 @@ BASE_INLINE bool is_text(const schema_value *value, const char *text)
     return value->kind >= SCHEMA_TEXT && base_bytes_is(value->bytes, text);
 }
 
-static bool refuse_time(const char *database, const schema_plan *plan, base_error *err)
+static bool refuse_time(const char *database, const source_plan *plan, base_error *err)
 {
     return BASE_FAIL(err, BASE_INVALID,
                      "the %s connector sends the time at which it read a change, so whenever it is "
@@ -29,7 +29,7 @@ static bool has_whole_rows(const schema_value *capture_type)
            is_text(capture_type, "NEW_ROW_AND_OLD_VALUES");
 }
 
-bool schema_connector_check(const schema_plan *plan, const schema_value *values,
+bool source_connector_check(const source_plan *plan, const schema_value *values,
                             const schema_options *options, base_error *err)
 {
     const schema_value *name = &values[plan->connector];

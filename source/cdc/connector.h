@@ -6,7 +6,7 @@
 #include "source/cdc/plan.h"
 
 /* Fails with BASE_INVALID, the reason and the way on, for a change that is from one of them. */
-BASE_MUST_USE bool schema_connector_check(const schema_plan *plan, const schema_value *values,
+BASE_MUST_USE bool source_connector_check(const source_plan *plan, const schema_value *values,
                                           const schema_options *options, base_error *err);
 
 #endif

@@ -6,10 +6,10 @@
 #include "source/cdc/key_extractor.h"
 #include "source/cdc/position.h"
 
-struct schema_decoder {
-    schema_datum value;
-    schema_keyer keyer;
-    schema_dater dater;
+struct source_decoder {
+    source_payload_reader value;
+    source_key_extractor extractor;
+    source_time_resolver time_resolver;
     schema_event event; /* an Avro record has at most one */
 };
 
@@ -29,39 +29,39 @@ static const struct {
     {"truncate", SCHEMA_TRUNCATE},
 };
 
-schema_decoder *schema_decoder_new(schema_registry *registry, const schema_options *options,
+source_decoder *source_decoder_new(schema_registry *registry, const schema_options *options,
                                    schema_key *key)
 {
-    schema_decoder *decoder = base_alloc(1, sizeof *decoder);
+    source_decoder *decoder = base_alloc(1, sizeof *decoder);
     decoder->value =
-        (schema_datum){.part = SCHEMA_OF_VALUE, .registry = registry, .options = options};
-    decoder->keyer.datum =
-        (schema_datum){.part = SCHEMA_OF_KEY, .registry = registry, .options = options};
-    decoder->keyer.key = key;
-    decoder->dater.day_start_seconds = options->day_start_seconds;
+        (source_payload_reader){.part = SCHEMA_OF_VALUE, .registry = registry, .options = options};
+    decoder->extractor.reader =
+        (source_payload_reader){.part = SCHEMA_OF_KEY, .registry = registry, .options = options};
+    decoder->extractor.key = key;
+    decoder->time_resolver.day_start_seconds = options->day_start_seconds;
     return decoder;
 }
 
-void schema_decoder_free(schema_decoder *decoder)
+void source_decoder_free(source_decoder *decoder)
 {
     if (decoder) {
-        schema_datum_free(&decoder->value);
-        schema_keyer_free(&decoder->keyer);
+        source_payload_free(&decoder->value);
+        source_key_extractor_free(&decoder->extractor);
         free(decoder);
     }
 }
 
-void schema_decoder_brief(const schema_decoder *leader, schema_decoder **follower)
+void source_decoder_sync_plans(const source_decoder *primary, source_decoder **worker_decoder)
 {
     /* Defining the key is the one thing that a decoder does to its table. */
-    if (leader->keyer.key->names.count == 0) {
+    if (primary->extractor.key->names.count == 0) {
         return;
     }
-    if (!*follower) {
-        *follower = schema_decoder_new(NULL, leader->value.options, leader->keyer.key);
+    if (!*worker_decoder) {
+        *worker_decoder = source_decoder_new(NULL, primary->value.options, primary->extractor.key);
     }
-    schema_datum_borrow(&(*follower)->value, &leader->value);
-    schema_datum_borrow(&(*follower)->keyer.datum, &leader->keyer.datum);
+    source_payload_share_plans(&(*worker_decoder)->value, &primary->value);
+    source_payload_share_plans(&(*worker_decoder)->extractor.reader, &primary->extractor.reader);
 }
 
 BASE_INLINE base_bytes text_of(const schema_value *value)
@@ -80,7 +80,7 @@ static bool parse_op(base_bytes text, schema_event *event)
 {
     for (size_t i = 0; text.size && i < BASE_COUNT(operations); i++) {
         const char *word = operations[i].word;
-        if (text.size == 1 ? (text.data[0] | 0x20) == word[0] : schema_spells(text, word)) {
+        if (text.size == 1 ? (text.data[0] | 0x20) == word[0] : schema_text_is(text, word)) {
             event->op = operations[i].op;
             event->put = operations[i].put;
             return true;
@@ -103,9 +103,9 @@ static void read_phase(base_bytes flag, bool read, schema_event *event)
     }
 }
 
-static bool read_operation(const schema_datum *value, schema_event *event, base_error *err)
+static bool read_operation(const source_payload_reader *value, schema_event *event, base_error *err)
 {
-    const schema_plan *plan = value->plan;
+    const source_plan *plan = value->plan;
     base_bytes op = flag_of(&value->found.values[plan->op]);
     bool optional = plan->flat && !value->options->op && !plan->table;
     event->op = SCHEMA_PUT;
@@ -130,15 +130,15 @@ static bool read_operation(const schema_datum *value, schema_event *event, base_
            BASE_FAIL(err, BASE_INVALID, "it is an insert or an update, but has no new row");
 }
 
-static bool read_value(schema_decoder *decoder, const schema_record *record, base_error *err)
+static bool read_value(source_decoder *decoder, const schema_record *record, base_error *err)
 {
     bool framed;
     if (record->value.size > SCHEMA_RECORD_BYTES_MAX) {
         return BASE_FAIL(err, BASE_INVALID, "it is above the limit of %zu MiB",
                          SCHEMA_RECORD_BYTES_MAX / BASE_MIB);
     }
-    if (!schema_datum_decode(&decoder->value, record, record->value, &record->headers, &framed,
-                             err)) {
+    if (!source_payload_decode(&decoder->value, record, record->value, &record->headers, &framed,
+                               err)) {
         return false;
     }
     bool json = record->value.size && record->value.data[0] == '{';
@@ -146,18 +146,18 @@ static bool read_value(schema_decoder *decoder, const schema_record *record, bas
                                json ? "; it looks like JSON, so check the value.converter" : "");
 }
 
-static bool decode_tombstone(schema_decoder *decoder, const schema_record *record,
+static bool decode_tombstone(source_decoder *decoder, const schema_record *record,
                              schema_event *event, base_error *err)
 {
-    static const schema_plan no_fields;
+    static const source_plan no_fields;
     event->op = SCHEMA_DELETE;
     event->flat = true;
-    return schema_event_date(&decoder->dater, &no_fields, &(schema_value){SCHEMA_NULL},
+    return source_event_date(&decoder->time_resolver, &no_fields, &(schema_value){SCHEMA_NULL},
                              record->timestamp_ms, event, err) &&
-           schema_keyer_find(&decoder->keyer, record, NULL, event, err);
+           source_key_extractor_find(&decoder->extractor, record, NULL, event, err);
 }
 
-static bool decode_event(schema_decoder *decoder, const schema_record *record, schema_event *event,
+static bool decode_event(source_decoder *decoder, const schema_record *record, schema_event *event,
                          base_error *err)
 {
     static const schema_event blank;
@@ -168,7 +168,7 @@ static bool decode_event(schema_decoder *decoder, const schema_record *record, s
     if (!read_value(decoder, record, err)) {
         return false;
     }
-    const schema_plan *plan = decoder->value.plan;
+    const source_plan *plan = decoder->value.plan;
     const schema_value *values = decoder->value.found.values;
     if (!plan->ignored && !read_operation(&decoder->value, event, err)) {
         return false;
@@ -181,7 +181,7 @@ static bool decode_event(schema_decoder *decoder, const schema_record *record, s
     if (event->op == SCHEMA_IGNORE) {
         return true;
     }
-    if (!schema_connector_check(plan, values, decoder->value.options, err)) {
+    if (!source_connector_check(plan, values, decoder->value.options, err)) {
         return false;
     }
     event->flat = plan->flat;
@@ -189,22 +189,23 @@ static bool decode_event(schema_decoder *decoder, const schema_record *record, s
     event->all_columns = plan->all_columns.count ? &plan->all_columns : NULL;
     event->origin = (schema_origin){text_of(&values[plan->name]), text_of(&values[plan->database]),
                                     text_of(&values[plan->schema]), text_of(&values[plan->table]),
-                                    plan->log == SCHEMA_LOG_SQLSERVER};
+                                    plan->log == SOURCE_LOG_SQLSERVER};
     event->positioned =
-        schema_position_read(plan, values, event->phase == SCHEMA_SNAPSHOT, &event->position);
+        source_position_read(plan, values, event->phase == SCHEMA_SNAPSHOT, &event->position);
     if (event->positioned) {
-        schema_log_entry_read(plan, values, event);
+        source_log_entry_read(plan, values, event);
     }
     if (event->op == SCHEMA_PUT) {
         event->row = base_buffer_bytes(&decoder->value.found.row);
         event->partial = decoder->value.found.partial;
     }
-    return schema_event_date(&decoder->dater, plan, values, record->timestamp_ms, event, err) &&
+    return source_event_date(&decoder->time_resolver, plan, values, record->timestamp_ms, event,
+                             err) &&
            (event->op == SCHEMA_TRUNCATE || event->op == SCHEMA_DDL ||
-            schema_keyer_find(&decoder->keyer, record, &decoder->value, event, err));
+            source_key_extractor_find(&decoder->extractor, record, &decoder->value, event, err));
 }
 
-bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_events *events,
+bool source_decode(source_decoder *decoder, const schema_record *record, schema_events *events,
                    base_error *err)
 {
     bool ok = decode_event(decoder, record, &decoder->event, err);
@@ -212,10 +213,10 @@ bool schema_decode(schema_decoder *decoder, const schema_record *record, schema_
     return ok;
 }
 
-bool schema_decode_link(schema_decoder *decoder, const schema_record *record, base_bytes name,
+bool source_decode_link(source_decoder *decoder, const schema_record *record, base_bytes name,
                         base_bytes value, base_bytes *key)
 {
-    return schema_keyer_read_link(&decoder->keyer, record, name, value, key);
+    return source_key_extractor_read_link(&decoder->extractor, record, name, value, key);
 }
 
 static void keep_bytes(schema_event *kept, base_arena *arena)
@@ -228,7 +229,7 @@ static void keep_bytes(schema_event *kept, base_arena *arena)
     }
 }
 
-const schema_events *schema_events_keep(schema_events events, base_arena *arena)
+const schema_events *source_events_keep(schema_events events, base_arena *arena)
 {
     schema_events *kept = base_arena_alloc(arena, 1, sizeof *kept);
     schema_event *items = base_arena_alloc(arena, events.count, sizeof *items);

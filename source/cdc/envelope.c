@@ -22,20 +22,20 @@ static const char *const unwrapped_fields[] = {
     "txSeq", "commit_ts_ms", NULL,
 };
 static const struct {
-    schema_log log;
+    source_log log;
     const char *mark, *fields[SCHEMA_POSITION_PARTS];
 } logs[] = {
-    {SCHEMA_LOG_BINLOG, "file", {"file", "pos", "row"}},
-    {SCHEMA_LOG_SQLSERVER, "commit_lsn", {"commit_lsn", "change_lsn", "event_serial_no"}},
-    {SCHEMA_LOG_ORACLE, "scn", {"commit_scn", "scn", "txSeq"}},
-    {SCHEMA_LOG_POSTGRESQL, "lsn", {"sequence", "lsn"}},
-    {SCHEMA_LOG_POSTGRESQL, "sequence", {"sequence", "lsn"}},
+    {SOURCE_LOG_BINLOG, "file", {"file", "pos", "row"}},
+    {SOURCE_LOG_SQLSERVER, "commit_lsn", {"commit_lsn", "change_lsn", "event_serial_no"}},
+    {SOURCE_LOG_ORACLE, "scn", {"commit_scn", "scn", "txSeq"}},
+    {SOURCE_LOG_POSTGRESQL, "lsn", {"sequence", "lsn"}},
+    {SOURCE_LOG_POSTGRESQL, "sequence", {"sequence", "lsn"}},
 };
 static const char left_out_suffix[] = "_isMissing";
 
 typedef struct {
-    schema_planner planner;
-    schema_scope row, source;
+    source_planner planner;
+    source_scope row, source;
     bool goldengate;
 } recogniser;
 
@@ -99,7 +99,7 @@ static bool has_only_cells(const schema_node *row)
 static bool add_columns(recogniser *self, base_error *err)
 {
     const schema_options *options = self->planner.options;
-    schema_plan *plan = self->planner.plan;
+    source_plan *plan = self->planner.plan;
     for (size_t i = 0; i < self->row.node->field_count; i++) {
         const char *name = self->row.node->fields[i].name;
         if ((plan->flat && is_metadata(self, name)) || is_left_out_flag(self, name)) {
@@ -116,7 +116,7 @@ static bool add_columns(recogniser *self, base_error *err)
             return BASE_FAIL(err, BASE_INVALID, "its columns are above the limit of %d",
                              SCHEMA_COLUMNS_MAX);
         }
-        schema_planner_add_column(&self->planner, self->row, i);
+        source_planner_add_column(&self->planner, self->row, i);
     }
     return true;
 }
@@ -140,51 +140,51 @@ static void warn_of_idle_exclusions(recogniser *self)
 
 static void find_column_companions(recogniser *self)
 {
-    schema_planner *planner = &self->planner;
-    schema_plan *plan = planner->plan;
-    schema_scope before = schema_planner_enter(planner, plan->flat ? "_ticdc_before" : "before");
+    source_planner *planner = &self->planner;
+    source_plan *plan = planner->plan;
+    source_scope before = source_planner_enter(planner, plan->flat ? "_ticdc_before" : "before");
     for (size_t i = 0; i < plan->layout.count; i++) {
         const char *name = plan->layout.items[i].name;
-        schema_column_slots *slots = &plan->columns.items[i];
+        source_column_slots *slots = &plan->columns.items[i];
         if (schema_name_listed(&planner->options->key, &planner->options->renames, name) ||
-            (planner->options->key.count && plan->log == SCHEMA_LOG_POSTGRESQL)) {
-            slots->before = schema_planner_want(planner, before, name, SCHEMA_STEP_READ);
+            (planner->options->key.count && plan->log == SOURCE_LOG_POSTGRESQL)) {
+            slots->before = source_planner_want(planner, before, name, SOURCE_STEP_READ);
         }
         char *flag = base_format("%s%s", name, left_out_suffix);
         if (is_left_out_flag(self, flag)) {
-            slots->left_out = schema_planner_want(planner, self->row, flag, SCHEMA_STEP_RAW);
+            slots->left_out = source_planner_want(planner, self->row, flag, SOURCE_STEP_RAW);
             plan->flags_left_out |= slots->left_out != 0;
         }
         free(flag);
     }
 }
 
-static schema_slot top_field(recogniser *self, const char *name)
+static source_slot top_field(recogniser *self, const char *name)
 {
-    return schema_planner_want(&self->planner, self->planner.top, name, SCHEMA_STEP_RAW);
+    return source_planner_want(&self->planner, self->planner.top, name, SOURCE_STEP_RAW);
 }
 
-static schema_slot prefixed_field(recogniser *self, const char *prefix, const char *name)
+static source_slot prefixed_field(recogniser *self, const char *prefix, const char *name)
 {
     char *full = base_format("%s%s", prefix, name);
-    schema_slot slot = top_field(self, full);
+    source_slot slot = top_field(self, full);
     free(full);
     return slot;
 }
 
 /* A field of Debezium's source block, wherever the format puts it. */
-static schema_slot source_field(recogniser *self, const char *name)
+static source_slot source_field(recogniser *self, const char *name)
 {
     if (!self->planner.plan->flat) {
-        return schema_planner_want(&self->planner, self->source, name, SCHEMA_STEP_RAW);
+        return source_planner_want(&self->planner, self->source, name, SOURCE_STEP_RAW);
     }
-    schema_slot slot = prefixed_field(self, "__source_", name);
+    source_slot slot = prefixed_field(self, "__source_", name);
     return slot || strcmp(name, "ts_ms") == 0 ? slot : prefixed_field(self, "__", name);
 }
 
 static void find_debezium_fields(recogniser *self)
 {
-    schema_plan *plan = self->planner.plan;
+    source_plan *plan = self->planner.plan;
     plan->op = top_field(self, plan->flat ? "__op" : "op");
     plan->connector_time = top_field(self, plan->flat ? "__ts_ms" : "ts_ms");
     plan->time = source_field(self, "ts_ms");
@@ -213,7 +213,7 @@ static void find_debezium_fields(recogniser *self)
         }
     }
     plan->transaction = source_field(self, "txId");
-    if (plan->log == SCHEMA_LOG_BINLOG) {
+    if (plan->log == SOURCE_LOG_BINLOG) {
         plan->server_id = source_field(self, "server_id");
         plan->gtid = source_field(self, "gtid");
         plan->connector_time_us = top_field(self, plan->flat ? "__ts_us" : "ts_us");
@@ -222,28 +222,28 @@ static void find_debezium_fields(recogniser *self)
 
 static void find_other_fields(recogniser *self)
 {
-    schema_plan *plan = self->planner.plan;
-    schema_slot commit = top_field(self, "_tidb_commit_ts");
+    source_plan *plan = self->planner.plan;
+    source_slot commit = top_field(self, "_tidb_commit_ts");
     plan->op = plan->op ? plan->op : top_field(self, "_tidb_op");
     if (commit) {
-        plan->log = SCHEMA_LOG_MAPPED;
+        plan->log = SOURCE_LOG_MAPPED;
         plan->position[0] = commit;
         plan->time = top_field(self, "_tidb_commit_physical_time");
     }
     if (self->goldengate) {
         plan->op = top_field(self, "op_type");
         plan->table = top_field(self, "table");
-        plan->time = schema_planner_want_path(&self->planner, self->planner.top, "op_ts");
+        plan->time = source_planner_want_path(&self->planner, self->planner.top, "op_ts");
         plan->mapped_time = true;
         plan->position[0] = top_field(self, "pos");
-        plan->log = plan->position[0] ? SCHEMA_LOG_MAPPED : SCHEMA_LOG_NONE;
+        plan->log = plan->position[0] ? SOURCE_LOG_MAPPED : SOURCE_LOG_NONE;
     }
 }
 
-static bool map_field(recogniser *self, schema_scope first, const char *setting, const char *path,
-                      schema_slot *slot, base_error *err)
+static bool map_field(recogniser *self, source_scope first, const char *setting, const char *path,
+                      source_slot *slot, base_error *err)
 {
-    *slot = schema_planner_want_path(&self->planner, first, path);
+    *slot = source_planner_want_path(&self->planner, first, path);
     return *slot || BASE_FAIL(err, BASE_INVALID, "it has no field %s, which the setting %s names",
                               path, setting);
 }
@@ -252,13 +252,13 @@ static bool map_field(recogniser *self, schema_scope first, const char *setting,
 static bool map_time(recogniser *self, base_error *err)
 {
     const schema_options *options = self->planner.options;
-    schema_plan *plan = self->planner.plan;
+    source_plan *plan = self->planner.plan;
     const char *name = options->time;
     for (size_t i = 0; i < plan->names.count; i++) {
         name = strcasecmp(plan->names.items[i], options->time) ? name : plan->layout.items[i].name;
     }
     bool in_row = !(plan->flat && is_metadata(self, name)) &&
-                  schema_planner_want(&self->planner, self->row, name, SCHEMA_STEP_READ);
+                  source_planner_want(&self->planner, self->row, name, SOURCE_STEP_READ);
     plan->mapped_time |= !in_row;
     return map_field(self, self->row, "time", name, in_row ? &plan->modified : &plan->time, err);
 }
@@ -266,12 +266,12 @@ static bool map_time(recogniser *self, base_error *err)
 static bool apply_settings(recogniser *self, base_error *err)
 {
     const schema_options *options = self->planner.options;
-    schema_plan *plan = self->planner.plan;
-    schema_scope top = self->planner.top;
+    source_plan *plan = self->planner.plan;
+    source_scope top = self->planner.top;
     bool ok = (!options->op || map_field(self, top, "op", options->op, &plan->op, err)) &&
               (!options->time || map_time(self, err));
     if (options->position.count) {
-        plan->log = SCHEMA_LOG_MAPPED;
+        plan->log = SOURCE_LOG_MAPPED;
         memset(plan->position, 0, sizeof plan->position);
     }
     for (size_t i = 0; ok && i < options->position.count; i++) {
@@ -282,15 +282,15 @@ static bool apply_settings(recogniser *self, base_error *err)
 
 static bool recognise(recogniser *self, base_error *err)
 {
-    schema_planner *planner = &self->planner;
-    schema_plan *plan = planner->plan;
+    source_planner *planner = &self->planner;
+    source_plan *plan = planner->plan;
     const schema_node *top = planner->top.node;
     self->goldengate =
         schema_node_find(top, "op_type") >= 0 && schema_node_find(top, "op_ts") >= 0 &&
         (schema_node_find(top, "current_ts") >= 0 || schema_node_find(top, "pos") >= 0);
     bool wraps = schema_node_find(top, "after") >= 0 &&
                  (schema_node_find(top, "before") >= 0 || schema_node_find(top, "op") >= 0);
-    self->row = wraps ? schema_planner_enter(planner, "after") : planner->top;
+    self->row = wraps ? source_planner_enter(planner, "after") : planner->top;
     plan->flat = !wraps;
     if (!self->row.node) {
         if (schema_node_find(top, "op") >= 0 && schema_node_find(top, "source") >= 0) {
@@ -310,7 +310,7 @@ static bool recognise(recogniser *self, base_error *err)
     }
     if (!plan->flat) {
         plan->after = top_field(self, "after");
-        self->source = schema_planner_enter(planner, "source");
+        self->source = source_planner_enter(planner, "source");
     }
     warn_of_idle_exclusions(self);
     find_debezium_fields(self);
@@ -324,12 +324,12 @@ static bool recognise(recogniser *self, base_error *err)
 
 static void recognise_schema_change(recogniser *self)
 {
-    self->source = schema_planner_enter(&self->planner, "source");
+    self->source = source_planner_enter(&self->planner, "source");
     find_debezium_fields(self);
     self->planner.plan->ddl = top_field(self, "ddl");
 }
 
-bool schema_plan_value(const schema_tree *tree, const schema_options *options, schema_plan *plan,
+bool source_plan_value(const schema_tree *tree, const schema_options *options, source_plan *plan,
                        base_error *err)
 {
     const schema_node *root = tree->root.node;
@@ -339,30 +339,30 @@ bool schema_plan_value(const schema_tree *tree, const schema_options *options, s
     plan->ignored = starts_with(root->name, "io.debezium.") &&
                     is_among(strrchr(root->name, '.') + 1, not_changes);
     recogniser self = {0};
-    schema_planner_start(&self.planner, &tree->root, options, plan);
+    source_planner_start(&self.planner, &tree->root, options, plan);
     bool ok = plan->ignored || recognise(&self, err);
     if (plan->ignored && strcmp(strrchr(root->name, '.'), ".SchemaChangeValue") == 0) {
         recognise_schema_change(&self);
     }
-    schema_planner_finish(&self.planner);
+    source_planner_finish(&self.planner);
     return ok;
 }
 
-void schema_plan_key(const schema_tree *tree, const schema_options *options, schema_plan *plan)
+void source_plan_key(const schema_tree *tree, const schema_options *options, source_plan *plan)
 {
     const schema_field *root = &tree->root;
     if (root->node->kind != SCHEMA_AVRO_RECORD) {
-        BASE_PUSH(&plan->steps, {SCHEMA_STEP_READ, root->null_branch, 1, .node = root->node});
+        BASE_PUSH(&plan->steps, {SOURCE_STEP_READ, root->null_branch, 1, .node = root->node});
         plan->slot_count = 2;
         return;
     }
-    schema_planner planner;
-    schema_planner_start(&planner, root, options, plan);
+    source_planner planner;
+    source_planner_start(&planner, root, options, plan);
     for (size_t i = 0; i < root->node->field_count; i++) {
         /* Debezium's topic router adds this field. The origin already says the same. */
         if (strcmp(root->node->fields[i].name, "__dbz__physicalTableIdentifier") != 0) {
-            schema_planner_add_column(&planner, planner.top, i);
+            source_planner_add_column(&planner, planner.top, i);
         }
     }
-    schema_planner_finish(&planner);
+    source_planner_finish(&planner);
 }

@@ -6,10 +6,10 @@
 #include "source/cdc/plan.h"
 
 /* Fills a zeroed plan, which borrows the tree and must be freed also after a failure. */
-BASE_MUST_USE bool schema_plan_value(const schema_tree *tree, const schema_options *options,
-                                     schema_plan *plan, base_error *err);
+BASE_MUST_USE bool source_plan_value(const schema_tree *tree, const schema_options *options,
+                                     source_plan *plan, base_error *err);
 
 /* The key's fields become the plan's columns. A key that is no record has one, with no name. */
-void schema_plan_key(const schema_tree *tree, const schema_options *options, schema_plan *plan);
+void source_plan_key(const schema_tree *tree, const schema_options *options, source_plan *plan);
 
 #endif

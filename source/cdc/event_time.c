@@ -3,15 +3,16 @@
 #include "base/calendar.h"
 #include "schema/text.h"
 
-static int64_t local_ms(schema_dater *dater, int64_t wall_seconds, int32_t nanos)
+static int64_t local_ms(source_time_resolver *time_resolver, int64_t wall_seconds, int32_t nanos)
 {
     /* Every zone in use changes its offset on a quarter of an hour. */
     int64_t quarter_hour = base_floor_div(wall_seconds, 900);
-    if (dater->quarter_hour != quarter_hour) {
-        dater->quarter_hour = quarter_hour;
-        dater->offset_seconds = quarter_hour * 900 - base_zone_instant_seconds(quarter_hour * 900);
+    if (time_resolver->quarter_hour != quarter_hour) {
+        time_resolver->quarter_hour = quarter_hour;
+        time_resolver->offset_seconds =
+            quarter_hour * 900 - base_zone_instant_seconds(quarter_hour * 900);
     }
-    return (wall_seconds - dater->offset_seconds) * 1000 + nanos / 1000000;
+    return (wall_seconds - time_resolver->offset_seconds) * 1000 + nanos / 1000000;
 }
 
 /* No two units overlap for the years 1973 to 2286, so the size of a number gives its unit. */
@@ -49,7 +50,8 @@ static bool text_as_time(base_bytes text, schema_value *time)
 }
 
 /* A field of the user's choice. NULL gives zero. */
-static bool read_time(schema_dater *dater, const schema_value *field, int64_t *ms, base_error *err)
+static bool read_time(source_time_resolver *time_resolver, const schema_value *field, int64_t *ms,
+                      base_error *err)
 {
     schema_value time = *field;
     bool ok = field->kind == SCHEMA_INTEGER ? number_as_time(field->integer, &time)
@@ -57,9 +59,10 @@ static bool read_time(schema_dater *dater, const schema_value *field, int64_t *m
                                             : true;
     *ms = 0;
     if (ok && time.kind == SCHEMA_DATE) {
-        *ms = local_ms(dater, time.integer * BASE_DAY_SECONDS + dater->day_start_seconds, 0);
+        *ms = local_ms(time_resolver,
+                       time.integer * BASE_DAY_SECONDS + time_resolver->day_start_seconds, 0);
     } else if (ok && time.kind == SCHEMA_TIMESTAMP) {
-        *ms = local_ms(dater, time.seconds, time.nanos);
+        *ms = local_ms(time_resolver, time.seconds, time.nanos);
     } else if (ok && time.kind == SCHEMA_INSTANT) {
         *ms = time.seconds * 1000 + time.nanos / 1000000;
     } else if (field->kind > SCHEMA_MISSING) {
@@ -81,12 +84,13 @@ static bool is_plausible(int64_t ms, int64_t record_ms)
            (record_ms <= 0 || ms - BASE_DAY_MS <= record_ms);
 }
 
-bool schema_event_date(schema_dater *dater, const schema_plan *plan, const schema_value *values,
-                       int64_t record_ms, schema_event *event, base_error *err)
+bool source_event_date(source_time_resolver *time_resolver, const source_plan *plan,
+                       const schema_value *values, int64_t record_ms, schema_event *event,
+                       base_error *err)
 {
     int64_t candidates[] = {epoch_ms(&values[plan->commit_time]), epoch_ms(&values[plan->time]),
                             epoch_ms(&values[plan->connector_time]), record_ms};
-    if (plan->mapped_time && !read_time(dater, &values[plan->time], &candidates[0], err)) {
+    if (plan->mapped_time && !read_time(time_resolver, &values[plan->time], &candidates[0], err)) {
         return false;
     }
     size_t chosen = 0;
@@ -99,7 +103,7 @@ bool schema_event_date(schema_dater *dater, const schema_plan *plan, const schem
     /* A snapshot shows the table as it was when it was read, however old its rows are. */
     if (plan->modified && event->op == SCHEMA_PUT && event->phase == SCHEMA_STREAMED) {
         int64_t modified;
-        if (!read_time(dater, &values[plan->modified], &modified, err)) {
+        if (!read_time(time_resolver, &values[plan->modified], &modified, err)) {
             return false;
         }
         event->dated_ms = is_plausible(modified, record_ms) ? modified : event->dated_ms;

@@ -9,10 +9,10 @@
 typedef struct {
     int32_t day_start_seconds;
     int64_t quarter_hour, offset_seconds;
-} schema_dater;
+} source_time_resolver;
 
 /* Sets the event's `source_ms` and `dated_ms`, given its `op` and `phase`. */
-BASE_MUST_USE bool schema_event_date(schema_dater *dater, const schema_plan *plan,
+BASE_MUST_USE bool source_event_date(source_time_resolver *time_resolver, const source_plan *plan,
                                      const schema_value *values, int64_t record_ms,
                                      schema_event *event, base_error *err);
 

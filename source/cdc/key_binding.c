@@ -3,7 +3,7 @@
 typedef struct {
     schema_key *key;
     const schema_options *options;
-    const schema_plan *row, *kafka_key;
+    const source_plan *row, *kafka_key;
 } binder;
 
 static bool is_configured(const binder *self)
@@ -12,15 +12,15 @@ static bool is_configured(const binder *self)
 }
 
 /* The slot of a key column in a plan, or 0. */
-static schema_slot slot_of(const binder *self, const schema_plan *plan, const char *name)
+static source_slot slot_of(const binder *self, const source_plan *plan, const char *name)
 {
     char *output = schema_output_name(&self->options->renames, name);
     ptrdiff_t index = base_strings_find(&plan->names, output);
     free(output);
-    return (schema_slot)(index + 1);
+    return (source_slot)(index + 1);
 }
 
-static bool find_in_row(const binder *self, const char *name, schema_slot *slot, base_error *err)
+static bool find_in_row(const binder *self, const char *name, source_slot *slot, base_error *err)
 {
     *slot = slot_of(self, self->row, name);
     return *slot || BASE_FAIL(err, BASE_INVALID,
@@ -36,7 +36,7 @@ static bool define_key(const binder *self, const base_strings *names, base_error
                          SCHEMA_KEY_COLUMNS_MAX);
     }
     for (size_t i = 0; i < names->count; i++) {
-        schema_slot slot;
+        source_slot slot;
         if (!find_in_row(self, names->items[i], &slot, err)) {
             return false;
         }
@@ -48,8 +48,8 @@ static bool define_key(const binder *self, const base_strings *names, base_error
     return true;
 }
 
-bool schema_define_key(schema_key *key, const schema_options *options, const schema_plan *row,
-                       const schema_plan *kafka_key, base_error *err)
+bool source_define_key(schema_key *key, const schema_options *options, const source_plan *row,
+                       const source_plan *kafka_key, base_error *err)
 {
     const binder self = {key, options, row};
     if (!kafka_key) {
@@ -64,11 +64,11 @@ bool schema_define_key(schema_key *key, const schema_options *options, const sch
     return ok;
 }
 
-bool schema_bind_row_key(schema_key_binding *binding, schema_key *key,
-                         const schema_options *options, const schema_plan *row, base_error *err)
+bool source_bind_row_key(source_key_binding *binding, schema_key *key,
+                         const schema_options *options, const source_plan *row, base_error *err)
 {
     const binder self = {key, options, row};
-    bool ok = key->names.count || schema_define_key(key, options, row, NULL, err);
+    bool ok = key->names.count || source_define_key(key, options, row, NULL, err);
     for (size_t i = 0; ok && i < key->names.count; i++) {
         ok = find_in_row(&self, key->names.items[i], &binding->slots[i], err);
     }
@@ -107,9 +107,9 @@ static bool is_renamed(const binder *self, size_t index)
     return !is_configured(self) && (!self->row || !slot_of(self, self->row, names->items[index]));
 }
 
-bool schema_bind_kafka_key(schema_key_binding *binding, schema_key *key,
-                           const schema_options *options, const schema_plan *plan,
-                           const schema_plan *row, base_error *err)
+bool source_bind_kafka_key(source_key_binding *binding, schema_key *key,
+                           const schema_options *options, const source_plan *plan,
+                           const source_plan *row, base_error *err)
 {
     const binder self = {key, options, row, plan};
     const base_strings *names = &key->names;
@@ -117,7 +117,7 @@ bool schema_bind_kafka_key(schema_key_binding *binding, schema_key *key,
     if (names->count == 0 && !row) {
         return BASE_FAIL(err, BASE_INVALID, "no row came before it");
     }
-    if (names->count == 0 && !schema_define_key(key, options, row, plan, err)) {
+    if (names->count == 0 && !source_define_key(key, options, row, plan, err)) {
         return false;
     }
     if (!is_configured(&self) && plan->names.count != names->count) {
@@ -125,11 +125,11 @@ bool schema_bind_kafka_key(schema_key_binding *binding, schema_key *key,
     }
     binding->plan = NULL;
     for (size_t i = 0; i < names->count; i++) {
-        schema_slot slot = slot_of(&self, plan, names->items[i]);
+        source_slot slot = slot_of(&self, plan, names->items[i]);
         if (!slot && !(nameless ? names->count == 1 : is_renamed(&self, i))) {
             return key_changed(&self, err);
         }
-        binding->slots[i] = slot ? slot : (schema_slot)i + 1;
+        binding->slots[i] = slot ? slot : (source_slot)i + 1;
     }
     binding->plan = plan;
     return true;

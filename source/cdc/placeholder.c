@@ -48,26 +48,26 @@ static void append_hstore(base_bytes text, base_buffer *out)
 
 static void derive_forms(base_buffer *forms)
 {
-    base_bytes bytes = base_buffer_bytes(&forms[SCHEMA_PLACEHOLDER_BYTES]);
-    append_text(bytes, &forms[SCHEMA_PLACEHOLDER_TEXT]);
+    base_bytes bytes = base_buffer_bytes(&forms[SOURCE_PLACEHOLDER_BYTES]);
+    append_text(bytes, &forms[SOURCE_PLACEHOLDER_TEXT]);
     for (size_t i = 0; i < bytes.size; i++) {
-        base_buffer_printf(&forms[SCHEMA_PLACEHOLDER_HEX], "%02x", bytes.data[i]);
+        base_buffer_printf(&forms[SOURCE_PLACEHOLDER_HEX], "%02x", bytes.data[i]);
     }
-    base_base64_encode(bytes, &forms[SCHEMA_PLACEHOLDER_BASE64]);
-    for (size_t i = 0; i < forms[SCHEMA_PLACEHOLDER_BASE64].size; i++) {
-        uint8_t digit = forms[SCHEMA_PLACEHOLDER_BASE64].data[i];
+    base_base64_encode(bytes, &forms[SOURCE_PLACEHOLDER_BASE64]);
+    for (size_t i = 0; i < forms[SOURCE_PLACEHOLDER_BASE64].size; i++) {
+        uint8_t digit = forms[SOURCE_PLACEHOLDER_BASE64].data[i];
         digit = digit == '+' ? '-' : digit;
-        base_buffer_put(&forms[SCHEMA_PLACEHOLDER_BASE64_URL], digit == '/' ? '_' : digit);
+        base_buffer_put(&forms[SOURCE_PLACEHOLDER_BASE64_URL], digit == '/' ? '_' : digit);
     }
-    append_hstore(base_buffer_bytes(&forms[SCHEMA_PLACEHOLDER_TEXT]),
-                  &forms[SCHEMA_PLACEHOLDER_HSTORE]);
-    append_uuid(bytes, &forms[SCHEMA_PLACEHOLDER_UUID]);
+    append_hstore(base_buffer_bytes(&forms[SOURCE_PLACEHOLDER_TEXT]),
+                  &forms[SOURCE_PLACEHOLDER_HSTORE]);
+    append_uuid(bytes, &forms[SOURCE_PLACEHOLDER_UUID]);
 }
 
-bool schema_placeholder_init(schema_placeholder *placeholder, const char *setting)
+bool source_placeholder_init(source_placeholder *placeholder, const char *setting)
 {
-    *placeholder = (schema_placeholder){0};
-    base_buffer *bytes = &placeholder->forms[SCHEMA_PLACEHOLDER_BYTES];
+    *placeholder = (source_placeholder){0};
+    base_buffer *bytes = &placeholder->forms[SOURCE_PLACEHOLDER_BYTES];
     if (strncmp(setting, HEX_PREFIX, strlen(HEX_PREFIX)) != 0) {
         base_buffer_set(bytes, base_bytes_of(setting));
     } else if (!base_hex_parse(setting + strlen(HEX_PREFIX), bytes)) {
@@ -77,7 +77,7 @@ bool schema_placeholder_init(schema_placeholder *placeholder, const char *settin
         return false;
     }
     derive_forms(placeholder->forms);
-    for (size_t i = 0; i < SCHEMA_PLACEHOLDER_UUID; i++) {
+    for (size_t i = 0; i < SOURCE_PLACEHOLDER_UUID; i++) {
         const base_buffer *form = &placeholder->forms[i];
         placeholder->last_bytes[form->size % sizeof placeholder->last_bytes] |=
             1 << form->data[form->size - 1] % 8;
@@ -85,16 +85,16 @@ bool schema_placeholder_init(schema_placeholder *placeholder, const char *settin
     return true;
 }
 
-void schema_placeholder_free(schema_placeholder *placeholder)
+void source_placeholder_free(source_placeholder *placeholder)
 {
-    for (size_t i = 0; i < SCHEMA_PLACEHOLDER_FORMS; i++) {
+    for (size_t i = 0; i < SOURCE_PLACEHOLDER_FORMS; i++) {
         base_buffer_free(&placeholder->forms[i]);
     }
 }
 
 /* Whether the text is one of the forms up to `last`. */
-static bool is_form(const schema_placeholder *placeholder, base_bytes text,
-                    schema_placeholder_form last)
+static bool is_form(const source_placeholder *placeholder, base_bytes text,
+                    source_placeholder_form last)
 {
     for (size_t i = 0; i <= last; i++) {
         if (base_bytes_equal(text, base_buffer_bytes(&placeholder->forms[i]))) {
@@ -114,20 +114,20 @@ static schema_value read_item(schema_walk *walk, const schema_field *item)
 }
 
 /* [P], {P: P}, or P's bytes as numbers. */
-static bool is_collection(const schema_placeholder *placeholder, const schema_node *node,
+static bool is_collection(const source_placeholder *placeholder, const schema_node *node,
                           schema_walk *walk)
 {
-    base_bytes bytes = base_buffer_bytes(&placeholder->forms[SCHEMA_PLACEHOLDER_BYTES]);
+    base_bytes bytes = base_buffer_bytes(&placeholder->forms[SOURCE_PLACEHOLDER_BYTES]);
     size_t count = 0;
     for (uint64_t left = 0; schema_walk_item(walk, &left); count++) {
         if (node->kind == SCHEMA_AVRO_MAP &&
-            !is_form(placeholder, schema_walk_sized(walk), SCHEMA_PLACEHOLDER_TEXT)) {
+            !is_form(placeholder, schema_walk_sized(walk), SOURCE_PLACEHOLDER_TEXT)) {
             return false;
         }
         schema_value item = read_item(walk, node->fields);
         if (item.kind == SCHEMA_BYTES) {
             return count == 0 && !schema_walk_item(walk, &left) &&
-                   is_form(placeholder, item.bytes, SCHEMA_PLACEHOLDER_UUID);
+                   is_form(placeholder, item.bytes, SOURCE_PLACEHOLDER_UUID);
         }
         if (item.kind != SCHEMA_INTEGER || count == bytes.size ||
             item.integer != (int8_t)bytes.data[count]) {
@@ -137,13 +137,13 @@ static bool is_collection(const schema_placeholder *placeholder, const schema_no
     return count > 0 && count == bytes.size;
 }
 
-bool schema_is_placeholder(const schema_placeholder *placeholder, const schema_node *node,
+bool source_is_placeholder(const source_placeholder *placeholder, const schema_node *node,
                            base_bytes encoded)
 {
     schema_walk walk = {0};
     schema_walk_start(&walk, encoded);
     if (node->kind == SCHEMA_AVRO_STRING || node->kind == SCHEMA_AVRO_BYTES) {
-        return is_form(placeholder, schema_walk_sized(&walk), SCHEMA_PLACEHOLDER_HSTORE);
+        return is_form(placeholder, schema_walk_sized(&walk), SOURCE_PLACEHOLDER_HSTORE);
     }
     return (node->kind == SCHEMA_AVRO_ARRAY || node->kind == SCHEMA_AVRO_MAP) &&
            is_collection(placeholder, node, &walk);

@@ -6,33 +6,33 @@
 #include "schema/avro/tree.h"
 
 typedef enum {
-    SCHEMA_PLACEHOLDER_BYTES,
-    SCHEMA_PLACEHOLDER_TEXT, /* differs only if the bytes are not UTF-8 */
-    SCHEMA_PLACEHOLDER_HEX,  /* this and the next two are the connector's binary.handling.mode */
-    SCHEMA_PLACEHOLDER_BASE64,
-    SCHEMA_PLACEHOLDER_BASE64_URL,
-    SCHEMA_PLACEHOLDER_HSTORE,
-    SCHEMA_PLACEHOLDER_UUID, /* only in an array */
-    SCHEMA_PLACEHOLDER_FORMS,
-} schema_placeholder_form;
+    SOURCE_PLACEHOLDER_BYTES,
+    SOURCE_PLACEHOLDER_TEXT, /* differs only if the bytes are not UTF-8 */
+    SOURCE_PLACEHOLDER_HEX,  /* this and the next two are the connector's binary.handling.mode */
+    SOURCE_PLACEHOLDER_BASE64,
+    SOURCE_PLACEHOLDER_BASE64_URL,
+    SOURCE_PLACEHOLDER_HSTORE,
+    SOURCE_PLACEHOLDER_UUID, /* only in an array */
+    SOURCE_PLACEHOLDER_FORMS,
+} source_placeholder_form;
 
 typedef struct {
-    base_buffer forms[SCHEMA_PLACEHOLDER_FORMS];
+    base_buffer forms[SOURCE_PLACEHOLDER_FORMS];
     uint8_t last_bytes[64]; /* by size modulo 64: a bit for each last byte modulo 8 */
-} schema_placeholder;
+} source_placeholder;
 
 /* Takes the setting as the connector does: its text, or hex:DIGITS. False if it gives no bytes.
  * Free the placeholder in either case. */
-bool schema_placeholder_init(schema_placeholder *placeholder, const char *setting);
-void schema_placeholder_free(schema_placeholder *placeholder);
+bool source_placeholder_init(source_placeholder *placeholder, const char *setting);
+void source_placeholder_free(source_placeholder *placeholder);
 
 /* Takes the whole value as Avro encodes it. */
-bool schema_is_placeholder(const schema_placeholder *placeholder, const schema_node *node,
+bool source_is_placeholder(const source_placeholder *placeholder, const schema_node *node,
                            base_bytes encoded);
 
 /* Rules out nearly every string by its size and its last byte. Reads the byte before an empty one,
  * which in Avro is its length. */
-static inline bool schema_may_be_placeholder(const schema_placeholder *placeholder, base_bytes text)
+static inline bool source_may_be_placeholder(const source_placeholder *placeholder, base_bytes text)
 {
     const uint8_t *end = text.data + text.size;
     return placeholder->last_bytes[text.size % sizeof placeholder->last_bytes] >> end[-1] % 8 & 1;

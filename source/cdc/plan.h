@@ -8,86 +8,86 @@
 
 /* Where a run of the plan leaves a value. Slot 0 is always NULL and stands for a field that the
  * schema lacks; column N is in slot N + 1. */
-typedef uint32_t schema_slot;
+typedef uint32_t source_slot;
 
 typedef enum {
-    SCHEMA_STEP_SKIP,
-    SCHEMA_STEP_RAW,
-    SCHEMA_STEP_READ,
-    SCHEMA_STEP_COLUMN, /* READ that also knows placeholders, and adds to the row */
-    SCHEMA_STEP_ENTER,  /* a record, whose fields are the next `length` steps */
-} schema_action;
+    SOURCE_STEP_SKIP,
+    SOURCE_STEP_RAW,
+    SOURCE_STEP_READ,
+    SOURCE_STEP_COLUMN, /* READ that also knows placeholders, and adds to the row */
+    SOURCE_STEP_ENTER,  /* a record, whose fields are the next `length` steps */
+} source_action;
 
 /* What a runner does for a step without looking at its node. */
 typedef enum {
-    SCHEMA_SHORTCUT_NONE,
-    SCHEMA_SHORTCUT_PASS,
-    SCHEMA_SHORTCUT_ENTER,
-    SCHEMA_SHORTCUT_SKIP_BOOLEAN,
-    SCHEMA_SHORTCUT_SKIP_NUMBER,
-    SCHEMA_SHORTCUT_SKIP_SIZED,
-    SCHEMA_SHORTCUT_INT,
-    SCHEMA_SHORTCUT_LONG,
-    SCHEMA_SHORTCUT_BYTES,
-    SCHEMA_SHORTCUT_BOOLEAN_COLUMN,
-    SCHEMA_SHORTCUT_INT_COLUMN,
-    SCHEMA_SHORTCUT_LONG_COLUMN,
-    SCHEMA_SHORTCUT_DOUBLE_COLUMN,
-    SCHEMA_SHORTCUT_TEXT_COLUMN,
-    SCHEMA_SHORTCUT_DATE_COLUMN,
-    SCHEMA_SHORTCUT_TIME_COLUMN,
-    SCHEMA_SHORTCUT_DECIMAL_COLUMN,
-} schema_shortcut;
+    SOURCE_SHORTCUT_NONE,
+    SOURCE_SHORTCUT_PASS,
+    SOURCE_SHORTCUT_ENTER,
+    SOURCE_SHORTCUT_SKIP_BOOLEAN,
+    SOURCE_SHORTCUT_SKIP_NUMBER,
+    SOURCE_SHORTCUT_SKIP_SIZED,
+    SOURCE_SHORTCUT_INT,
+    SOURCE_SHORTCUT_LONG,
+    SOURCE_SHORTCUT_BYTES,
+    SOURCE_SHORTCUT_BOOLEAN_COLUMN,
+    SOURCE_SHORTCUT_INT_COLUMN,
+    SOURCE_SHORTCUT_LONG_COLUMN,
+    SOURCE_SHORTCUT_DOUBLE_COLUMN,
+    SOURCE_SHORTCUT_TEXT_COLUMN,
+    SOURCE_SHORTCUT_DATE_COLUMN,
+    SOURCE_SHORTCUT_TIME_COLUMN,
+    SOURCE_SHORTCUT_DECIMAL_COLUMN,
+} source_shortcut;
 
 typedef struct {
-    schema_action action;
+    source_action action;
     int null_branch;
-    schema_slot slot;
+    source_slot slot;
     uint32_t length;
     const schema_node *node;
-    schema_shortcut shortcut;
-} schema_step;
+    source_shortcut shortcut;
+} source_step;
 
 typedef enum {
-    SCHEMA_LOG_NONE,
-    SCHEMA_LOG_MAPPED,     /* numbers, or text with numbers in it */
-    SCHEMA_LOG_POSTGRESQL, /* sequence, lsn */
-    SCHEMA_LOG_SQLSERVER,  /* commit_lsn, change_lsn, event_serial_no */
-    SCHEMA_LOG_ORACLE,     /* commit_scn, scn, txSeq */
-    SCHEMA_LOG_BINLOG,     /* file, pos, row */
-} schema_log;
+    SOURCE_LOG_NONE,
+    SOURCE_LOG_MAPPED,     /* numbers, or text with numbers in it */
+    SOURCE_LOG_POSTGRESQL, /* sequence, lsn */
+    SOURCE_LOG_SQLSERVER,  /* commit_lsn, change_lsn, event_serial_no */
+    SOURCE_LOG_ORACLE,     /* commit_scn, scn, txSeq */
+    SOURCE_LOG_BINLOG,     /* file, pos, row */
+} source_log;
 
 typedef struct {
-    schema_slot before;   /* its old value, if the `key` setting needs it */
-    schema_slot left_out; /* GoldenGate's flag for it */
-} schema_column_slots;
+    source_slot before;   /* its old value, if the `key` setting needs it */
+    source_slot left_out; /* GoldenGate's flag for it */
+} source_column_slots;
 
 typedef struct {
-    BASE_ARRAY(schema_step) steps;
+    BASE_ARRAY(source_step) steps;
     size_t slot_count;
 
     schema_layout layout;
     schema_layout all_columns; /* with the excluded ones, and no defaults; only with `exclude` */
     base_strings names;        /* of the columns, as the files have them */
-    BASE_ARRAY(schema_column_slots) columns;
+    BASE_ARRAY(source_column_slots) columns;
 
     bool flat;
     bool ignored;     /* its records are no changes */
     bool mapped_time; /* `time` is not in epoch milliseconds for certain */
     bool flags_left_out;
-    schema_log log;
-    schema_slot after, op, deleted, snapshot;
-    schema_slot time, commit_time, connector_time, modified;
-    schema_slot connector, capture_type;
-    schema_slot name, database, schema, table;
-    schema_slot position[SCHEMA_POSITION_PARTS];
-    schema_slot server_id, gtid, transaction, connector_time_us;
-    schema_slot ddl; /* of a schema change, which is `ignored` too */
-} schema_plan;
+    source_log log;
+    source_slot after, op, deleted, snapshot;
+    source_slot time, commit_time, connector_time, modified;
+    source_slot connector, capture_type;
+    source_slot name, database, schema, table;
+    source_slot position[SCHEMA_POSITION_PARTS];
+    source_slot server_id, gtid, transaction, connector_time_us;
+    source_slot ddl; /* of a schema change, which is `ignored` too */
+} source_plan;
 
 /* Call once the steps are complete. */
-void schema_plan_finish(schema_plan *plan);
+void source_plan_finish(source_plan *plan);
 
-void schema_plan_free(schema_plan *plan);
+void source_plan_free(source_plan *plan);
 
 #endif

@@ -58,10 +58,10 @@ BASE_INLINE bool take_bytes(place *at, const uint8_t *end, schema_value *value)
 }
 
 /* Bytes that are surely no placeholder. */
-BASE_INLINE bool take_content(place *at, const schema_runner *self, schema_value *value)
+BASE_INLINE bool take_content(place *at, const source_plan_runner *self, schema_value *value)
 {
     return take_bytes(at, self->walk.in.end, value) &&
-           !schema_may_be_placeholder(&self->placeholder, value->bytes);
+           !source_may_be_placeholder(&self->placeholder, value->bytes);
 }
 
 /* Reads SCHEMA_PADDED_BYTES, whatever the size. */
@@ -113,51 +113,51 @@ BASE_INLINE bool put_decimal(place *at, const schema_node *node, schema_value *v
     return put(at, value);
 }
 
-BASE_INLINE bool take_shortcut(place *at, const schema_runner *self, const schema_step *step,
+BASE_INLINE bool take_shortcut(place *at, const source_plan_runner *self, const source_step *step,
                                schema_value *value)
 {
     switch (step->shortcut) {
-    case SCHEMA_SHORTCUT_NONE:
+    case SOURCE_SHORTCUT_NONE:
         return false;
-    case SCHEMA_SHORTCUT_PASS:
+    case SOURCE_SHORTCUT_PASS:
         return true;
-    case SCHEMA_SHORTCUT_ENTER:
+    case SOURCE_SHORTCUT_ENTER:
         value->kind = SCHEMA_BOOLEAN;
         value->integer = true;
         return true;
-    case SCHEMA_SHORTCUT_SKIP_BOOLEAN:
+    case SOURCE_SHORTCUT_SKIP_BOOLEAN:
         return *at->in++ <= 1;
-    case SCHEMA_SHORTCUT_SKIP_NUMBER:
+    case SOURCE_SHORTCUT_SKIP_NUMBER:
         return take_number(at, &(int64_t){0});
-    case SCHEMA_SHORTCUT_SKIP_SIZED:
+    case SOURCE_SHORTCUT_SKIP_SIZED:
         return take_sized(at, self->walk.in.end, &(base_bytes){0});
-    case SCHEMA_SHORTCUT_INT:
+    case SOURCE_SHORTCUT_INT:
         return take_int(at, value);
-    case SCHEMA_SHORTCUT_LONG:
+    case SOURCE_SHORTCUT_LONG:
         return take_long(at, value);
-    case SCHEMA_SHORTCUT_BYTES:
+    case SOURCE_SHORTCUT_BYTES:
         return take_bytes(at, self->walk.in.end, value);
-    case SCHEMA_SHORTCUT_BOOLEAN_COLUMN:
+    case SOURCE_SHORTCUT_BOOLEAN_COLUMN:
         value->kind = SCHEMA_BOOLEAN;
         value->integer = *at->in++;
         return value->integer <= 1 && put(at, value);
-    case SCHEMA_SHORTCUT_INT_COLUMN:
+    case SOURCE_SHORTCUT_INT_COLUMN:
         return take_int(at, value) && put(at, value);
-    case SCHEMA_SHORTCUT_LONG_COLUMN:
+    case SOURCE_SHORTCUT_LONG_COLUMN:
         return take_long(at, value) && put(at, value);
-    case SCHEMA_SHORTCUT_DOUBLE_COLUMN:
+    case SOURCE_SHORTCUT_DOUBLE_COLUMN:
         value->kind = SCHEMA_DOUBLE;
         memcpy(&value->real, at->in, sizeof value->real);
         at->in += sizeof value->real;
         return put(at, value);
-    case SCHEMA_SHORTCUT_TEXT_COLUMN:
+    case SOURCE_SHORTCUT_TEXT_COLUMN:
         return take_content(at, self, value) && put_text(at, value);
-    case SCHEMA_SHORTCUT_DATE_COLUMN:
+    case SOURCE_SHORTCUT_DATE_COLUMN:
         return take_int(at, value) && schema_convert_usual_date(value) && put(at, value);
-    case SCHEMA_SHORTCUT_TIME_COLUMN:
+    case SOURCE_SHORTCUT_TIME_COLUMN:
         return take_long(at, value) && schema_convert_usual_time(step->node, value) &&
                put(at, value);
-    case SCHEMA_SHORTCUT_DECIMAL_COLUMN:
+    case SOURCE_SHORTCUT_DECIMAL_COLUMN:
         return take_content(at, self, value) && put_decimal(at, step->node, value);
     }
     __builtin_unreachable();
@@ -174,12 +174,12 @@ static bool move_walk(schema_walk *walk, const uint8_t *to)
     return true;
 }
 
-static void read_column(schema_runner *self, const schema_node *node, schema_value *value)
+static void read_column(source_plan_runner *self, const schema_node *node, schema_value *value)
 {
     schema_walk *walk = &self->walk;
     const uint8_t *start = walk->in.at;
     schema_read(walk, node, value);
-    if (schema_is_placeholder(&self->placeholder, node,
+    if (source_is_placeholder(&self->placeholder, node,
                               (base_bytes){start, (size_t)(walk->in.at - start)})) {
         value->kind = SCHEMA_MISSING;
         self->partial = true;
@@ -187,17 +187,17 @@ static void read_column(schema_runner *self, const schema_node *node, schema_val
     schema_row_encode(value, 1, &self->row);
 }
 
-__attribute__((noinline)) static place step_carefully(place at, schema_runner *self,
-                                                      const schema_step *step)
+__attribute__((noinline)) static place step_carefully(place at, source_plan_runner *self,
+                                                      const source_step *step)
 {
     schema_walk *walk = &self->walk;
     schema_value *value = &self->values[step->slot];
     self->row.size = (size_t)(at.out - self->row.data);
-    if (!move_walk(walk, at.in) || step->action == SCHEMA_STEP_SKIP) {
+    if (!move_walk(walk, at.in) || step->action == SOURCE_STEP_SKIP) {
         schema_walk_skip(walk, step->node);
-    } else if (step->action == SCHEMA_STEP_RAW) {
+    } else if (step->action == SOURCE_STEP_RAW) {
         schema_walk_raw(walk, step->node, value);
-    } else if (step->action == SCHEMA_STEP_READ) {
+    } else if (step->action == SOURCE_STEP_READ) {
         schema_read(walk, step->node, value);
     } else {
         read_column(self, step->node, value);
@@ -206,12 +206,12 @@ __attribute__((noinline)) static place step_carefully(place at, schema_runner *s
 }
 
 /* Takes a branch index that is not the single byte that it should be. */
-static bool is_present_carefully(const uint8_t *in, schema_walk *walk, const schema_step *step)
+static bool is_present_carefully(const uint8_t *in, schema_walk *walk, const source_step *step)
 {
     return move_walk(walk, in) && schema_walk_present(walk, step->null_branch);
 }
 
-BASE_INLINE bool is_present(place *at, schema_walk *walk, const schema_step *step)
+BASE_INLINE bool is_present(place *at, schema_walk *walk, const source_step *step)
 {
     if (__builtin_expect(!(*at->in & ~2), 1)) {
         return *at->in++ != 2 * step->null_branch;
@@ -222,11 +222,11 @@ BASE_INLINE bool is_present(place *at, schema_walk *walk, const schema_step *ste
 }
 
 /* Makes the step's value NULL, and those inside it. Returns the last of these steps. */
-BASE_INLINE const schema_step *leave_out(place *at, const schema_step *step, schema_value *values)
+BASE_INLINE const source_step *leave_out(place *at, const source_step *step, schema_value *values)
 {
-    for (const schema_step *last = step + step->length;; step++) {
+    for (const source_step *last = step + step->length;; step++) {
         values[step->slot].kind = SCHEMA_NULL;
-        if (step->action == SCHEMA_STEP_COLUMN) {
+        if (step->action == SOURCE_STEP_COLUMN) {
             put(at, &values[step->slot]);
         }
         if (step == last) {
@@ -235,12 +235,12 @@ BASE_INLINE const schema_step *leave_out(place *at, const schema_step *step, sch
     }
 }
 
-__attribute__((noinline)) static void run_steps(schema_runner *self, const schema_plan *plan)
+__attribute__((noinline)) static void run_steps(source_plan_runner *self, const source_plan *plan)
 {
     schema_value *const values = self->values;
     place at = {self->copy.data, self->row.data};
-    const schema_step *const last = plan->steps.items + plan->steps.count;
-    for (const schema_step *step = plan->steps.items; step < last; step++) {
+    const source_step *const last = plan->steps.items + plan->steps.count;
+    for (const source_step *step = plan->steps.items; step < last; step++) {
         if (step->null_branch >= 0 && !is_present(&at, &self->walk, step)) {
             step = leave_out(&at, step, values);
             continue;
@@ -255,7 +255,7 @@ __attribute__((noinline)) static void run_steps(schema_runner *self, const schem
 }
 
 /* GoldenGate flags the columns that it left out, in fields that may come after them. */
-static void apply_flags(schema_runner *self, const schema_plan *plan)
+static void apply_flags(source_plan_runner *self, const source_plan *plan)
 {
     for (size_t i = 0; i < plan->columns.count; i++) {
         const schema_value *flag = &self->values[plan->columns.items[i].left_out];
@@ -268,7 +268,7 @@ static void apply_flags(schema_runner *self, const schema_plan *plan)
     schema_row_encode(self->values + 1, plan->columns.count, &self->row);
 }
 
-static void prepare(schema_runner *self, const schema_plan *plan, base_bytes datum)
+static void prepare(source_plan_runner *self, const source_plan *plan, base_bytes datum)
 {
     if (plan->slot_count > self->value_capacity) {
         self->value_capacity = plan->slot_count;
@@ -291,7 +291,7 @@ static void prepare(schema_runner *self, const schema_plan *plan, base_bytes dat
     schema_walk_start(&self->walk, (base_bytes){self->copy.data, datum.size});
 }
 
-const char *schema_runner_run(schema_runner *runner, const schema_plan *plan, base_bytes datum)
+const char *source_runner_run(source_plan_runner *runner, const source_plan *plan, base_bytes datum)
 {
     prepare(runner, plan, datum);
     run_steps(runner, plan);
@@ -302,9 +302,9 @@ const char *schema_runner_run(schema_runner *runner, const schema_plan *plan, ba
     return fault;
 }
 
-void schema_runner_free(schema_runner *runner)
+void source_runner_free(source_plan_runner *runner)
 {
-    schema_placeholder_free(&runner->placeholder);
+    source_placeholder_free(&runner->placeholder);
     free(runner->values);
     base_buffer_free(&runner->row);
     base_buffer_free(&runner->copy);

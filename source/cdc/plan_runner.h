@@ -8,7 +8,7 @@
 
 /* Zero it, then fill in `placeholder`, which it owns. */
 typedef struct {
-    schema_placeholder placeholder;
+    source_placeholder placeholder;
 
     /* What the last run found. It borrows nothing from the datum, and lasts until the next run. */
     schema_value *values; /* by slot */
@@ -19,11 +19,12 @@ typedef struct {
     size_t room; /* that the copy has, and the row after each careful step */
     base_buffer copy;
     schema_walk walk;
-} schema_runner;
+} source_plan_runner;
 
 /* Returns what is wrong with the datum, or NULL. */
-const char *schema_runner_run(schema_runner *runner, const schema_plan *plan, base_bytes datum);
+const char *source_runner_run(source_plan_runner *runner, const source_plan *plan,
+                              base_bytes datum);
 
-void schema_runner_free(schema_runner *runner);
+void source_runner_free(source_plan_runner *runner);
 
 #endif

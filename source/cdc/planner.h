@@ -7,34 +7,34 @@
 /* The top record, or a record that is one of its fields. */
 typedef struct {
     const schema_node *node; /* NULL if there is no such record */
-    schema_step *steps;      /* for each field */
-} schema_scope;
+    source_step *steps;      /* for each field */
+} source_scope;
 
 typedef struct {
-    schema_plan *plan;
+    source_plan *plan;
     const schema_options *options;
     const schema_field *root;
-    schema_scope top;
-    schema_scope *inner; /* for each field of the top record */
-} schema_planner;
+    source_scope top;
+    source_scope *inner; /* for each field of the top record */
+} source_planner;
 
 /* `root` must be a record. */
-void schema_planner_start(schema_planner *planner, const schema_field *root,
-                          const schema_options *options, schema_plan *plan);
+void source_planner_start(source_planner *planner, const schema_field *root,
+                          const schema_options *options, source_plan *plan);
 /* Writes the steps into the plan and releases the planner. */
-void schema_planner_finish(schema_planner *planner);
+void source_planner_finish(source_planner *planner);
 
 /* The record in a top field. Its `node` is NULL if there is none. */
-schema_scope schema_planner_enter(schema_planner *planner, const char *name);
+source_scope source_planner_enter(source_planner *planner, const char *name);
 
 /* Each returns the slot of a field, or 0 if there is none. Names match exactly, else in any case.
  */
-schema_slot schema_planner_want(schema_planner *planner, schema_scope scope, const char *name,
-                                schema_action action);
+source_slot source_planner_want(source_planner *planner, source_scope scope, const char *name,
+                                source_action action);
 /* Takes NAME, which is looked up in `row` and then at the top, or RECORD.NAME. */
-schema_slot schema_planner_want_path(schema_planner *planner, schema_scope row, const char *path);
+source_slot source_planner_want_path(source_planner *planner, source_scope row, const char *path);
 
 /* Makes a field the next column. Add the columns before wanting anything else. */
-void schema_planner_add_column(schema_planner *planner, schema_scope scope, size_t field);
+void source_planner_add_column(source_planner *planner, source_scope scope, size_t field);
 
 #endif

@@ -96,7 +96,7 @@ static bool read_postgresql(const schema_value *sequence, const schema_value *ls
     return count > 0;
 }
 
-bool schema_position_read(const schema_plan *plan, const schema_value *values, bool snapshot,
+bool source_position_read(const source_plan *plan, const schema_value *values, bool snapshot,
                           schema_position *position)
 {
     const schema_value *first = &values[plan->position[0]], *second = &values[plan->position[1]],
@@ -105,24 +105,24 @@ bool schema_position_read(const schema_plan *plan, const schema_value *values, b
     size_t count = 0;
     *position = (schema_position){0};
     switch (plan->log) {
-    case SCHEMA_LOG_NONE:
+    case SOURCE_LOG_NONE:
         break;
-    case SCHEMA_LOG_MAPPED:
+    case SOURCE_LOG_MAPPED:
         for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
             count += read_numbers(&values[plan->position[i]], parts + count,
                                   SCHEMA_POSITION_PARTS - count);
         }
         return count > 0;
-    case SCHEMA_LOG_POSTGRESQL:
+    case SOURCE_LOG_POSTGRESQL:
         return read_postgresql(first, second, snapshot, parts);
-    case SCHEMA_LOG_BINLOG:
+    case SOURCE_LOG_BINLOG:
         read_number(third, &parts[2]);
         return read_file_number(first, &parts[0]) && read_number(second, &parts[1]);
-    case SCHEMA_LOG_SQLSERVER:
+    case SOURCE_LOG_SQLSERVER:
         read_lsn(second, &parts[1]);
         read_number(third, &parts[2]);
         return read_lsn(first, &parts[0]);
-    case SCHEMA_LOG_ORACLE:
+    case SOURCE_LOG_ORACLE:
         if (!snapshot) {
             read_number(second, &parts[1]);
             read_number(third, &parts[2]);
@@ -158,7 +158,7 @@ static void read_gtid(const schema_value *gtid, schema_log_entry *log)
     log->gtid_number = (int64_t)(number & INT64_MAX);
 }
 
-static uint32_t hash_transaction(const schema_plan *plan, const schema_value *id,
+static uint32_t hash_transaction(const source_plan *plan, const schema_value *id,
                                  const schema_event *event)
 {
     const schema_uint128 *parts = event->position.parts;
@@ -169,23 +169,23 @@ static uint32_t hash_transaction(const schema_plan *plan, const schema_value *id
         return hash_number((uint64_t)(integer_of(id) + event->log.gtid_number)) +
                event->log.gtid_source;
     }
-    if (plan->log == SCHEMA_LOG_BINLOG) {
+    if (plan->log == SOURCE_LOG_BINLOG) {
         return hash_number(parts[0] << 64 | parts[1]);
     }
     /* The other databases' positions begin with a commit. */
-    return hash_number(plan->log != SCHEMA_LOG_MAPPED && parts[0]
+    return hash_number(plan->log != SOURCE_LOG_MAPPED && parts[0]
                            ? parts[0]
                            : (parts[0] * 1000003 + parts[1]) * 1000003 + parts[2]);
 }
 
-void schema_log_entry_read(const schema_plan *plan, const schema_value *values, schema_event *event)
+void source_log_entry_read(const source_plan *plan, const schema_value *values, schema_event *event)
 {
     schema_log_entry *log = &event->log;
     /* PostgreSQL's lsn alone is in no commit order, and a snapshot's may be an old slot's. */
     log->total_order =
-        plan->log != SCHEMA_LOG_POSTGRESQL ||
+        plan->log != SOURCE_LOG_POSTGRESQL ||
         (values[plan->position[0]].kind >= SCHEMA_TEXT && event->phase != SCHEMA_SNAPSHOT);
-    log->rows_restart = plan->log == SCHEMA_LOG_BINLOG;
+    log->rows_restart = plan->log == SOURCE_LOG_BINLOG;
     log->server_id = (uint32_t)integer_of(&values[plan->server_id]);
     read_gtid(&values[plan->gtid], log);
     log->transaction = hash_transaction(plan, &values[plan->transaction], event);

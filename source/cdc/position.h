@@ -5,11 +5,11 @@
 #include "source/cdc/plan.h"
 
 /* False if the event has none. For a snapshot's read it is where the snapshot was taken. */
-bool schema_position_read(const schema_plan *plan, const schema_value *values, bool snapshot,
+bool source_position_read(const source_plan *plan, const schema_value *values, bool snapshot,
                           schema_position *position);
 
 /* For an event that has its position and its phase. */
-void schema_log_entry_read(const schema_plan *plan, const schema_value *values,
+void source_log_entry_read(const source_plan *plan, const schema_value *values,
                            schema_event *event);
 
 #endif

@@ -15,7 +15,7 @@ static bool is_named_after(const schema_tree *tree, base_bytes topic)
 
 typedef struct {
     const schema_versions *versions;
-    const schema_reading *readings;
+    const source_reading *readings;
     base_bytes topic;
     bool by_name; /* one that fits is named after the topic, so the others are other tables' */
 } candidates;
@@ -40,27 +40,27 @@ static size_t find_by_time(const candidates *self, int64_t timestamp_ms)
     return best;
 }
 
-static bool read_alike(const schema_reading *a, const schema_reading *b)
+static bool read_alike(const source_reading *a, const source_reading *b)
 {
     return schema_layout_equal(&a->plan->layout, &b->plan->layout) &&
            base_bytes_equal(base_buffer_bytes(&a->row), base_buffer_bytes(&b->row));
 }
 
-size_t schema_choose_version(const schema_versions *versions, const schema_reading *readings,
-                             const schema_record *record, bool *doubtful)
+size_t source_choose_version(const schema_versions *versions, const source_reading *readings,
+                             const schema_record *record, bool *ambiguous)
 {
     candidates self = {versions, readings, record->topic};
     for (size_t i = 0; i < versions->all.count; i++) {
         self.by_name |= readings[i].plan && is_named_after(versions->all.items[i].tree, self.topic);
     }
     size_t best = find_by_time(&self, record->timestamp_ms);
-    *doubtful = false;
+    *ambiguous = false;
     if (best == SIZE_MAX) {
         return versions->current;
     }
     for (size_t i = 0; i < versions->all.count; i++) {
-        *doubtful |= versions->all.items[i].since_ms == SCHEMA_SINCE_UNKNOWN &&
-                     is_candidate(&self, i) && !read_alike(&readings[i], &readings[best]);
+        *ambiguous |= versions->all.items[i].since_ms == SCHEMA_SINCE_UNKNOWN &&
+                      is_candidate(&self, i) && !read_alike(&readings[i], &readings[best]);
     }
     return best;
 }

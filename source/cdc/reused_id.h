@@ -7,13 +7,13 @@
 
 /* What a datum reads as in one version. */
 typedef struct {
-    const schema_plan *plan; /* NULL if it does not fit */
+    const source_plan *plan; /* NULL if it does not fit */
     base_buffer row;
-} schema_reading;
+} source_reading;
 
 /* Takes a reading for each version, and returns the number of the right one; the current one if
- * none fits. Sets *doubtful if another could be right too, and reads differently. */
-size_t schema_choose_version(const schema_versions *versions, const schema_reading *readings,
-                             const schema_record *record, bool *doubtful);
+ * none fits. Sets *ambiguous if another could be right too, and reads differently. */
+size_t source_choose_version(const schema_versions *versions, const source_reading *readings,
+                             const schema_record *record, bool *ambiguous);
 
 #endif

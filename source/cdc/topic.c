@@ -12,41 +12,41 @@ static bool find_latest(schema_registry *registry, const char *topic, const char
     return ok;
 }
 
-bool schema_topic_plan(schema_registry *registry, const char *topic, const schema_options *options,
-                       schema_plan *plan, base_error *err)
+bool source_topic_plan(schema_registry *registry, const char *topic, const schema_options *options,
+                       source_plan *plan, base_error *err)
 {
     const schema_tree *tree;
     return find_latest(registry, topic, "value", &tree, err) &&
-           (schema_plan_value(tree, options, plan, err) ||
+           (source_plan_value(tree, options, plan, err) ||
             BASE_FAIL_AT(err, "subject %s-value", topic));
 }
 
-static bool add_kafka_key(schema_registry *registry, const char *topic, const schema_plan *row,
+static bool add_kafka_key(schema_registry *registry, const char *topic, const source_plan *row,
                           const schema_options *options, schema_key *key, base_error *err)
 {
     const schema_tree *tree;
     if (!find_latest(registry, topic, "key", &tree, err)) {
         return err->kind == BASE_INVALID;
     }
-    schema_plan plan = {0};
-    schema_plan_key(tree, options, &plan);
-    bool ok = plan.layout.count == 0 || schema_define_key(key, options, row, &plan, err);
-    schema_plan_free(&plan);
+    source_plan plan = {0};
+    source_plan_key(tree, options, &plan);
+    bool ok = plan.layout.count == 0 || source_define_key(key, options, row, &plan, err);
+    source_plan_free(&plan);
     return ok;
 }
 
-bool schema_topic_describe(schema_registry *registry, const char *topic,
+bool source_topic_describe(schema_registry *registry, const char *topic,
                            const schema_options *options, schema_layout *layout, schema_key *key,
                            base_error *err)
 {
-    schema_plan row = {0};
-    bool ok = schema_topic_plan(registry, topic, options, &row, err) &&
+    source_plan row = {0};
+    bool ok = source_topic_plan(registry, topic, options, &row, err) &&
               (!row.ignored || BASE_FAIL(err, BASE_INVALID, "%s carries no changes", topic)) &&
-              (options->key.count ? schema_define_key(key, options, &row, NULL, err)
+              (options->key.count ? source_define_key(key, options, &row, NULL, err)
                                   : add_kafka_key(registry, topic, &row, options, key, err));
     if (ok) {
         schema_layout_copy(&row.layout, layout);
     }
-    schema_plan_free(&row);
+    source_plan_free(&row);
     return ok;
 }

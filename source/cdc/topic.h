@@ -12,13 +12,13 @@
  * failure. The key stays empty if neither the `key` setting nor a subject gives it. Fails with
  * BASE_INVALID if the registry has no usable schema for the value, or if that lacks a key column.
  */
-BASE_MUST_USE bool schema_topic_describe(schema_registry *registry, const char *topic,
+BASE_MUST_USE bool source_topic_describe(schema_registry *registry, const char *topic,
                                          const schema_options *options, schema_layout *layout,
                                          schema_key *key, base_error *err);
 
 /* Fills a zeroed plan for the topic's values, which must be freed also after a failure. */
-BASE_MUST_USE bool schema_topic_plan(schema_registry *registry, const char *topic,
-                                     const schema_options *options, schema_plan *plan,
+BASE_MUST_USE bool source_topic_plan(schema_registry *registry, const char *topic,
+                                     const schema_options *options, source_plan *plan,
                                      base_error *err);
 
 #endif

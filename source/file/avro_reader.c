@@ -12,12 +12,12 @@
 
 typedef struct {
     schema_value value;
-    schema_sqoop_type sqoop;
+    source_sqoop_type sqoop;
     bool wanted;
 } avro_field;
 
 typedef struct {
-    schema_container container;
+    source_container container;
     schema_tree *tree;
     avro_field *fields;
     schema_walk walk;
@@ -42,12 +42,12 @@ static bool compile(avro_state *avro, base_error *err)
                   BASE_FAIL(err, BASE_INVALID, "it holds no records, and so no columns"));
 }
 
-static bool open_avro(schema_file *file, base_error *err)
+static bool open_avro(source_file *file, base_error *err)
 {
     avro_state *avro = file->state = base_alloc(1, sizeof *avro);
     avro->container.input = &file->input;
     avro->caster.local_instants = file->options->local_instants;
-    if (!schema_container_open(&avro->container, err)) {
+    if (!source_container_open(&avro->container, err)) {
         return false;
     }
     if (!compile(avro, err)) {
@@ -60,20 +60,20 @@ static bool open_avro(schema_file *file, base_error *err)
         const schema_field *field = &record->fields[i];
         schema_column column = {field->name, field->node->column_type};
         avro->fields[i].sqoop =
-            schema_sqoop_describe(json_array_get(fields, i), field->node, &column);
+            source_sqoop_describe(json_array_get(fields, i), field->node, &column);
         schema_layout_column *added =
             BASE_PUSH(&file->layout, {.name = base_strdup(column.name), .type = column.type});
         if (!avro->fields[i].sqoop) {
-            schema_default_encode(field, &added->fallback);
+            schema_default_encode(field, &added->default_value);
         }
     }
     return true;
 }
 
-static void close_avro(schema_file *file)
+static void close_avro(source_file *file)
 {
     avro_state *avro = file->state;
-    schema_container_free(&avro->container);
+    source_container_free(&avro->container);
     schema_tree_free(avro->tree);
     schema_walk_free(&avro->walk);
     schema_caster_free(&avro->caster);
@@ -81,13 +81,13 @@ static void close_avro(schema_file *file)
     free(avro);
 }
 
-static bool fail_in_column(const schema_file *file, size_t column, base_error *err)
+static bool fail_in_column(const source_file *file, size_t column, base_error *err)
 {
     return BASE_FAIL_AT(err, "%s row %" PRIu64 ", column %s", file->path, file->line,
                         schema_show(base_bytes_of(file->layout.items[column].name)).text);
 }
 
-static bool read_record(schema_file *file, base_error *err)
+static bool read_record(source_file *file, base_error *err)
 {
     avro_state *avro = file->state;
     schema_walk *walk = &avro->walk;
@@ -121,7 +121,7 @@ static bool fit(avro_state *avro, const avro_field *field, schema_type type, sch
                 base_error *err)
 {
     *value = field->value;
-    if (field->sqoop && !schema_sqoop_convert(&avro->walk, field->sqoop, type, value, err)) {
+    if (field->sqoop && !source_sqoop_convert(&avro->walk, field->sqoop, type, value, err)) {
         return false;
     }
     if (value->kind == SCHEMA_INSTANT && type.id == SCHEMA_TYPE_TIMESTAMP) {
@@ -129,7 +129,7 @@ static bool fit(avro_state *avro, const avro_field *field, schema_type type, sch
     }
     const schema_value given = *value;
     if (given.kind == SCHEMA_TEXT && type.id < SCHEMA_TYPE_STRING
-            ? schema_parse_loosely(given.bytes, type, value)
+            ? source_parse_leniently(given.bytes, type, value)
             : schema_cast(&avro->caster, value, type)) {
         return true;
     }
@@ -139,19 +139,19 @@ static bool fit(avro_state *avro, const avro_field *field, schema_type type, sch
     return schema_refuse(base_buffer_bytes(text), type, err);
 }
 
-static bool next_block(schema_file *file, base_error *err)
+static bool next_block(source_file *file, base_error *err)
 {
     avro_state *avro = file->state;
     base_bytes block = {0};
     BASE_EACH (selected, &file->selected) {
         avro->fields[selected->column].wanted = true;
     }
-    bool ok = schema_container_next(&avro->container, &block, &avro->rows_left, err);
+    bool ok = source_container_next(&avro->container, &block, &avro->rows_left, err);
     schema_walk_start(&avro->walk, block);
     return ok;
 }
 
-static bool next_avro(schema_file *file, bool *found, base_error *err)
+static bool next_avro(source_file *file, bool *found, base_error *err)
 {
     avro_state *avro = file->state;
     if (avro->rows_left == 0 && !next_block(file, err)) {
@@ -176,4 +176,4 @@ static bool next_avro(schema_file *file, bool *found, base_error *err)
     return true;
 }
 
-const schema_reader schema_avro_reader = {open_avro, next_avro, close_avro};
+const source_reader source_avro_reader = {open_avro, next_avro, close_avro};

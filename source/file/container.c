@@ -21,7 +21,7 @@ static const struct {
 
 /* Fills `plain`, and returns a fault or NULL. Zstandard may come as several frames, and a checksum
  * follows Snappy. After deflate, Avro's Python library leaves most of zlib's checksum. */
-static const char *unpack(schema_container *container, base_bytes block)
+static const char *unpack(source_container *container, base_bytes block)
 {
     format_coder *coder = &container->coder;
     base_buffer *plain = &container->plain;
@@ -44,7 +44,7 @@ static const char *unpack(schema_container *container, base_bytes block)
 }
 
 /* Consumes the header if the window holds all of it. */
-static bool parse_header(schema_container *container, base_bytes *codec)
+static bool parse_header(source_container *container, base_bytes *codec)
 {
     base_reader *rest = &container->input->rest;
     schema_walk walk = {0};
@@ -66,16 +66,16 @@ static bool parse_header(schema_container *container, base_bytes *codec)
     return !walk.in.failed;
 }
 
-bool schema_container_open(schema_container *container, base_error *err)
+bool source_container_open(source_container *container, base_error *err)
 {
-    schema_input *input = container->input;
+    source_input *input = container->input;
     base_bytes codec;
     while (!parse_header(container, &codec)) {
         if (input->ended || base_reader_left(&input->rest) >= HEADER_BYTES_MAX) {
             return BASE_FAIL(err, BASE_INVALID, "%s: its Avro header is damaged or %s", input->path,
                              input->ended ? "cut short" : "above the limit of 9 MiB");
         }
-        if (!schema_input_need(input, HEADER_BYTES_MAX, err)) {
+        if (!source_input_need(input, HEADER_BYTES_MAX, err)) {
             return false;
         }
     }
@@ -92,7 +92,7 @@ bool schema_container_open(schema_container *container, base_error *err)
 }
 
 /* Takes a block's bytes and the marker after them from the window. Returns a fault or NULL. */
-static const char *take_block(schema_container *container, size_t size, base_bytes *block)
+static const char *take_block(source_container *container, size_t size, base_bytes *block)
 {
     base_reader *rest = &container->input->rest;
     *block = base_read_bytes(rest, size);
@@ -111,16 +111,16 @@ static const char *take_block(schema_container *container, size_t size, base_byt
     return fault;
 }
 
-static bool refuse_block(const schema_container *container, const char *fault, base_error *err)
+static bool refuse_block(const source_container *container, const char *fault, base_error *err)
 {
     return BASE_FAIL(err, BASE_INVALID, "%s block %" PRIu64 ": %s", container->input->path,
                      container->blocks, fault);
 }
 
-static bool read_block(schema_container *container, base_bytes *block, uint64_t *rows,
+static bool read_block(source_container *container, base_bytes *block, uint64_t *rows,
                        base_error *err)
 {
-    schema_input *input = container->input;
+    source_input *input = container->input;
     container->blocks++;
     /* A negative number becomes a huge one. */
     *rows = (uint64_t)base_read_zigzag(&input->rest);
@@ -131,7 +131,7 @@ static bool read_block(schema_container *container, base_bytes *block, uint64_t 
     if (size > BLOCK_BYTES_MAX) {
         return refuse_block(container, "its size is damaged or above the limit of 256 MiB", err);
     }
-    if (!schema_input_need(input, size + sizeof container->sync, err)) {
+    if (!source_input_need(input, size + sizeof container->sync, err)) {
         return false;
     }
     const char *fault = take_block(container, size, block);
@@ -141,11 +141,11 @@ static bool read_block(schema_container *container, base_bytes *block, uint64_t 
     return !fault || refuse_block(container, fault, err);
 }
 
-bool schema_container_next(schema_container *container, base_bytes *block, uint64_t *rows,
+bool source_container_next(source_container *container, base_bytes *block, uint64_t *rows,
                            base_error *err)
 {
     for (*rows = 0; *rows == 0;) {
-        if (!schema_input_need(container->input, 2 * (size_t)BASE_VARINT_MAX, err)) {
+        if (!source_input_need(container->input, 2 * (size_t)BASE_VARINT_MAX, err)) {
             return false;
         }
         if (base_reader_left(&container->input->rest) == 0) {
@@ -158,7 +158,7 @@ bool schema_container_next(schema_container *container, base_bytes *block, uint6
     return true;
 }
 
-void schema_container_free(schema_container *container)
+void source_container_free(source_container *container)
 {
     base_buffer_free(&container->schema);
     base_buffer_free(&container->plain);

@@ -5,25 +5,25 @@
 
 #include "source/file/input.h"
 
-#define SCHEMA_CONTAINER_MAGIC "Obj\x01"
+#define SOURCE_CONTAINER_MAGIC "Obj\x01"
 
 /* Zero it, then set `input`, which stands after the magic. */
 typedef struct {
-    schema_input *input;
+    source_input *input;
     base_buffer schema; /* as JSON */
 
     format_coder coder;
     uint8_t sync[16];
     uint64_t blocks;
     base_buffer plain;
-} schema_container;
+} source_container;
 
-BASE_MUST_USE bool schema_container_open(schema_container *container, base_error *err);
+BASE_MUST_USE bool source_container_open(source_container *container, base_error *err);
 
 /* The next block that has rows, valid until the next call. *rows is zero after the last. */
-BASE_MUST_USE bool schema_container_next(schema_container *container, base_bytes *block,
+BASE_MUST_USE bool source_container_next(source_container *container, base_bytes *block,
                                          uint64_t *rows, base_error *err);
 
-void schema_container_free(schema_container *container);
+void source_container_free(source_container *container);
 
 #endif

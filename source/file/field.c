@@ -4,11 +4,11 @@
 #include "source/file/lenient_parse.h"
 #include "source/file/value_error.h"
 
-schema_fields schema_fields_of(schema_dialect dialect, const schema_file_options *options)
+source_fields source_fields_of(source_dialect dialect, const source_file_options *options)
 {
     /* Sqoop's users are used to typing the backslash twice. */
     bool usual = !options->null || strcmp(options->null, "\\\\N") == 0;
-    return (schema_fields){
+    return (source_fields){
         .dialect = dialect,
         .null = base_bytes_of(usual ? "\\N" : options->null),
         .null_given = options->null != NULL,
@@ -16,10 +16,10 @@ schema_fields schema_fields_of(schema_dialect dialect, const schema_file_options
     };
 }
 
-static bool decode(schema_fields *fields, const schema_cell *cell, base_bytes *text,
+static bool decode(source_fields *fields, const source_cell *cell, base_bytes *text,
                    base_error *err)
 {
-    return schema_cell_decode(cell, fields->dialect.delimiter, &fields->memory, text) ||
+    return source_cell_decode(cell, fields->dialect.delimiter, &fields->memory, text) ||
            BASE_FAIL(err, BASE_INVALID,
                      "\"%s\" has a backslash that is no escape; if backslashes are just text, "
                      "leave out --escaped",
@@ -27,7 +27,7 @@ static bool decode(schema_fields *fields, const schema_cell *cell, base_bytes *t
 }
 
 /* Sqoop writes null for NULL, and Beeline and mysql write NULL, also where that may be a string. */
-static bool check_null_word(const schema_fields *fields, base_bytes word, base_error *err)
+static bool check_null_word(const source_fields *fields, base_bytes word, base_error *err)
 {
     bool sqoop = fields->hive && fields->saw_null_text && base_bytes_is(word, "null");
     if (fields->null_given || !(sqoop || (fields->saw_null_word && fields->saw_null_text))) {
@@ -40,7 +40,7 @@ static bool check_null_word(const schema_fields *fields, base_bytes word, base_e
                      shown.text, shown.text, fields->hive ? "\\N" : "");
 }
 
-static bool read_string(schema_fields *fields, const schema_cell *cell, schema_type type,
+static bool read_string(source_fields *fields, const source_cell *cell, schema_type type,
                         schema_value *value, base_error *err)
 {
     base_bytes text = cell->text;
@@ -48,7 +48,7 @@ static bool read_string(schema_fields *fields, const schema_cell *cell, schema_t
         value->kind = SCHEMA_NULL;
         return true;
     }
-    if (text.size == 4 && !cell->quoted && schema_spells(text, "null")) {
+    if (text.size == 4 && !cell->quoted && schema_text_is(text, "null")) {
         fields->saw_null_text = true;
         if (!check_null_word(fields, text, err)) {
             return false;
@@ -58,29 +58,29 @@ static bool read_string(schema_fields *fields, const schema_cell *cell, schema_t
         return false;
     }
     if (type.id == SCHEMA_TYPE_BINARY) {
-        return schema_parse_binary(text, fields->hive, &fields->memory, value) ||
+        return source_parse_binary(text, fields->hive, &fields->memory, value) ||
                schema_refuse(text, type, err);
     }
     *value = schema_string(text);
     return value->kind == SCHEMA_TEXT || schema_refuse(text, type, err);
 }
 
-static bool read_loosely(schema_fields *fields, base_bytes text, schema_type type,
+static bool read_loosely(source_fields *fields, base_bytes text, schema_type type,
                          schema_value *value, base_error *err)
 {
-    base_bytes word = schema_trim(text);
+    base_bytes word = source_trim(text);
     value->kind = SCHEMA_NULL;
     if (word.size == 0 || base_bytes_equal(word, fields->null)) {
         return true;
     }
-    if (schema_spells(word, "null")) {
+    if (schema_text_is(word, "null")) {
         fields->saw_null_word = true;
         return check_null_word(fields, word, err);
     }
-    return schema_parse_loosely(word, type, value) || schema_refuse(text, type, err);
+    return source_parse_leniently(word, type, value) || schema_refuse(text, type, err);
 }
 
-bool schema_fields_read(schema_fields *fields, const schema_cell *cell, schema_type type,
+bool source_fields_read(source_fields *fields, const source_cell *cell, schema_type type,
                         schema_value *value, base_error *err)
 {
     if (base_bytes_equal(cell->text, fields->null) && !cell->quoted) {

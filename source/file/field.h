@@ -7,18 +7,18 @@
 #include "source/file/split.h"
 
 typedef struct {
-    schema_dialect dialect;
+    source_dialect dialect;
     base_arena memory; /* what values borrow; the owner clears and frees it */
     base_bytes null;
     bool null_given, hive;
     bool saw_null_word, saw_null_text;
-} schema_fields;
+} source_fields;
 
 /* Borrows the options. */
-schema_fields schema_fields_of(schema_dialect dialect, const schema_file_options *options);
+source_fields source_fields_of(source_dialect dialect, const source_file_options *options);
 
 /* The value borrows from the cell or from `memory`. The caller adds the place to an error. */
-BASE_MUST_USE bool schema_fields_read(schema_fields *fields, const schema_cell *cell,
+BASE_MUST_USE bool source_fields_read(source_fields *fields, const source_cell *cell,
                                       schema_type type, schema_value *value, base_error *err);
 
 #endif

@@ -10,35 +10,35 @@
 #include "schema/value.h"
 #include "source/file/options.h"
 
-typedef struct schema_file schema_file;
+typedef struct source_file source_file;
 
 /* Appends `path` if it is a file; else the data files under it, in the order of their names. */
-BASE_MUST_USE bool schema_file_list(const char *path, base_strings *files, base_error *err);
+BASE_MUST_USE bool source_file_list(const char *path, base_strings *files, base_error *err);
 
 /* Borrows the options. The caller owns *out, which is NULL on failure. Messages call the options
  * --columns, --delimiter, --null, --verbatim and --escaped; a bad one is BASE_USAGE. */
-BASE_MUST_USE bool schema_file_open(const char *path, const schema_file_options *options,
-                                    schema_file **out, base_error *err);
+BASE_MUST_USE bool source_file_open(const char *path, const source_file_options *options,
+                                    source_file **out, base_error *err);
 /* Accepts NULL. */
-void schema_file_close(schema_file *file);
+void source_file_close(source_file *file);
 
 /* Its columns, as it spells them. Those of a text are all strings. An empty file may have none. */
-const schema_layout *schema_file_layout(const schema_file *file);
+const schema_layout *source_file_layout(const source_file *file);
 /* Whether the layout's types come from the file. */
-bool schema_file_is_typed(const schema_file *file);
+bool source_file_is_typed(const source_file *file);
 
 /* Appends a place to each row, filled from the file's column of this number, as this type. Call it
  * for each column that is wanted, before the first row is read. */
-void schema_file_select(schema_file *file, size_t column, schema_type type);
+void source_file_select(source_file *file, size_t column, schema_type type);
 
 /* Points *row at the selected values, valid until the next call, or at NULL after the last row. A
  * value fits its type, except that a timestamp with a zone stays an instant. After a failure the
  * file may only be closed. */
-BASE_MUST_USE bool schema_file_next(schema_file *file, const schema_value **row, base_error *err);
+BASE_MUST_USE bool source_file_next(source_file *file, const schema_value **row, base_error *err);
 
 /* The line on which the last row began, or in a container that row's number; from 1. */
-uint64_t schema_file_line(const schema_file *file);
+uint64_t source_file_line(const source_file *file);
 /* How much of the file, as it is stored, has been read. */
-uint64_t schema_file_bytes_read(const schema_file *file);
+uint64_t source_file_bytes_read(const source_file *file);
 
 #endif

@@ -17,9 +17,9 @@ enum {
 static const char usual_delimiters[] = {FORMAT_HIVE_DELIMITER, '\t', ',', ';', '|', '\0'};
 
 typedef struct {
-    schema_input *input;
-    const schema_file_options *options;
-    schema_cells *row;
+    source_input *input;
+    const source_file_options *options;
+    source_cells *row;
     char delimiters[sizeof usual_delimiters]; /* those that are possible */
     base_map known;
 } finder;
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const uint8_t *start;
     uint64_t line;
-    schema_dialect dialect;
+    source_dialect dialect;
     size_t width, filled, known; /* counts of cells; all zero if the line does not split */
 } reading;
 
@@ -36,7 +36,7 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
 {
     base_bytes text = base_bytes_of(typed);
     long code = text.size == 1 ? text.data[0] : 0;
-    if (base_bytes_is(text, "\\t") || schema_spells(text, "tab")) {
+    if (base_bytes_is(text, "\\t") || schema_text_is(text, "tab")) {
         code = '\t';
     } else if (base_bytes_is(text, "^A")) {
         code = FORMAT_HIVE_DELIMITER;
@@ -55,12 +55,12 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
 }
 
 /* Like Hive and Sqoop themselves, it takes their text to have no escapes unless it is told. */
-static schema_dialect dialect_of(const finder *self, char delimiter)
+static source_dialect dialect_of(const finder *self, char delimiter)
 {
     bool bare = self->options->verbatim || delimiter == FORMAT_HIVE_DELIMITER;
-    schema_guard usual = bare ? SCHEMA_GUARD_NONE : SCHEMA_GUARD_QUOTES;
-    return (schema_dialect){(uint8_t)delimiter,
-                            self->options->escaped ? SCHEMA_GUARD_BACKSLASH : usual};
+    source_guard usual = bare ? SOURCE_GUARD_NONE : SOURCE_GUARD_QUOTES;
+    return (source_dialect){(uint8_t)delimiter,
+                            self->options->escaped ? SOURCE_GUARD_BACKSLASH : usual};
 }
 
 static const uint8_t *line_after(const uint8_t *at, const uint8_t *end)
@@ -73,10 +73,10 @@ static const uint8_t *line_after(const uint8_t *at, const uint8_t *end)
 }
 
 /* Excel's hint, such as sep=; */
-static char read_hint(schema_input *input)
+static char read_hint(source_input *input)
 {
     base_reader rest = input->rest;
-    if (!schema_spells(base_read_bytes(&rest, 4), "sep=")) {
+    if (!schema_text_is(base_read_bytes(&rest, 4), "sep=")) {
         return 0;
     }
     uint8_t delimiter = base_read_byte(&rest), next = base_read_byte(&rest);
@@ -123,13 +123,13 @@ static base_bytes unqualified(base_bytes name)
 static reading read_line(const finder *self, const uint8_t *start, uint64_t line, char delimiter)
 {
     reading found = {start, line, dialect_of(self, delimiter)};
-    schema_split_result result =
-        schema_split(found.dialect, (base_reader){start, self->input->rest.end}, self->row);
-    if (result == SCHEMA_SPLIT_ROW || result == SCHEMA_SPLIT_UNENDED) {
+    source_split_result result =
+        source_split(found.dialect, (base_reader){start, self->input->rest.end}, self->row);
+    if (result == SOURCE_SPLIT_ROW || result == SOURCE_SPLIT_UNENDED) {
         found.width = self->row->count;
     }
     for (size_t i = 0; i < found.width; i++) {
-        base_bytes name = schema_trim(self->row->cells[i].text);
+        base_bytes name = source_trim(self->row->cells[i].text);
         found.filled += name.size > 0;
         found.known += name.size && (is_known(self, name) || is_known(self, unqualified(name)));
     }
@@ -205,18 +205,18 @@ static bool check_titles(const finder *self, uint64_t line, const reading *heade
     return true;
 }
 
-static bool take_names(const finder *self, schema_header *header, base_error *err)
+static bool take_names(const finder *self, source_header *header, base_error *err)
 {
     base_arena memory = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < self->row->count; i++) {
-        const schema_cell *cell = &self->row->cells[i];
+        const source_cell *cell = &self->row->cells[i];
         base_bytes name = cell->text;
         if (!cell->encoded ||
-            !schema_cell_decode(cell, header->dialect.delimiter, &memory, &name)) {
+            !source_cell_decode(cell, header->dialect.delimiter, &memory, &name)) {
             name = cell->text;
         }
-        name = schema_trim(name);
+        name = source_trim(name);
         if (is_name(name)) {
             BASE_PUSH(&header->cells, copy_name(name));
         } else if (name.size > NAME_BYTES_MAX || memchr(name.data, 0, name.size)) {
@@ -225,7 +225,7 @@ static bool take_names(const finder *self, schema_header *header, base_error *er
                            "an Avro container",
                            schema_show(name).text);
         } else {
-            ok = BASE_FAIL(err, BASE_INVALID, "the column name \"%s\" " SCHEMA_NOT_UTF8,
+            ok = BASE_FAIL(err, BASE_INVALID, "the column name \"%s\" " SOURCE_NOT_UTF8,
                            schema_show(name).text);
         }
     }
@@ -244,7 +244,7 @@ static bool is_qualified(const finder *self, const base_strings *cells)
     return true;
 }
 
-static bool lay_out(schema_header *header, bool qualified, schema_layout *layout, base_error *err)
+static bool lay_out(source_header *header, bool qualified, schema_layout *layout, base_error *err)
 {
     base_map seen = {0};
     bool ok = true;
@@ -270,10 +270,10 @@ static bool lay_out(schema_header *header, bool qualified, schema_layout *layout
                             layout->count, SCHEMA_COLUMNS_MAX));
 }
 
-static bool read_header(const finder *self, schema_header *header, schema_layout *layout,
+static bool read_header(const finder *self, source_header *header, schema_layout *layout,
                         base_error *err)
 {
-    schema_input *input = self->input;
+    source_input *input = self->input;
     reading found = find_header(self, header->next_line);
     if (!found.start) {
         input->rest.at = input->rest.end;
@@ -286,26 +286,26 @@ static bool read_header(const finder *self, schema_header *header, schema_layout
     header->dialect = found.dialect;
     header->line = found.line;
     input->rest.at = found.start;
-    schema_split_result result = schema_split(found.dialect, input->rest, self->row);
-    bool whole = result == SCHEMA_SPLIT_ROW || (result == SCHEMA_SPLIT_UNENDED && input->ended);
+    source_split_result result = source_split(found.dialect, input->rest, self->row);
+    bool whole = result == SOURCE_SPLIT_ROW || (result == SOURCE_SPLIT_UNENDED && input->ended);
     bool ok = whole || BASE_FAIL(err, BASE_INVALID, "%s",
-                                 result == SCHEMA_SPLIT_UNENDED
+                                 result == SOURCE_SPLIT_UNENDED
                                      ? "the header does not end within the first MiB"
-                                     : schema_split_fault(result));
+                                     : source_split_fault(result));
     if (!ok || !take_names(self, header, err) ||
         !lay_out(header, is_qualified(self, &header->cells), layout, err)) {
-        bool foreign = whole && self->known.count && !found.known;
+        bool unsupported = whole && self->known.count && !found.known;
         return BASE_FAIL_AT(err, "%s line %" PRIu64 "%s", input->path, found.line,
-                            foreign ? ", read as the header for lack of --columns" : "");
+                            unsupported ? ", read as the header for lack of --columns" : "");
     }
-    header->spaced = schema_cells_are_spaced(self->row);
+    header->spaced = source_cells_are_spaced(self->row);
     header->next_line = found.line + self->row->inner_lines + 1;
     input->rest.at = self->row->next;
     return true;
 }
 
 /* The first delimiter that gives the first row the right width, else the one that gives it most. */
-static schema_dialect find_dialect(const finder *self, size_t width)
+static source_dialect find_dialect(const finder *self, size_t width)
 {
     base_reader rest = self->input->rest;
     while (base_read_one_of(&rest, "\r\n")) {
@@ -321,11 +321,11 @@ static schema_dialect find_dialect(const finder *self, size_t width)
     return best.dialect;
 }
 
-static bool adopt_columns(const finder *self, schema_header *header, schema_layout *layout,
+static bool adopt_columns(const finder *self, source_header *header, schema_layout *layout,
                           base_error *err)
 {
     BASE_EACH (column, &self->options->columns) {
-        base_bytes name = schema_trim(base_bytes_of(*column));
+        base_bytes name = source_trim(base_bytes_of(*column));
         if (name.size == 0 || !is_name(name)) {
             return BASE_FAIL(err, BASE_USAGE, "--columns: \"%s\" is no column name",
                              schema_show(name).text);
@@ -340,12 +340,12 @@ static bool adopt_columns(const finder *self, schema_header *header, schema_layo
     return true;
 }
 
-bool schema_header_read(schema_input *input, const schema_file_options *options,
-                        schema_cells *scratch, schema_header *header, schema_layout *layout,
+bool source_header_read(source_input *input, const source_file_options *options,
+                        source_cells *scratch, source_header *header, schema_layout *layout,
                         base_error *err)
 {
     finder self = {input, options, scratch};
-    while (schema_input_skip(input, SCHEMA_BYTE_ORDER_MARK)) {
+    while (source_input_skip(input, SOURCE_BYTE_ORDER_MARK)) {
     }
     if (options->columns.count == 0) {
         self.delimiters[0] = read_hint(input);
@@ -368,27 +368,27 @@ bool schema_header_read(schema_input *input, const schema_file_options *options,
     return ok;
 }
 
-bool schema_header_repeats(const schema_header *header, const schema_cells *row)
+bool source_header_repeats(const source_header *header, const source_cells *row)
 {
     /* With one column, a value that equals its name is too likely. */
     if (header->places.count < 2) {
         return false;
     }
-    const base_bytes mark = base_bytes_of(SCHEMA_BYTE_ORDER_MARK);
+    const base_bytes mark = base_bytes_of(SOURCE_BYTE_ORDER_MARK);
     /* From the right, since the first cell may carry the mark of a file that was appended. */
     for (size_t i = header->places.count; i--;) {
         size_t place = header->places.items[i];
         base_reader rest = base_reader_of(row->cells[place].text);
         bool marked = place == 0 && base_bytes_equal(base_read_bytes(&rest, mark.size), mark);
         if (!marked &&
-            !schema_spells(schema_trim(row->cells[place].text), header->cells.items[place])) {
+            !schema_text_is(source_trim(row->cells[place].text), header->cells.items[place])) {
             return false;
         }
     }
     return true;
 }
 
-void schema_header_free(schema_header *header)
+void source_header_free(source_header *header)
 {
     base_strings_free(&header->cells);
     free(header->places.items);

@@ -8,26 +8,26 @@
 #include "source/file/input.h"
 #include "source/file/split.h"
 
-#define SCHEMA_BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SOURCE_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
-    schema_dialect dialect;
+    source_dialect dialect;
     uint64_t line;      /* of the header; 0 if the options name the columns */
     uint64_t next_line; /* at which the input stands */
     bool spaced;        /* a space follows each of its delimiters */
     base_strings cells; /* as the header spells them, trimmed; empty for a column with no name */
     BASE_ARRAY(size_t) places; /* for each column of the layout, its cell */
-} schema_header;
+} source_header;
 
 /* Consumes all that comes before the rows, and fills the zeroed header and layout. The caller frees
  * both, also after a failure. `scratch` is overwritten. */
-BASE_MUST_USE bool schema_header_read(schema_input *input, const schema_file_options *options,
-                                      schema_cells *scratch, schema_header *header,
+BASE_MUST_USE bool source_header_read(source_input *input, const source_file_options *options,
+                                      source_cells *scratch, source_header *header,
                                       schema_layout *layout, base_error *err);
 
 /* Whether the row spells the header once more. */
-bool schema_header_repeats(const schema_header *header, const schema_cells *row);
+bool source_header_repeats(const source_header *header, const source_cells *row);
 
-void schema_header_free(schema_header *header);
+void source_header_free(source_header *header);
 
 #endif

@@ -9,7 +9,7 @@
 #define STEP_BYTES (128 * BASE_KIB)
 
 /* Appends up to a step, and nothing only at the end of the file. */
-static bool read_stored(schema_input *input, base_buffer *out, base_error *err)
+static bool read_stored(source_input *input, base_buffer *out, base_error *err)
 {
     ssize_t size;
     do {
@@ -25,7 +25,7 @@ static bool read_stored(schema_input *input, base_buffer *out, base_error *err)
 }
 
 /* gzread would be shorter, but it takes a damaged start of a later member for the file's end. */
-static bool read_gzip(schema_input *input, base_error *err)
+static bool read_gzip(source_input *input, base_error *err)
 {
     if (base_reader_left(&input->packed_rest) == 0) {
         input->packed.size = 0;
@@ -46,7 +46,7 @@ static bool read_gzip(schema_input *input, base_error *err)
                      input->coder.fault);
 }
 
-bool schema_input_need(schema_input *input, size_t size, base_error *err)
+bool source_input_need(source_input *input, size_t size, base_error *err)
 {
     base_buffer *window = &input->window;
     size_t left = base_reader_left(&input->rest);
@@ -66,7 +66,7 @@ bool schema_input_need(schema_input *input, size_t size, base_error *err)
     return ok;
 }
 
-bool schema_input_skip(schema_input *input, const char *prefix)
+bool source_input_skip(source_input *input, const char *prefix)
 {
     base_reader after = input->rest;
     if (!base_bytes_is(base_read_bytes(&after, strlen(prefix)), prefix)) {
@@ -77,7 +77,7 @@ bool schema_input_skip(schema_input *input, const char *prefix)
 }
 
 /* What the window holds turns out to be the first of the packed bytes. */
-static void start_gzip(schema_input *input)
+static void start_gzip(source_input *input)
 {
     input->packed = input->window;
     input->window = (base_buffer){0};
@@ -86,22 +86,22 @@ static void start_gzip(schema_input *input)
     input->coder.codec = FORMAT_GZIP;
 }
 
-bool schema_input_open(schema_input *input, const char *path, base_error *err)
+bool source_input_open(source_input *input, const char *path, base_error *err)
 {
-    *input = (schema_input){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC)};
+    *input = (source_input){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC)};
     if (input->fd < 0) {
         return BASE_FAIL_ERRNO(err, "cannot open %s", path);
     }
-    if (!schema_input_need(input, 2, err)) {
+    if (!source_input_need(input, 2, err)) {
         return false;
     }
-    if (schema_input_skip(input, "\x1f\x8b")) {
+    if (source_input_skip(input, "\x1f\x8b")) {
         start_gzip(input);
     }
-    return schema_input_need(input, HEAD_BYTES, err);
+    return source_input_need(input, HEAD_BYTES, err);
 }
 
-void schema_input_close(schema_input *input)
+void source_input_close(source_input *input)
 {
     if (input->fd >= 0) {
         close(input->fd);

@@ -17,16 +17,16 @@ typedef struct {
     base_buffer packed;
     base_reader packed_rest;
     bool in_member;
-} schema_input;
+} source_input;
 
 /* Borrows the path. Fills the window with the first MiB. Close the input also after a failure. */
-BASE_MUST_USE bool schema_input_open(schema_input *input, const char *path, base_error *err);
-void schema_input_close(schema_input *input);
+BASE_MUST_USE bool source_input_open(source_input *input, const char *path, base_error *err);
+void source_input_close(source_input *input);
 
 /* Makes `rest` at least this long, unless the content ends first. Its bytes may move. */
-BASE_MUST_USE bool schema_input_need(schema_input *input, size_t size, base_error *err);
+BASE_MUST_USE bool source_input_need(source_input *input, size_t size, base_error *err);
 
 /* Consumes `prefix` if it comes next in the window. */
-bool schema_input_skip(schema_input *input, const char *prefix);
+bool source_input_skip(source_input *input, const char *prefix);
 
 #endif

@@ -14,9 +14,9 @@ enum {
 
 static bool parse_answer(base_bytes text, schema_value *value)
 {
-    bool yes = schema_spells(text, "yes") || schema_spells(text, "y");
+    bool yes = schema_text_is(text, "yes") || schema_text_is(text, "y");
     *value = schema_integer(SCHEMA_BOOLEAN, yes);
-    return yes || schema_spells(text, "no") || schema_spells(text, "n");
+    return yes || schema_text_is(text, "no") || schema_text_is(text, "n");
 }
 
 /* Reads up to the E. Appends the digits without leading zeros, and counts those after the point. */
@@ -71,7 +71,7 @@ static bool cut_suffix(base_bytes *text, const char *suffix)
 {
     size_t size = strlen(suffix);
     if (text->size < size ||
-        !schema_spells((base_bytes){text->data + text->size - size, size}, suffix)) {
+        !schema_text_is((base_bytes){text->data + text->size - size, size}, suffix)) {
         return false;
     }
     text->size -= size;
@@ -86,16 +86,16 @@ static bool parse_time(base_bytes text, schema_type type, schema_value *value)
         return ok;
     }
     /* The infinities and the zero date become what they become in a topic. */
-    const schema_node written = {.meaning = SCHEMA_MEANS_WRITTEN_TIME, .column_type = type};
+    const schema_node written = {.logical_type = SCHEMA_LOGICAL_WRITTEN_TIME, .column_type = type};
     schema_walk unused = {0};
     *value = schema_bytes(SCHEMA_BYTES, text);
     schema_convert(&unused, &written, value);
     return value->kind != SCHEMA_TEXT && value->kind != SCHEMA_BYTES;
 }
 
-bool schema_parse_loosely(base_bytes text, schema_type type, schema_value *value)
+bool source_parse_leniently(base_bytes text, schema_type type, schema_value *value)
 {
-    text = schema_trim(text);
+    text = source_trim(text);
     if (schema_parse(text, type, value)) {
         return true;
     }
@@ -133,7 +133,7 @@ static uint8_t *decode_hex(base_reader text, bool spaced, uint8_t *out)
     return out;
 }
 
-bool schema_parse_binary(base_bytes text, bool hive, base_arena *memory, schema_value *value)
+bool source_parse_binary(base_bytes text, bool hive, base_arena *memory, schema_value *value)
 {
     base_reader rest = base_reader_of(text);
     base_bytes prefix = base_read_bytes(&rest, 2);

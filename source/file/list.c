@@ -36,7 +36,7 @@ static bool list(const char *path, int depth, base_strings *files, base_error *e
     return ok;
 }
 
-bool schema_file_list(const char *path, base_strings *files, base_error *err)
+bool source_file_list(const char *path, base_strings *files, base_error *err)
 {
     return list(path, 0, files, err);
 }

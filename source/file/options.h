@@ -13,6 +13,6 @@ typedef struct {
     /* In lower case: names that the table has. They tell a header from a title above it. */
     base_strings known;
     bool local_instants; /* see schema_caster */
-} schema_file_options;
+} source_file_options;
 
 #endif

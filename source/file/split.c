@@ -11,7 +11,7 @@ static const uint8_t *skip_spaces(const uint8_t *at, const uint8_t *end, uint8_t
 }
 
 /* Starts after the opening quote. Returns the closing one, or the end. */
-static const uint8_t *find_closing(const uint8_t *at, const uint8_t *end, schema_cell *cell,
+static const uint8_t *find_closing(const uint8_t *at, const uint8_t *end, source_cell *cell,
                                    size_t *lines)
 {
     for (; (at = format_find_break(at, end, '"', '"')) < end; at++) {
@@ -27,38 +27,38 @@ static const uint8_t *find_closing(const uint8_t *at, const uint8_t *end, schema
     return at;
 }
 
-static schema_split_result end_row(const uint8_t *at, const uint8_t *end, schema_cells *row)
+static source_split_result end_row(const uint8_t *at, const uint8_t *end, source_cells *row)
 {
     /* A CR at the very end may be the half of a CRLF. */
     if (at == end || (*at == '\r' && at + 1 == end)) {
         row->next = end;
-        return SCHEMA_SPLIT_UNENDED;
+        return SOURCE_SPLIT_UNENDED;
     }
     row->next = at + (*at == '\r' && at[1] == '\n' ? 2 : 1);
-    return SCHEMA_SPLIT_ROW;
+    return SOURCE_SPLIT_ROW;
 }
 
-schema_split_result schema_split(schema_dialect dialect, base_reader text, schema_cells *row)
+source_split_result source_split(source_dialect dialect, base_reader text, source_cells *row)
 {
     const uint8_t *at = text.at, *end = text.end;
     row->inner_lines = 0;
-    for (schema_cell *cell = row->cells; cell < row->cells + SCHEMA_CELLS_MAX; cell++, at++) {
+    for (source_cell *cell = row->cells; cell < row->cells + SOURCE_CELLS_MAX; cell++, at++) {
         const uint8_t *start = at, *first = skip_spaces(at, end, dialect.delimiter), *stop;
-        cell->quoted = dialect.guard == SCHEMA_GUARD_QUOTES && first < end && *first == '"';
+        cell->quoted = dialect.guard == SOURCE_GUARD_QUOTES && first < end && *first == '"';
         cell->encoded = false;
         if (cell->quoted) {
             size_t lines = 0;
             start = first + 1;
             stop = find_closing(start, end, cell, &lines);
             if (stop == end) {
-                return SCHEMA_SPLIT_OPEN_QUOTE;
+                return SOURCE_SPLIT_OPEN_QUOTE;
             }
             at = skip_spaces(stop + 1, end, dialect.delimiter);
             if (at < end && *at != dialect.delimiter && *at != '\n' && *at != '\r') {
-                return SCHEMA_SPLIT_STRAY_QUOTE;
+                return SOURCE_SPLIT_STRAY_QUOTE;
             }
             row->inner_lines += lines;
-        } else if (dialect.guard == SCHEMA_GUARD_BACKSLASH) {
+        } else if (dialect.guard == SOURCE_GUARD_BACKSLASH) {
             at = stop = format_escaped_field_end(at, end, dialect.delimiter, &cell->encoded);
         } else {
             at = stop = format_find_break(at, end, dialect.delimiter, dialect.delimiter);
@@ -69,16 +69,16 @@ schema_split_result schema_split(schema_dialect dialect, base_reader text, schem
             return end_row(at, end, row);
         }
     }
-    return SCHEMA_SPLIT_TOO_WIDE;
+    return SOURCE_SPLIT_TOO_WIDE;
 }
 
-const char *schema_split_fault(schema_split_result result)
+const char *source_split_fault(source_split_result result)
 {
-    _Static_assert(SCHEMA_CELLS_MAX == 16384, "the message names the limit");
+    _Static_assert(SOURCE_CELLS_MAX == 16384, "the message names the limit");
     switch (result) {
-    case SCHEMA_SPLIT_OPEN_QUOTE:
+    case SOURCE_SPLIT_OPEN_QUOTE:
         return "a quote opens here and is not closed; if quotes are just text, give --verbatim";
-    case SCHEMA_SPLIT_STRAY_QUOTE:
+    case SOURCE_SPLIT_STRAY_QUOTE:
         return "a quote opens here and is not closed at the end of its field; double each quote "
                "inside a field or, if quotes are just text, give --verbatim";
     default:
@@ -86,16 +86,16 @@ const char *schema_split_fault(schema_split_result result)
     }
 }
 
-bool schema_cell_is_blank(const schema_cell *cell)
+bool source_cell_is_blank(const source_cell *cell)
 {
-    return !cell->quoted && schema_trim(cell->text).size == 0;
+    return !cell->quoted && source_trim(cell->text).size == 0;
 }
 
-bool schema_cells_are_spaced(const schema_cells *row)
+bool source_cells_are_spaced(const source_cells *row)
 {
     bool any = false;
     for (size_t i = 1; i < row->count; i++) {
-        const schema_cell *cell = &row->cells[i];
+        const source_cell *cell = &row->cells[i];
         if (cell->quoted) {
             any |= cell->text.data[-2] == ' ';
         } else if (cell->text.size && cell->text.data[0] != ' ') {
@@ -107,19 +107,19 @@ bool schema_cells_are_spaced(const schema_cells *row)
     return any;
 }
 
-void schema_cells_unspace(schema_cells *row)
+void source_cells_unspace(source_cells *row)
 {
-    if (!schema_cells_are_spaced(row)) {
+    if (!source_cells_are_spaced(row)) {
         return;
     }
-    for (schema_cell *cell = row->cells + 1; cell < row->cells + row->count; cell++) {
+    for (source_cell *cell = row->cells + 1; cell < row->cells + row->count; cell++) {
         if (!cell->quoted && cell->text.size) {
             cell->text = (base_bytes){cell->text.data + 1, cell->text.size - 1};
         }
     }
 }
 
-bool schema_cell_decode(const schema_cell *cell, uint8_t delimiter, base_arena *memory,
+bool source_cell_decode(const source_cell *cell, uint8_t delimiter, base_arena *memory,
                         base_bytes *text)
 {
     uint8_t *out = base_arena_take(memory, cell->text.size);
@@ -143,7 +143,7 @@ static bool is_no_break_space(const uint8_t *at)
     return at[0] == 0xc2 && at[1] == 0xa0;
 }
 
-base_bytes schema_trim(base_bytes text)
+base_bytes source_trim(base_bytes text)
 {
     base_reader rest = base_reader_of(text);
     for (size_t left; (left = base_reader_left(&rest)) != 0;) {

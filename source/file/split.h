@@ -9,61 +9,61 @@
 
 enum {
     /* A spreadsheet's width, as it may pad every row to that. */
-    SCHEMA_CELLS_MAX = 16384
+    SOURCE_CELLS_MAX = 16384
 };
 
 /* How a cell holds a delimiter or a line break. */
 typedef enum {
-    SCHEMA_GUARD_NONE,
-    SCHEMA_GUARD_QUOTES,
-    SCHEMA_GUARD_BACKSLASH,
-} schema_guard;
+    SOURCE_GUARD_NONE,
+    SOURCE_GUARD_QUOTES,
+    SOURCE_GUARD_BACKSLASH,
+} source_guard;
 
 typedef struct {
     uint8_t delimiter;
-    schema_guard guard;
-} schema_dialect;
+    source_guard guard;
+} source_dialect;
 
 typedef struct {
     base_bytes text; /* without the quotes around it */
     bool quoted;
     bool encoded; /* it has doubled quotes or backslashes */
-} schema_cell;
+} source_cell;
 
 typedef struct {
-    schema_cell cells[SCHEMA_CELLS_MAX];
+    source_cell cells[SOURCE_CELLS_MAX];
     size_t count;
     size_t inner_lines; /* line breaks within quotes, up to the end or the faulty quote */
     const uint8_t *next;
-} schema_cells;
+} source_cells;
 
 typedef enum {
-    SCHEMA_SPLIT_ROW,
-    SCHEMA_SPLIT_UNENDED, /* the text ends in the row, which is whole if the file ends there too */
-    SCHEMA_SPLIT_OPEN_QUOTE,
-    SCHEMA_SPLIT_STRAY_QUOTE,
-    SCHEMA_SPLIT_TOO_WIDE,
-} schema_split_result;
+    SOURCE_SPLIT_ROW,
+    SOURCE_SPLIT_UNENDED, /* the text ends in the row, which is whole if the file ends there too */
+    SOURCE_SPLIT_OPEN_QUOTE,
+    SOURCE_SPLIT_STRAY_QUOTE,
+    SOURCE_SPLIT_TOO_WIDE,
+} source_split_result;
 
 /* Splits the first row of `text`, which must not be empty. The cells borrow from it. */
-schema_split_result schema_split(schema_dialect dialect, base_reader text, schema_cells *row);
+source_split_result source_split(source_dialect dialect, base_reader text, source_cells *row);
 
 /* Why a row does not split, for the last three results. */
-const char *schema_split_fault(schema_split_result result);
+const char *source_split_fault(source_split_result result);
 
 /* Whether a cell has neither quotes nor anything but spaces. */
-bool schema_cell_is_blank(const schema_cell *cell);
+bool source_cell_is_blank(const source_cell *cell);
 
 /* Whether the row is written like "a, b, c", with a space before every later cell's bare text. */
-bool schema_cells_are_spaced(const schema_cells *row);
+bool source_cells_are_spaced(const source_cells *row);
 /* Drops those spaces from a row that has them. */
-void schema_cells_unspace(schema_cells *row);
+void source_cells_unspace(source_cells *row);
 
 /* Undoes the guard of an encoded cell. False if it has a backslash that is no escape. */
-BASE_MUST_USE bool schema_cell_decode(const schema_cell *cell, uint8_t delimiter,
+BASE_MUST_USE bool source_cell_decode(const source_cell *cell, uint8_t delimiter,
                                       base_arena *memory, base_bytes *text);
 
 /* Without the spaces, tabs and no-break spaces around it. */
-base_bytes schema_trim(base_bytes text);
+base_bytes source_trim(base_bytes text);
 
 #endif

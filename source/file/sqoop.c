@@ -7,28 +7,28 @@
 #include "schema/avro/convert.h"
 #include "schema/text.h"
 
-schema_sqoop_type schema_sqoop_describe(const json_t *field, const schema_node *node,
+source_sqoop_type source_sqoop_describe(const json_t *field, const schema_node *node,
                                         schema_column *column)
 {
     const char *marked = base_json_text(field, "sqlType");
     const char *name = base_json_text(field, "columnName");
     if (!marked) {
-        return SCHEMA_SQOOP_OTHER;
+        return SOURCE_SQOOP_OTHER;
     }
     /* The field's own name has been made a Java identifier. */
     column->name = name && *name ? name : column->name;
     long type = strtol(marked, NULL, 10);
-    if (node->kind != SCHEMA_AVRO_LONG || node->meaning != SCHEMA_MEANS_ITSELF ||
-        type < SCHEMA_SQOOP_DATE || type > SCHEMA_SQOOP_TIMESTAMP) {
-        return SCHEMA_SQOOP_OTHER;
+    if (node->kind != SCHEMA_AVRO_LONG || node->logical_type != SCHEMA_LOGICAL_NONE ||
+        type < SOURCE_SQOOP_DATE || type > SOURCE_SQOOP_TIMESTAMP) {
+        return SOURCE_SQOOP_OTHER;
     }
-    column->type.id = type == SCHEMA_SQOOP_DATE   ? SCHEMA_TYPE_DATE
-                      : type == SCHEMA_SQOOP_TIME ? SCHEMA_TYPE_STRING
+    column->type.id = type == SOURCE_SQOOP_DATE   ? SCHEMA_TYPE_DATE
+                      : type == SOURCE_SQOOP_TIME ? SCHEMA_TYPE_STRING
                                                   : SCHEMA_TYPE_TIMESTAMP;
-    return (schema_sqoop_type)type;
+    return (source_sqoop_type)type;
 }
 
-bool schema_sqoop_convert(schema_walk *walk, schema_sqoop_type marked, schema_type wanted,
+bool source_sqoop_convert(schema_walk *walk, source_sqoop_type marked, schema_type wanted,
                           schema_value *value, base_error *err)
 {
     if (value->kind != SCHEMA_INTEGER || wanted.id < SCHEMA_TYPE_DATE) {
@@ -43,12 +43,12 @@ bool schema_sqoop_convert(schema_walk *walk, schema_sqoop_type marked, schema_ty
     }
     /* Sqoop read the database's wall clock in its own zone, which is taken to be ours. */
     int64_t wall = base_zone_wall_seconds(seconds);
-    if (marked == SCHEMA_SQOOP_TIME) {
+    if (marked == SOURCE_SQOOP_TIME) {
         size_t start = walk->scratch.size;
         schema_format_clock((uint64_t)base_floor_mod(wall, BASE_DAY_SECONDS), nanos,
                             &walk->scratch);
         schema_keep_text(walk, start, value);
-    } else if (marked == SCHEMA_SQOOP_TIMESTAMP) {
+    } else if (marked == SOURCE_SQOOP_TIMESTAMP) {
         *value = (schema_value){.kind = SCHEMA_TIMESTAMP, .seconds = wall, .nanos = nanos};
     } else {
         /* Where summer time starts at midnight, the day starts at one o'clock. */

@@ -8,19 +8,19 @@
 
 /* The numbers of java.sql.Types. */
 typedef enum {
-    SCHEMA_SQOOP_OTHER,
-    SCHEMA_SQOOP_DATE = 91,
-    SCHEMA_SQOOP_TIME = 92,
-    SCHEMA_SQOOP_TIMESTAMP = 93,
-} schema_sqoop_type;
+    SOURCE_SQOOP_OTHER,
+    SOURCE_SQOOP_DATE = 91,
+    SOURCE_SQOOP_TIME = 92,
+    SOURCE_SQOOP_TIMESTAMP = 93,
+} source_sqoop_type;
 
 /* Takes a field's JSON. Mends the name and the type of its column, whose name then borrows from it.
  */
-schema_sqoop_type schema_sqoop_describe(const json_t *field, const schema_node *node,
+source_sqoop_type source_sqoop_describe(const json_t *field, const schema_node *node,
                                         schema_column *column);
 
 /* Makes an integer what it stands for, unless a number is wanted. It may borrow from the walk. */
-BASE_MUST_USE bool schema_sqoop_convert(schema_walk *walk, schema_sqoop_type marked,
+BASE_MUST_USE bool source_sqoop_convert(schema_walk *walk, source_sqoop_type marked,
                                         schema_type wanted, schema_value *value, base_error *err);
 
 #endif

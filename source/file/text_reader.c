@@ -9,87 +9,87 @@
 #define ROW_BYTES_MAX (64 * BASE_MIB)
 
 typedef struct {
-    schema_header header;
-    schema_fields fields;
+    source_header header;
+    source_fields fields;
     uint64_t next_line;
-    schema_cells row;
+    source_cells row;
 } text_state;
 
-static bool open_text(schema_file *file, base_error *err)
+static bool open_text(source_file *file, base_error *err)
 {
     text_state *text = file->state = base_alloc(1, sizeof *text);
-    bool ok = schema_header_read(&file->input, file->options, &text->row, &text->header,
+    bool ok = source_header_read(&file->input, file->options, &text->row, &text->header,
                                  &file->layout, err);
-    text->fields = schema_fields_of(text->header.dialect, file->options);
+    text->fields = source_fields_of(text->header.dialect, file->options);
     text->next_line = text->header.next_line;
     return ok;
 }
 
-static void close_text(schema_file *file)
+static void close_text(source_file *file)
 {
     text_state *text = file->state;
-    schema_header_free(&text->header);
+    source_header_free(&text->header);
     base_arena_free(&text->fields.memory);
     free(text);
 }
 
-static bool refuse_split(const schema_file *file, schema_split_result result, base_error *err)
+static bool refuse_split(const source_file *file, source_split_result result, base_error *err)
 {
     const text_state *text = file->state;
-    if (result == SCHEMA_SPLIT_UNENDED) {
+    if (result == SOURCE_SPLIT_UNENDED) {
         return BASE_FAIL(err, BASE_INVALID,
                          "%s line %" PRIu64 ": the row is above the limit of %zu MiB", file->path,
                          text->next_line, ROW_BYTES_MAX / BASE_MIB);
     }
     return BASE_FAIL(err, BASE_INVALID, "%s line %" PRIu64 ": %s%s", file->path,
                      text->next_line + text->row.inner_lines,
-                     result == SCHEMA_SPLIT_OPEN_QUOTE && !file->input.ended
+                     result == SOURCE_SPLIT_OPEN_QUOTE && !file->input.ended
                          ? "within the limit of 64 MiB for a row, "
                          : "",
-                     schema_split_fault(result));
+                     source_split_fault(result));
 }
 
 /* A row that runs out of the window is split again in one of twice its size. */
-static bool split_next(schema_file *file, bool *found, base_error *err)
+static bool split_next(source_file *file, bool *found, base_error *err)
 {
     text_state *text = file->state;
-    schema_input *input = &file->input;
+    source_input *input = &file->input;
     for (;;) {
         size_t left = base_reader_left(&input->rest);
         if (left == 0 && input->ended) {
             *found = false;
             return true;
         }
-        schema_split_result result =
-            left ? schema_split(text->fields.dialect, input->rest, &text->row)
-                 : SCHEMA_SPLIT_UNENDED;
-        if (result == SCHEMA_SPLIT_ROW || (result == SCHEMA_SPLIT_UNENDED && input->ended)) {
+        source_split_result result =
+            left ? source_split(text->fields.dialect, input->rest, &text->row)
+                 : SOURCE_SPLIT_UNENDED;
+        if (result == SOURCE_SPLIT_ROW || (result == SOURCE_SPLIT_UNENDED && input->ended)) {
             input->rest.at = text->row.next;
             file->line = text->next_line;
             text->next_line += text->row.inner_lines + 1;
             return true;
         }
-        bool cut = result == SCHEMA_SPLIT_UNENDED || result == SCHEMA_SPLIT_OPEN_QUOTE;
+        bool cut = result == SOURCE_SPLIT_UNENDED || result == SOURCE_SPLIT_OPEN_QUOTE;
         if (!cut || input->ended || left > ROW_BYTES_MAX) {
             return refuse_split(file, result, err);
         }
-        if (!schema_input_need(input, BASE_MIN(2 * left, ROW_BYTES_MAX) + 1, err)) {
+        if (!source_input_need(input, BASE_MIN(2 * left, ROW_BYTES_MAX) + 1, err)) {
             return false;
         }
     }
 }
 
-static bool is_blank(const schema_cells *row)
+static bool is_blank(const source_cells *row)
 {
     for (size_t i = 0; i < row->count; i++) {
-        if (!schema_cell_is_blank(&row->cells[i])) {
+        if (!source_cell_is_blank(&row->cells[i])) {
             return false;
         }
     }
     return true;
 }
 
-static bool has_escaped_delimiter(const schema_cells *row)
+static bool has_escaped_delimiter(const source_cells *row)
 {
     for (size_t i = 0; i + 1 < row->count; i++) {
         base_bytes text = row->cells[i].text;
@@ -102,7 +102,7 @@ static bool has_escaped_delimiter(const schema_cells *row)
 
 /* A row may leave out the nameless cells at the header's end. It may not add empty ones, because a
  * stray delimiter in a row that ends with a NULL looks the same. */
-static bool check_width(const schema_header *header, const schema_cells *row, base_error *err)
+static bool check_width(const source_header *header, const source_cells *row, base_error *err)
 {
     size_t width = row->count, least = header->places.items[header->places.count - 1] + 1;
     if (width >= least && width <= header->cells.count) {
@@ -121,26 +121,26 @@ static bool check_width(const schema_header *header, const schema_cells *row, ba
                      plural, header->line, least, advice);
 }
 
-static bool check_shape(const schema_header *header, const schema_cells *row, base_error *err)
+static bool check_shape(const source_header *header, const source_cells *row, base_error *err)
 {
     if (!check_width(header, row, err)) {
         return false;
     }
     for (size_t i = 0; header->places.count < row->count && i < row->count; i++) {
         base_bytes text = row->cells[i].text;
-        if (!header->cells.items[i][0] && schema_trim(text).size) {
+        if (!header->cells.items[i][0] && source_trim(text).size) {
             return BASE_FAIL(err, BASE_INVALID,
                              "\"%s\" stands in field %zu, which has no name in the header",
                              schema_show(text).text, i + 1);
         }
     }
-    return !schema_header_repeats(header, row) ||
+    return !source_header_repeats(header, row) ||
            BASE_FAIL(err, BASE_INVALID, "%s",
                      header->line ? "it repeats the header; give joined files one by one"
                                   : "it is a header; leave out --columns");
 }
 
-static bool next_text(schema_file *file, bool *found, base_error *err)
+static bool next_text(source_file *file, bool *found, base_error *err)
 {
     text_state *text = file->state;
     do {
@@ -155,15 +155,15 @@ static bool next_text(schema_file *file, bool *found, base_error *err)
         return BASE_FAIL_AT(err, "%s line %" PRIu64, file->path, file->line);
     }
     if (text->header.spaced) {
-        schema_cells_unspace(&text->row);
+        source_cells_unspace(&text->row);
     }
     if (text->fields.memory.blocks) {
         base_arena_clear(&text->fields.memory);
     }
     schema_value *value = file->row;
     BASE_EACH (selected, &file->selected) {
-        const schema_cell *cell = &text->row.cells[text->header.places.items[selected->column]];
-        if (!schema_fields_read(&text->fields, cell, selected->type, value++, err)) {
+        const source_cell *cell = &text->row.cells[text->header.places.items[selected->column]];
+        if (!source_fields_read(&text->fields, cell, selected->type, value++, err)) {
             const char *name = file->layout.items[selected->column].name;
             return BASE_FAIL_AT(err, "%s line %" PRIu64 ", column %s", file->path, file->line,
                                 schema_show(base_bytes_of(name)).text);
@@ -172,4 +172,4 @@ static bool next_text(schema_file *file, bool *found, base_error *err)
     return true;
 }
 
-const schema_reader schema_text_reader = {open_text, next_text, close_text};
+const source_reader source_text_reader = {open_text, next_text, close_text};

@@ -61,7 +61,7 @@ static bool is_orc(base_bytes head)
     return memchr(head.data, 0, BASE_MIN(head.size, 32)) != NULL;
 }
 
-const char *schema_foreign_kind(const char *path, base_bytes head)
+const char *source_unsupported_format(const char *path, base_bytes head)
 {
     for (size_t i = 0; i < BASE_COUNT(magics); i++) {
         if (has_at(head, magics[i].offset, magics[i].magic)) {

@@ -6,6 +6,6 @@
 
 /* What a file that starts like this is and what to do with it, or NULL if it may be a table in
  * text. */
-const char *schema_foreign_kind(const char *path, base_bytes head);
+const char *source_unsupported_format(const char *path, base_bytes head);
 
 #endif

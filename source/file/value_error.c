@@ -79,9 +79,9 @@ static const char *advise(const char *text, schema_type type)
 bool schema_refuse(base_bytes text, schema_type type, base_error *err)
 {
     if (type.id == SCHEMA_TYPE_STRING) {
-        return BASE_FAIL(err, BASE_INVALID, "\"%s\" " SCHEMA_NOT_UTF8, schema_show(text).text);
+        return BASE_FAIL(err, BASE_INVALID, "\"%s\" " SOURCE_NOT_UTF8, schema_show(text).text);
     }
-    const char *advice = advise(schema_show(schema_trim(text)).text, type);
+    const char *advice = advise(schema_show(source_trim(text)).text, type);
     return BASE_FAIL(err, BASE_INVALID, "\"%s\" is not %s %s%s%s", schema_show(text).text,
                      type.id == SCHEMA_TYPE_INT ? "an" : "a", schema_type_format(type).text,
                      advice ? ": " : "", advice ? advice : "");

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "schema/type.h"
 
-#define SCHEMA_NOT_UTF8                                                                            \
+#define SOURCE_NOT_UTF8                                                                            \
     "is not UTF-8; save the file as CSV UTF-8, or convert it, as with iconv -f GBK -t UTF-8"
 
 typedef struct {

@@ -15,11 +15,11 @@ static const char *output_name(const state_names *names, const char *source)
 
 void state_names_init(state_names *names, const state_timeline *timeline, base_arena *memory)
 {
-    const state_roster *roster = timeline->roster;
-    *names = (state_names){timeline, memory,
-                           base_arena_alloc(memory, roster->layouts.count, sizeof *names->layouts)};
-    for (size_t number = 0; number < roster->layouts.count; number++) {
-        const schema_layout *layout = &roster->layouts.items[number];
+    const state_source_catalog *catalog = timeline->catalog;
+    *names = (state_names){
+        timeline, memory, base_arena_alloc(memory, catalog->layouts.count, sizeof *names->layouts)};
+    for (size_t number = 0; number < catalog->layouts.count; number++) {
+        const schema_layout *layout = &catalog->layouts.items[number];
         state_layout_names *named = &names->layouts[number];
         *named = (state_layout_names){base_arena_alloc(memory, layout->count, sizeof(char *)),
                                       base_arena_alloc(memory, layout->count, sizeof(char *)),
@@ -28,7 +28,7 @@ void state_names_init(state_names *names, const state_timeline *timeline, base_a
             named->sources[i] = keep(names, schema_name_lower(layout->items[i].name));
             named->names[i] = output_name(names, layout->items[i].name);
             base_map_put(&names->spellings, base_bytes_of(named->sources[i]),
-                         i * roster->layouts.count + number);
+                         i * catalog->layouts.count + number);
         }
     }
 }
@@ -41,7 +41,7 @@ void state_names_free(state_names *names)
 /* A setting with capitals names only that spelling, which a statement need not use. */
 const char *state_plain_name(const state_names *names, const char *source)
 {
-    size_t place, layouts = names->timeline->roster->layouts.count;
+    size_t place, layouts = names->timeline->catalog->layouts.count;
     return base_map_get(&names->spellings, base_bytes_of(source), &place)
                ? names->layouts[place % layouts].names[place / layouts]
                : output_name(names, source);
@@ -50,7 +50,7 @@ const char *state_plain_name(const state_names *names, const char *source)
 bool state_names_is_key(const state_names *names, const char *source)
 {
     bool found = false;
-    BASE_EACH (column, &names->timeline->roster->key.names) {
+    BASE_EACH (column, &names->timeline->catalog->key.names) {
         char *lower = schema_name_lower(*column);
         found |= strcmp(lower, source) == 0;
         free(lower);

@@ -1,24 +1,24 @@
-/* The stored form of the roster. */
+/* The stored form of the source catalog. */
 #include "state/chain/catalog_json.h"
 #include "base/json.h"
 #include "state/chain/catalog_columns.h"
 
-static json_t *save_lane(const state_lane *lane)
+static json_t *save_substream(const state_substream *substream)
 {
     json_t *saved =
-        json_pack("{si si si so sI}", "origin", lane->origin, "layout", lane->layout, "date",
-                  lane->first_date, "stamp", state_stamp_save(&lane->first_stamp), "record_ms",
-                  (json_int_t)lane->first_record_ms);
-    const state_reads *reads = &lane->reads;
-    if (lane->imported) {
+        json_pack("{si si si so sI}", "origin", substream->origin, "layout", substream->layout,
+                  "date", substream->first_date, "stamp", state_stamp_save(&substream->first_stamp),
+                  "record_ms", (json_int_t)substream->first_record_ms);
+    const state_reads *reads = &substream->reads;
+    if (substream->imported) {
         json_object_set_new(saved, "imported", json_true());
     }
-    if (lane->snapshot) {
+    if (substream->snapshot) {
         json_object_set_new(
             saved, "reads",
             json_pack("{so sI sI sb sb sb sb}", "position",
-                      state_moment_save(&(state_moment){.position = reads->position}), "last_ms",
-                      (json_int_t)reads->last_record_ms, "followed_ms",
+                      state_log_point_save(&(state_log_point){.position = reads->position}),
+                      "last_ms", (json_int_t)reads->last_record_ms, "followed_ms",
                       (json_int_t)reads->followed_ms, "has_first", reads->has_first, "has_last",
                       reads->has_last, "after_stream", reads->after_stream, "regressed",
                       reads->regressed));
@@ -26,31 +26,31 @@ static json_t *save_lane(const state_lane *lane)
     return saved;
 }
 
-static bool load_lane(const json_t *saved, state_roster *roster)
+static bool load_substream(const json_t *saved, state_source_catalog *catalog)
 {
     const json_t *reads = json_object_get(saved, "reads");
-    state_moment moment = {0};
-    bool ok = !reads || state_moment_load(json_object_get(reads, "position"), &moment);
-    state_lane *lane = BASE_PUSH(
-        &roster->lanes,
+    state_log_point point = {0};
+    bool ok = !reads || state_log_point_load(json_object_get(reads, "position"), &point);
+    state_substream *substream = BASE_PUSH(
+        &catalog->substreams,
         {.origin = (uint32_t)base_json_integer(saved, "origin"),
          .layout = (uint32_t)base_json_integer(saved, "layout"),
          .first_date = (base_date)base_json_integer(saved, "date"),
          .first_record_ms = base_json_integer(saved, "record_ms"),
          .snapshot = reads != NULL,
          .imported = base_json_flag(saved, "imported"),
-         .reads = {moment.position, base_json_integer(reads, "last_ms"),
+         .reads = {point.position, base_json_integer(reads, "last_ms"),
                    base_json_integer(reads, "followed_ms"), base_json_flag(reads, "has_first"),
                    base_json_flag(reads, "has_last"), base_json_flag(reads, "after_stream"),
                    base_json_flag(reads, "regressed")}});
-    return ok && state_stamp_load(json_object_get(saved, "stamp"), &lane->first_stamp) &&
-           lane->origin < roster->origins.count && lane->layout < roster->layouts.count;
+    return ok && state_stamp_load(json_object_get(saved, "stamp"), &substream->first_stamp) &&
+           substream->origin < catalog->origins.count && substream->layout < catalog->layouts.count;
 }
 
-static bool load_key_column(const json_t *saved, state_roster *roster)
+static bool load_key_column(const json_t *saved, state_source_catalog *catalog)
 {
     const char *name = base_json_text(saved, "name"), *type = base_json_text(saved, "type");
-    schema_key *key = &roster->key;
+    schema_key *key = &catalog->key;
     if (!name || !type || key->names.count == SCHEMA_KEY_COLUMNS_MAX) {
         return false;
     }
@@ -58,31 +58,31 @@ static bool load_key_column(const json_t *saved, state_roster *roster)
     return schema_type_parse(type, &key->types[key->names.count - 1]);
 }
 
-static bool load_origin(const json_t *saved, state_roster *roster)
+static bool load_origin(const json_t *saved, state_source_catalog *catalog)
 {
     const char *name = base_json_text(saved, "name"), *source = base_json_text(saved, "source"),
                *connector = base_json_text(saved, "connector");
     if (!name || !source || !connector) {
         return false;
     }
-    BASE_PUSH(&roster->origins, {base_strdup(name), base_strdup(source), base_strdup(connector),
-                                 (uint32_t)base_json_integer(saved, "topic")});
+    BASE_PUSH(&catalog->origins, {base_strdup(name), base_strdup(source), base_strdup(connector),
+                                  (uint32_t)base_json_integer(saved, "topic")});
     return true;
 }
 
-static bool load_layout(const json_t *saved, state_roster *roster)
+static bool load_layout(const json_t *saved, state_source_catalog *catalog)
 {
-    return schema_layout_load(saved, BASE_PUSH(&roster->layouts, {0}));
+    return schema_layout_load(saved, BASE_PUSH(&catalog->layouts, {0}));
 }
 
-static bool load_truncate(const json_t *saved, state_roster *roster)
+static bool load_truncate(const json_t *saved, state_source_catalog *catalog)
 {
     state_truncate *truncate = BASE_PUSH(
-        &roster->truncates,
+        &catalog->truncates,
         {(uint32_t)base_json_integer(saved, "origin"), (base_date)base_json_integer(saved, "date"),
          .unsure_since_us = base_json_integer(saved, "unsure_since")});
     return state_stamp_load(json_object_get(saved, "stamp"), &truncate->stamp) &&
-           truncate->origin < roster->origins.count;
+           truncate->origin < catalog->origins.count;
 }
 
 static json_t *save_statement(const state_statement *statement)
@@ -92,14 +92,14 @@ static json_t *save_statement(const state_statement *statement)
                      state_stamp_save(&statement->stamp), "unsure", statement->unsure);
 }
 
-static bool load_statement(const json_t *saved, state_roster *roster)
+static bool load_statement(const json_t *saved, state_source_catalog *catalog)
 {
     const char *table = base_json_text(saved, "table"), *to = base_json_text(saved, "to");
     if (!table) {
         return false;
     }
     state_statement *statement =
-        BASE_PUSH(&roster->statements,
+        BASE_PUSH(&catalog->statements,
                   {(schema_ddl_verb)base_json_integer(saved, "verb"), base_strdup(table),
                    to ? base_strdup(to) : NULL, (base_date)base_json_integer(saved, "date"),
                    .unsure = base_json_flag(saved, "unsure")});
@@ -114,18 +114,18 @@ static json_t *save_failover(const state_source_failover *known)
     return saved;
 }
 
-static bool load_failover(const json_t *saved, state_roster *roster)
+static bool load_failover(const json_t *saved, state_source_catalog *catalog)
 {
     state_source_failover *known =
-        BASE_PUSH(&roster->failovers, {(uint32_t)base_json_integer(saved, "origin"),
-                                       (base_date)base_json_integer(saved, "date")});
-    return state_failover_load(saved, &known->failover) && known->origin < roster->origins.count;
+        BASE_PUSH(&catalog->failovers, {(uint32_t)base_json_integer(saved, "origin"),
+                                        (base_date)base_json_integer(saved, "date")});
+    return state_failover_load(saved, &known->failover) && known->origin < catalog->origins.count;
 }
 
-static bool load_gap(const json_t *saved, state_roster *roster)
+static bool load_gap(const json_t *saved, state_source_catalog *catalog)
 {
     const char *description = base_json_text(saved, "description");
-    BASE_PUSH(&roster->gaps,
+    BASE_PUSH(&catalog->gaps,
               {base_strdup(description ? description : ""),
                (uint32_t)base_json_integer(saved, "topic"),
                (base_date)base_json_integer(saved, "from"),
@@ -134,9 +134,9 @@ static bool load_gap(const json_t *saved, state_roster *roster)
     return description != NULL;
 }
 
-static bool load_waiver(const json_t *saved, state_roster *roster)
+static bool load_skipped_range(const json_t *saved, state_source_catalog *catalog)
 {
-    BASE_PUSH(&roster->waivers,
+    BASE_PUSH(&catalog->skipped_ranges,
               {{(uint32_t)base_json_integer(saved, "topic"),
                 (int32_t)base_json_integer(saved, "partition"), base_json_integer(saved, "first")},
                base_json_integer(saved, "last"),
@@ -145,43 +145,43 @@ static bool load_waiver(const json_t *saved, state_roster *roster)
     return true;
 }
 
-json_t *state_roster_save(const state_roster *roster)
+json_t *state_catalog_save(const state_source_catalog *catalog)
 {
-    json_t *saved =
-        json_pack("{si si sb sI si si si si}", "horizon", roster->horizon, "ddl_since",
-                  roster->ddl_since, "loaded_partly", roster->loaded_partly, "too_late",
-                  (json_int_t)roster->too_late, "imports", roster->imports, "ownerless",
-                  roster->ownerless, "loaded", roster->loaded, "last_import", roster->last_import);
-    for (size_t i = 0; i < roster->key.names.count; i++) {
+    json_t *saved = json_pack("{si si sb sI si si si si}", "horizon", catalog->horizon, "ddl_since",
+                              catalog->ddl_since, "loaded_partly", catalog->loaded_partly,
+                              "too_late", (json_int_t)catalog->too_late, "imports",
+                              catalog->imports, "ownerless", catalog->ownerless, "loaded",
+                              catalog->loaded, "last_import", catalog->last_import);
+    for (size_t i = 0; i < catalog->key.names.count; i++) {
         base_json_append(saved, "key",
-                         json_pack("{ss ss}", "name", roster->key.names.items[i], "type",
-                                   schema_type_format(roster->key.types[i]).text));
+                         json_pack("{ss ss}", "name", catalog->key.names.items[i], "type",
+                                   schema_type_format(catalog->key.types[i]).text));
     }
-    BASE_EACH (origin, &roster->origins) {
+    BASE_EACH (origin, &catalog->origins) {
         base_json_append(saved, "origins",
                          json_pack("{ss ss ss sI}", "name", origin->name, "source", origin->source,
                                    "connector", origin->connector, "topic",
                                    (json_int_t)origin->topic));
     }
-    BASE_EACH (layout, &roster->layouts) {
+    BASE_EACH (layout, &catalog->layouts) {
         base_json_append(saved, "layouts", schema_layout_save(layout));
     }
-    BASE_EACH (lane, &roster->lanes) {
-        base_json_append(saved, "lanes", save_lane(lane));
+    BASE_EACH (substream, &catalog->substreams) {
+        base_json_append(saved, "lanes", save_substream(substream));
     }
-    BASE_EACH (truncate, &roster->truncates) {
+    BASE_EACH (truncate, &catalog->truncates) {
         base_json_append(saved, "truncates",
                          json_pack("{si si so sI}", "origin", truncate->origin, "date",
                                    truncate->date, "stamp", state_stamp_save(&truncate->stamp),
                                    "unsure_since", (json_int_t)truncate->unsure_since_us));
     }
-    BASE_EACH (statement, &roster->statements) {
+    BASE_EACH (statement, &catalog->statements) {
         base_json_append(saved, "statements", save_statement(statement));
     }
-    BASE_EACH (known, &roster->failovers) {
+    BASE_EACH (known, &catalog->failovers) {
         base_json_append(saved, "failovers", save_failover(known));
     }
-    BASE_EACH (gap, &roster->gaps) {
+    BASE_EACH (gap, &catalog->gaps) {
         json_t *item = json_pack("{ss sI si si sI sb}", "description", gap->description, "topic",
                                  (json_int_t)gap->topic, "from", gap->from, "until", gap->until,
                                  "until_ms", (json_int_t)gap->until_ms, "skipped", gap->skipped);
@@ -190,56 +190,59 @@ json_t *state_roster_save(const state_roster *roster)
         }
         base_json_append(saved, "gaps", item);
     }
-    BASE_EACH (waiver, &roster->waivers) {
-        base_json_append(saved, "waivers",
-                         json_pack("{sI si sI sI si sI}", "topic", (json_int_t)waiver->first.topic,
-                                   "partition", waiver->first.partition, "first",
-                                   (json_int_t)waiver->first.offset, "last",
-                                   (json_int_t)waiver->last_offset, "horizon", waiver->horizon,
-                                   "too_late", (json_int_t)waiver->too_late));
+    BASE_EACH (skipped_range, &catalog->skipped_ranges) {
+        base_json_append(
+            saved, "waivers",
+            json_pack("{sI si sI sI si sI}", "topic", (json_int_t)skipped_range->first.topic,
+                      "partition", skipped_range->first.partition, "first",
+                      (json_int_t)skipped_range->first.offset, "last",
+                      (json_int_t)skipped_range->last_offset, "horizon", skipped_range->horizon,
+                      "too_late", (json_int_t)skipped_range->too_late));
     }
-    json_object_set_new(saved, "columns", state_roster_save_columns(roster, roster->horizon));
+    json_object_set_new(saved, "columns", state_catalog_save_columns(catalog, catalog->horizon));
     return saved;
 }
 
-bool state_roster_load(const json_t *saved, state_roster *roster)
+bool state_catalog_load(const json_t *saved, state_source_catalog *catalog)
 {
     static const struct {
         const char *name;
-        bool (*load)(const json_t *saved, state_roster *roster);
+        bool (*load)(const json_t *saved, state_source_catalog *catalog);
     } lists[] = {
-        {"key", load_key_column}, {"origins", load_origin},       {"layouts", load_layout},
-        {"lanes", load_lane},     {"truncates", load_truncate},   {"gaps", load_gap},
-        {"waivers", load_waiver}, {"statements", load_statement}, {"failovers", load_failover},
+        {"key", load_key_column},        {"origins", load_origin},
+        {"layouts", load_layout},        {"lanes", load_substream},
+        {"truncates", load_truncate},    {"gaps", load_gap},
+        {"waivers", load_skipped_range}, {"statements", load_statement},
+        {"failovers", load_failover},
     };
     if (saved) {
-        roster->horizon = (base_date)base_json_integer(saved, "horizon");
-        roster->ddl_since = json_object_get(saved, "ddl_since")
-                                ? (base_date)base_json_integer(saved, "ddl_since")
-                                : BASE_DATE_NEVER;
-        roster->loaded_partly = base_json_flag(saved, "loaded_partly");
-        roster->too_late = (uint64_t)base_json_integer(saved, "too_late");
-        roster->imports = (uint32_t)base_json_integer(saved, "imports");
-        roster->ownerless = (uint32_t)base_json_integer(saved, "ownerless");
-        roster->loaded = (base_date)base_json_integer(saved, "loaded");
-        roster->last_import = (base_date)base_json_integer(saved, "last_import");
+        catalog->horizon = (base_date)base_json_integer(saved, "horizon");
+        catalog->ddl_since = json_object_get(saved, "ddl_since")
+                                 ? (base_date)base_json_integer(saved, "ddl_since")
+                                 : BASE_DATE_NEVER;
+        catalog->loaded_partly = base_json_flag(saved, "loaded_partly");
+        catalog->too_late = (uint64_t)base_json_integer(saved, "too_late");
+        catalog->imports = (uint32_t)base_json_integer(saved, "imports");
+        catalog->ownerless = (uint32_t)base_json_integer(saved, "ownerless");
+        catalog->loaded = (base_date)base_json_integer(saved, "loaded");
+        catalog->last_import = (base_date)base_json_integer(saved, "last_import");
     }
     for (size_t i = 0; i < BASE_COUNT(lists); i++) {
         const json_t *list = json_object_get(saved, lists[i].name);
         for (size_t j = 0; j < json_array_size(list); j++) {
-            if (!lists[i].load(json_array_get(list, j), roster)) {
+            if (!lists[i].load(json_array_get(list, j), catalog)) {
                 return false;
             }
         }
     }
-    return state_roster_load_columns(json_object_get(saved, "columns"), roster) &&
-           (roster->ownerless == STATE_NO_ORIGIN || roster->ownerless < roster->origins.count);
+    return state_catalog_load_columns(json_object_get(saved, "columns"), catalog) &&
+           (catalog->ownerless == STATE_NO_ORIGIN || catalog->ownerless < catalog->origins.count);
 }
 
-void state_roster_copy(const state_roster *from, state_roster *to)
+void state_catalog_copy(const state_source_catalog *from, state_source_catalog *to)
 {
-    json_t *saved = state_roster_save(from);
-    state_roster_init(to);
-    BASE_ASSERT(state_roster_load(saved, to));
+    json_t *saved = state_catalog_save(from);
+    state_catalog_init(to);
+    BASE_ASSERT(state_catalog_load(saved, to));
     json_decref(saved);
 }

@@ -8,11 +8,11 @@
 #include "state/chain/source_catalog.h"
 
 /* `to` need not be initialised. */
-void state_roster_copy(const state_roster *from, state_roster *to);
+void state_catalog_copy(const state_source_catalog *from, state_source_catalog *to);
 
-json_t *state_roster_save(const state_roster *roster);
+json_t *state_catalog_save(const state_source_catalog *catalog);
 
-/* Fills an empty roster, which must be freed also after a failure. */
-BASE_MUST_USE bool state_roster_load(const json_t *saved, state_roster *roster);
+/* Fills an empty source catalog, which must be freed also after a failure. */
+BASE_MUST_USE bool state_catalog_load(const json_t *saved, state_source_catalog *catalog);
 
 #endif

@@ -12,7 +12,7 @@ enum {
 uint8_t *state_change_write(const state_change *change, uint8_t *out)
 {
     unsigned flags = change->flags | (change->hidden ? HIDES : 0);
-    out = base_varint_write(out, change->lane);
+    out = base_varint_write(out, change->substream);
     *out++ = (uint8_t)(flags | (flags >> 8 ? SECOND_BYTE : 0));
     if (flags >> 8) {
         *out++ = (uint8_t)(flags >> 8);
@@ -51,7 +51,7 @@ void state_changes_read(base_bytes entry, state_changes *changes)
 }
 
 /* Changes that are alike in this are in the order of their offsets, or else of their times. */
-static int compare_series(const state_delivery *a, const state_delivery *b)
+static int compare_series(const state_partition_order *a, const state_partition_order *b)
 {
     const unsigned kind = STATE_STAMP_IN_ORDER | STATE_STAMP_OUT_OF_ORDER;
     int order = BASE_ORDER(a->flags & kind, b->flags & kind);
@@ -62,8 +62,8 @@ static int compare_series(const state_delivery *a, const state_delivery *b)
                                         : BASE_ORDER(a->generation, b->generation);
 }
 
-static int compare_delivered(const state_change *a, const state_delivery *first,
-                             const state_change *b, const state_delivery *second)
+static int compare_delivered(const state_change *a, const state_partition_order *first,
+                             const state_change *b, const state_partition_order *second)
 {
     int order = compare_series(first, second);
     order = order || !first->flags ? order : BASE_ORDER(first->offset, second->offset);
@@ -73,7 +73,7 @@ static int compare_delivered(const state_change *a, const state_delivery *first,
 static int compare_changes(const void *left, const void *right)
 {
     const state_change *a = left, *b = right;
-    state_delivery first = state_stamp_delivery(a->stamp), second = state_stamp_delivery(b->stamp);
+    state_partition_order first = state_stamp_order(a->stamp), second = state_stamp_order(b->stamp);
     return compare_delivered(a, &first, b, &second);
 }
 
@@ -84,11 +84,12 @@ static bool fits_after(const state_change *change, const state_change *next)
            (change->flags & STATE_CHANGE_DELETE ? STATE_CHANGE_WAS_LIVE : STATE_CHANGE_WAS_ABSENT);
 }
 
-/* Whatever arrives later, nothing looks past `next` for what `change` has. Another lane may be
+/* Whatever arrives later, nothing looks past `next` for what `change` has. Another substream may be
  * dropped or given another date, so it hides nothing. */
 static bool is_superseded(const state_change *change, const state_change *next)
 {
-    if (change->lane != next->lane || (change->flags | next->flags) & STATE_CHANGE_MOVES ||
+    if (change->substream != next->substream ||
+        (change->flags | next->flags) & STATE_CHANGE_MOVES ||
         (change->flags & STATE_CHANGE_FILLED && next->flags & STATE_CHANGE_PARTIAL)) {
         return false;
     }
@@ -101,15 +102,15 @@ static bool is_superseded(const state_change *change, const state_change *next)
 
 static bool is_in_log_order(const state_change *change, const state_change *next)
 {
-    state_moment first = state_stamp_moment(change->stamp),
-                 second = state_stamp_moment(next->stamp);
+    state_log_point first = state_stamp_log_point(change->stamp),
+                    second = state_stamp_log_point(next->stamp);
     return schema_position_compare(&first.position, &second.position) <= 0;
 }
 
 /* Two changes that contradict each other both stay, for the checks to find. An incremental read is
  * dated by the connector's clock, so the placeholders of an earlier date may need it. */
-static bool may_hide(const state_change *change, const state_delivery *first,
-                     const state_change *next, const state_delivery *second)
+static bool may_hide(const state_change *change, const state_partition_order *first,
+                     const state_change *next, const state_partition_order *second)
 {
     return compare_series(first, second) == 0 && is_superseded(change, next) &&
            fits_after(change, next) &&
@@ -118,8 +119,8 @@ static bool may_hide(const state_change *change, const state_delivery *first,
             (first->flags & STATE_STAMP_SNAPSHOT && base_bytes_equal(change->row, next->row)));
 }
 
-static void hide(const state_change *change, const state_delivery *first, state_change *next,
-                 const state_delivery *second)
+static void hide(const state_change *change, const state_partition_order *first, state_change *next,
+                 const state_partition_order *second)
 {
     next->flags =
         (next->flags & ~STATE_CHANGE_FOR_CHECKS) | (change->flags & STATE_CHANGE_FOR_CHECKS);
@@ -133,11 +134,11 @@ static void hide(const state_change *change, const state_delivery *first, state_
 /* If a transaction inserts a key and then deletes it, the delete may be of an earlier row. Returns
  * where such a transaction's changes end, or zero. */
 static size_t end_of_key_shift(const state_changes *changes, size_t start,
-                               const state_delivery *first)
+                               const state_partition_order *first)
 {
     size_t end = 0, span = state_may_shift(&changes->items[start]) ? STATE_SHIFT_SPAN_MAX : 0;
     for (size_t i = start + 1; i < changes->count && i <= BASE_MAX(start, end) + span; i++) {
-        state_delivery next = state_stamp_delivery(changes->items[i].stamp);
+        state_partition_order next = state_stamp_order(changes->items[i].stamp);
         if (!state_same_transaction(first, &next)) {
             break;
         }
@@ -151,12 +152,13 @@ enum {
     REMEMBERED_MAX = 64
 };
 
-static bool is_sorted(const state_changes *changes, state_delivery remembered[REMEMBERED_MAX])
+static bool is_sorted(const state_changes *changes,
+                      state_partition_order remembered[REMEMBERED_MAX])
 {
     const state_change *all = changes->items;
-    state_delivery first = remembered[0] = state_stamp_delivery(all[0].stamp);
+    state_partition_order first = remembered[0] = state_stamp_order(all[0].stamp);
     for (size_t i = 1; i < changes->count; i++) {
-        state_delivery second = state_stamp_delivery(all[i].stamp);
+        state_partition_order second = state_stamp_order(all[i].stamp);
         if (compare_delivered(&all[i - 1], &first, &all[i], &second) > 0) {
             return false;
         }
@@ -168,24 +170,24 @@ static bool is_sorted(const state_changes *changes, state_delivery remembered[RE
     return true;
 }
 
-void state_changes_condense(state_changes *changes)
+void state_changes_compact(state_changes *changes)
 {
     if (changes->count < 2) {
         return;
     }
-    state_delivery remembered[REMEMBERED_MAX];
+    state_partition_order remembered[REMEMBERED_MAX];
     size_t known = REMEMBERED_MAX;
     if (!is_sorted(changes, remembered)) {
         BASE_SORT(changes, compare_changes);
-        remembered[0] = state_stamp_delivery(changes->items[0].stamp);
+        remembered[0] = state_stamp_order(changes->items[0].stamp);
         known = 1;
     }
     state_change *all = changes->items;
-    state_delivery first = remembered[0];
+    state_partition_order first = remembered[0];
     size_t kept = 0, shift_end = 0;
     for (size_t i = 0; i + 1 < changes->count; i++) {
-        state_delivery second =
-            i + 1 < known ? remembered[i + 1] : state_stamp_delivery(all[i + 1].stamp);
+        state_partition_order second =
+            i + 1 < known ? remembered[i + 1] : state_stamp_order(all[i + 1].stamp);
         shift_end = i < shift_end ? shift_end : end_of_key_shift(changes, i, &first);
         if (i >= shift_end && may_hide(&all[i], &first, &all[i + 1], &second)) {
             hide(&all[i], &first, &all[i + 1], &second);

@@ -1,5 +1,5 @@
-/* A change as the journal stores it: lane, flags, stamp, row, old key. A journal entry holds all
- * of a key's changes in one run. Pure. */
+/* A change as the journal stores it: substream, flags, stamp, row, old key. A journal entry holds
+ * all of a key's changes in one run. Pure. */
 #ifndef STATE_CHAIN_CHANGE_H
 #define STATE_CHAIN_CHANGE_H
 
@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    uint32_t lane;
+    uint32_t substream;
     uint16_t flags;
     base_bytes stamp, row;
     base_bytes old_key;         /* where a partial row's values are, after a key change */
@@ -71,7 +71,7 @@ void state_changes_read(base_bytes entry, state_changes *changes);
 
 /* Sorts the changes that a key has on one date by partition and offset, and keeps those that can
  * still matter. */
-void state_changes_condense(state_changes *changes);
+void state_changes_compact(state_changes *changes);
 
 static inline void state_changes_append(const state_changes *changes, base_buffer *entry)
 {

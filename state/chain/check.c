@@ -13,28 +13,29 @@ static bool snapshot_follows(const state_snapshot *snapshot, base_bytes stamp)
     state_stamp_fields change = state_stamp_read(stamp);
     return state_snapshot_missed(snapshot, stamp) ||
            (!(change.flags & STATE_STAMP_SNAPSHOT) &&
-            change.moment.clock_us < snapshot->start.clock_us + SNAPSHOT_SKEW_US &&
-            schema_position_compare(&change.moment.position, &snapshot->start.position) <= 0);
+            change.point.clock_us < snapshot->start.clock_us + SNAPSHOT_SKEW_US &&
+            schema_position_compare(&change.point.position, &snapshot->start.position) <= 0);
 }
 
 /* The first date on which all of an origin's rows are known again, or BASE_DATE_NEVER. */
-static base_date healed_on(const state_day *day, uint32_t origin, base_bytes stamp)
+static base_date healed_on(const state_date_rules *rules, uint32_t origin, base_bytes stamp)
 {
-    const state_timeline *timeline = day->timeline;
-    const state_roster *roster = timeline->roster;
+    const state_timeline *timeline = rules->timeline;
+    const state_source_catalog *catalog = timeline->catalog;
     base_date healed = BASE_DATE_NEVER;
     BASE_EACH (snapshot, &timeline->snapshots) {
-        if (snapshot->slot_origin == origin && snapshot->finished && snapshot->date >= day->date &&
-            (snapshot->initial || state_decided(day->decisions, STATE_HOLD_RESNAPSHOT,
+        if (snapshot->slot_origin == origin && snapshot->finished &&
+            snapshot->date >= rules->date &&
+            (snapshot->initial || state_decided(rules->decisions, STATE_HOLD_RESNAPSHOT,
                                                 snapshot->date) != STATE_CHOICE_SKIP) &&
-            (snapshot->date > day->date || snapshot_follows(snapshot, stamp))) {
+            (snapshot->date > rules->date || snapshot_follows(snapshot, stamp))) {
             healed = BASE_MIN(healed, snapshot->date);
         }
     }
     BASE_EACH (truncate, &timeline->truncates) {
-        if ((truncate->origin == origin || truncate->origin == roster->ownerless) &&
-            truncate->date >= day->date && truncate->date < healed &&
-            state_day_closes(day, truncate, stamp)) {
+        if ((truncate->origin == origin || truncate->origin == catalog->ownerless) &&
+            truncate->date >= rules->date && truncate->date < healed &&
+            state_rules_closes(rules, truncate, stamp)) {
             healed = truncate->date;
         }
     }
@@ -45,27 +46,28 @@ static base_date healed_on(const state_day *day, uint32_t origin, base_bytes sta
 typedef struct {
     state_hold_code code;
     base_date until; /* the last date that it would leave incomplete; BASE_DATE_NEVER for a hold */
-} verdict;
+} check_result;
 
 /* False if the doubt would change nothing. */
-static bool weigh(const state_fold *fold, state_hold_code code, base_date healed, verdict *out)
+static bool assess(const state_fold *fold, state_hold_code code, base_date healed,
+                   check_result *out)
 {
-    const state_day *day = fold->day;
+    const state_date_rules *rules = fold->rules;
     bool always_skipped =
-        base_strings_find(&day->timeline->options->always_skip, state_hold_names[code]) >= 0;
-    *out = (verdict){code, healed != BASE_DATE_NEVER ? healed - 1
-                           : always_skipped          ? day->date
-                                                     : BASE_DATE_NEVER};
-    return out->until >= day->date && out->until > fold->doubt.until &&
-           state_decided(day->decisions, code, day->date) != STATE_CHOICE_SKIP;
+        base_strings_find(&rules->timeline->options->always_skip, state_hold_names[code]) >= 0;
+    *out = (check_result){code, healed != BASE_DATE_NEVER ? healed - 1
+                                : always_skipped          ? rules->date
+                                                          : BASE_DATE_NEVER};
+    return out->until >= rules->date && out->until > fold->uncertain_dates.until &&
+           state_decided(rules->decisions, code, rules->date) != STATE_CHOICE_SKIP;
 }
 
 /* False if it is a hold. */
-static bool bear(state_fold *fold, verdict outcome)
+static bool tolerate(state_fold *fold, check_result outcome)
 {
     if (outcome.until != BASE_DATE_NEVER) {
-        fold->doubt.code = outcome.code;
-        fold->doubt.until = outcome.until;
+        fold->uncertain_dates.code = outcome.code;
+        fold->uncertain_dates.until = outcome.until;
     }
     return outcome.until != BASE_DATE_NEVER;
 }
@@ -73,7 +75,7 @@ static bool bear(state_fold *fold, verdict outcome)
 /* Adds the ways on to the cause in `err`. */
 static bool hold(const state_fold *fold, state_hold_code code, base_error *err)
 {
-    const char *table = fold->day->timeline->options->table;
+    const char *table = fold->rules->timeline->options->table;
     base_error cause = *err;
     return STATE_HOLD(err, code,
                       "%.600s. Have the connector take a snapshot of the table; or load it whole "
@@ -86,12 +88,12 @@ static bool hold(const state_fold *fold, state_hold_code code, base_error *err)
 static bool hold_for_change(const state_fold *fold, state_hold_code code,
                             const state_change *change, const char *what, base_error *err)
 {
-    const state_roster *roster = fold->day->timeline->roster;
-    state_place place = state_stamp_read(change->stamp).place;
+    const state_source_catalog *catalog = fold->rules->timeline->catalog;
+    state_kafka_offset kafka_offset = state_stamp_read(change->stamp).kafka_offset;
     base_error_set(err, BASE_HELD, "on %s, the record of %s at partition %d offset %" PRId64 " %s",
-                   base_date_format(fold->day->date).text,
-                   roster->origins.items[roster->lanes.items[change->lane].origin].name,
-                   place.partition, place.offset - (int64_t)change->hidden, what);
+                   base_date_format(fold->rules->date).text,
+                   catalog->origins.items[catalog->substreams.items[change->substream].origin].name,
+                   kafka_offset.partition, kafka_offset.offset - (int64_t)change->hidden, what);
     return hold(fold, code, err);
 }
 
@@ -106,17 +108,17 @@ static const char *describe(const state_statement *statement)
 
 bool state_check_statements(state_fold *fold, base_error *err)
 {
-    const state_day *day = fold->day;
-    BASE_EACH (unlogged, &day->timeline->unlogged) {
+    const state_date_rules *rules = fold->rules;
+    BASE_EACH (unlogged, &rules->timeline->unlogged) {
         base_bytes stamp = state_stamp_bytes(&unlogged->statement->stamp);
-        verdict outcome;
-        if (unlogged->date == day->date &&
-            weigh(fold, STATE_HOLD_DIVERGED, healed_on(day, unlogged->slot_origin, stamp),
-                  &outcome) &&
-            !bear(fold, outcome)) {
-            uint32_t origin = state_slot_name(day->timeline, unlogged->slot_origin, day->date);
-            base_error_set(err, BASE_HELD, "on %s, %s %s", base_date_format(day->date).text,
-                           day->timeline->roster->origins.items[origin].name,
+        check_result outcome;
+        if (unlogged->date == rules->date &&
+            assess(fold, STATE_HOLD_DIVERGED, healed_on(rules, unlogged->slot_origin, stamp),
+                   &outcome) &&
+            !tolerate(fold, outcome)) {
+            uint32_t origin = state_slot_name(rules->timeline, unlogged->slot_origin, rules->date);
+            base_error_set(err, BASE_HELD, "on %s, %s %s", base_date_format(rules->date).text,
+                           rules->timeline->catalog->origins.items[origin].name,
                            describe(unlogged->statement));
             return hold(fold, STATE_HOLD_DIVERGED, err);
         }
@@ -151,19 +153,19 @@ static bool examine(state_fold *fold, const state_contradiction *found, base_err
 {
     const state_change *change = found->change;
     state_changes *later;
-    verdict outcome;
-    if (!weigh(fold, findings[found->kind].code,
-               healed_on(fold->day, change->origin, change->stamp), &outcome)) {
+    check_result outcome;
+    if (!assess(fold, findings[found->kind].code,
+                healed_on(fold->rules, change->origin, change->stamp), &outcome)) {
         return true;
     }
     return fold->calls.look_ahead(fold->calls.look_up_context, &later, err) &&
-           (state_later_dates_explain(fold->day, found, later) || bear(fold, outcome) ||
+           (state_later_dates_explain(fold->rules, found, later) || tolerate(fold, outcome) ||
             hold_for_change(fold, outcome.code, change, findings[found->kind].what, err));
 }
 
-bool state_check_key(state_fold *fold, const state_key_day *key, base_error *err)
+bool state_check_key(state_fold *fold, const state_key_changes *key, base_error *err)
 {
-    state_contradiction found = {fold->day, key};
+    state_contradiction found = {fold->rules, key};
     while (state_contradiction_next(&found)) {
         if (!examine(fold, &found, err)) {
             return false;
@@ -173,14 +175,14 @@ bool state_check_key(state_fold *fold, const state_key_day *key, base_error *err
 }
 
 /* The last imported change that a slot would take, or NULL. */
-static const state_change *find_import(const state_fold *fold, const state_key_day *key,
+static const state_change *find_import(const state_fold *fold, const state_key_changes *key,
                                        uint32_t origin)
 {
-    const state_roster *roster = fold->day->timeline->roster;
+    const state_source_catalog *catalog = fold->rules->timeline->catalog;
     const state_change *found = NULL;
     BASE_EACH (change, &key->changes) {
-        if (roster->lanes.items[change->lane].imported &&
-            (change->origin == origin || change->origin == roster->ownerless) &&
+        if (catalog->substreams.items[change->substream].imported &&
+            (change->origin == origin || change->origin == catalog->ownerless) &&
             (!found || base_bytes_compare(change->stamp, found->stamp) > 0)) {
             found = change;
         }
@@ -188,26 +190,26 @@ static const state_change *find_import(const state_fold *fold, const state_key_d
     return found;
 }
 
-bool state_check_unavailable(state_fold *fold, const state_key_day *key, const state_change *change,
-                             base_error *err)
+bool state_check_unavailable(state_fold *fold, const state_key_changes *key,
+                             const state_change *change, base_error *err)
 {
     const state_change *imported = find_import(fold, key, change->origin);
-    verdict outcome;
+    check_result outcome;
     /* What format 1 of the state published as NULL stands. */
-    return !state_stamp_delivery(change->stamp).flags ||
+    return !state_stamp_order(change->stamp).flags ||
            (imported && base_bytes_compare(imported->stamp, change->stamp) > 0) ||
-           !weigh(fold, STATE_HOLD_PARTIAL, healed_on(fold->day, change->origin, change->stamp),
-                  &outcome) ||
-           bear(fold, outcome) ||
+           !assess(fold, STATE_HOLD_PARTIAL, healed_on(fold->rules, change->origin, change->stamp),
+                   &outcome) ||
+           tolerate(fold, outcome) ||
            hold_for_change(fold, STATE_HOLD_PARTIAL, change,
                            "leaves out a value as unchanged, and the chain has no earlier one. "
                            "PostgreSQL sends every value with REPLICA IDENTITY FULL",
                            err);
 }
 
-static bool is_truncated_today(const state_day *day, uint32_t origin)
+static bool is_truncated_today(const state_date_rules *rules, uint32_t origin)
 {
-    return day->truncates[origin] && day->truncates[origin]->date == day->date;
+    return rules->truncates[origin] && rules->truncates[origin]->date == rules->date;
 }
 
 static bool has_live_slot(const state_head *head)
@@ -221,36 +223,36 @@ static bool has_live_slot(const state_head *head)
 }
 
 /* `slot` may be one of no stamp, for a key that has none. */
-static bool contradicts_import(state_fold *fold, const state_key_day *key, const state_slot *slot,
-                               bool *contradicts, base_error *err)
+static bool contradicts_import(state_fold *fold, const state_key_changes *key,
+                               const state_slot *slot, bool *contradicts, base_error *err)
 {
-    const state_day *day = fold->day;
-    const state_truncate *cut = day->full_import;
+    const state_date_rules *rules = fold->rules;
+    const state_truncate *cut = rules->full_import;
     const state_change *imported = find_import(fold, key, slot->origin);
-    bool changed = state_stamp_moment(slot->stamp).clock_us >= cut->unsure_since_us;
+    bool changed = state_stamp_log_point(slot->stamp).clock_us >= cut->unsure_since_us;
     *contradicts = false;
-    if (!state_day_closes(day, cut, slot->stamp) ||
+    if (!state_rules_closes(rules, cut, slot->stamp) ||
         (imported && state_import_number(imported->stamp) !=
                          state_import_number(state_stamp_bytes(&cut->stamp)))) {
         return true;
     }
     if (!slot->live) {
-        *contradicts = imported && (changed || is_truncated_today(day, slot->origin)) &&
+        *contradicts = imported && (changed || is_truncated_today(rules, slot->origin)) &&
                        (imported->origin == slot->origin || !has_live_slot(&fold->after));
         return true;
     }
     *contradicts = changed && !imported;
     return !changed || !imported ||
-           state_fold_compare(fold, slot->latest, (state_row){imported->lane, imported->row},
+           state_fold_compare(fold, slot->latest, (state_row){imported->substream, imported->row},
                               contradicts, err);
 }
 
-bool state_check_import(state_fold *fold, const state_key_day *key, base_error *err)
+bool state_check_import(state_fold *fold, const state_key_changes *key, base_error *err)
 {
-    const state_day *day = fold->day;
-    const state_truncate *cut = day->full_import;
-    if (!cut || cut->date != day->date || !cut->unsure_since_us ||
-        state_decided(day->decisions, STATE_HOLD_DIVERGED, day->date) == STATE_CHOICE_SKIP) {
+    const state_date_rules *rules = fold->rules;
+    const state_truncate *cut = rules->full_import;
+    if (!cut || cut->date != rules->date || !cut->unsure_since_us ||
+        state_decided(rules->decisions, STATE_HOLD_DIVERGED, rules->date) == STATE_CHOICE_SKIP) {
         return true;
     }
     bool contradicts = false;
@@ -259,8 +261,8 @@ bool state_check_import(state_fold *fold, const state_key_day *key, base_error *
     for (size_t i = 0; ok && !contradicts && i < fold->after.count; i++) {
         ok = contradicts_import(fold, key, &fold->after.items[i], &contradicts, err);
     }
-    const char *table = day->timeline->options->table;
-    base_date_text date = base_date_format(day->date);
+    const char *table = rules->timeline->options->table;
+    base_date_text date = base_date_format(rules->date);
     return ok &&
            (!contradicts ||
             STATE_HOLD(err, STATE_HOLD_DIVERGED,

@@ -11,14 +11,15 @@
 BASE_MUST_USE bool state_check_statements(state_fold *fold, base_error *err);
 
 /* Whether each change finds its key as it says it did. */
-BASE_MUST_USE bool state_check_key(state_fold *fold, const state_key_day *key, base_error *err);
+BASE_MUST_USE bool state_check_key(state_fold *fold, const state_key_changes *key, base_error *err);
 
 /* For a change with a placeholder that no value was found for. */
-BASE_MUST_USE bool state_check_unavailable(state_fold *fold, const state_key_day *key,
+BASE_MUST_USE bool state_check_unavailable(state_fold *fold, const state_key_changes *key,
                                            const state_change *change, base_error *err);
 
 /* Whether a full import that did not say when it was read agrees with its date's changes, which
  * the fold's `after` must have taken. */
-BASE_MUST_USE bool state_check_import(state_fold *fold, const state_key_day *key, base_error *err);
+BASE_MUST_USE bool state_check_import(state_fold *fold, const state_key_changes *key,
+                                      base_error *err);
 
 #endif

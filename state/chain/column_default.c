@@ -6,7 +6,7 @@
 schema_value state_schema_default(const schema_layout_column *column)
 {
     schema_value value;
-    return schema_row_decode(base_buffer_bytes(&column->fallback), &value, 1)
+    return schema_row_decode(base_buffer_bytes(&column->default_value), &value, 1)
                ? value
                : (schema_value){SCHEMA_NULL};
 }

@@ -8,7 +8,7 @@
 schema_value state_schema_default(const schema_layout_column *column);
 
 /* SCHEMA_MISSING if neither the schema nor the DDL tells. A constant in the DDL is read as `type`.
- * It borrows from the roster. */
+ * It borrows from the source catalog. */
 schema_value state_added_value(const state_addition *addition, schema_type type);
 
 #endif

@@ -13,6 +13,6 @@ void state_column_log_free(state_column_log *log)
         state_column_ddl_free(ddl);
     }
     free(log->ddl.items);
-    free(log->watermarks.items);
+    free(log->latest_rows.items);
     *log = (state_column_log){0};
 }

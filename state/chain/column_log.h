@@ -1,6 +1,6 @@
-/* The part of the roster that tells how each origin's columns changed, in the log's order: its DDL,
- * and how far each lane reached on each date. A layout that returns has the lane that it had
- * before, so only the latter shows that. Pure. */
+/* The part of the source catalog that tells how each origin's columns changed, in the log's order:
+ * its DDL, and how far each substream reached on each date. A layout that returns has the substream
+ * that it had before, so only the latter shows that. Pure. */
 #ifndef STATE_CHAIN_COLUMN_LOG_H
 #define STATE_CHAIN_COLUMN_LOG_H
 
@@ -19,25 +19,25 @@ typedef struct {
     char *constant;
 } state_column_ddl;
 
-/* The last in the log of a lane's rows of one date. */
+/* The last in the log of a substream's rows of one date. */
 typedef struct {
-    uint32_t lane;
+    uint32_t substream;
     /* Of an incremental snapshot's reads, which need not have all of the table's columns. */
     bool read;
     base_date date;
     state_stamp stamp;
     state_stamp_fields fields; /* of that stamp, since every row is compared with them */
-} state_watermark;
+} state_latest_row;
 
-typedef BASE_ARRAY(state_watermark) state_watermarks;
+typedef BASE_ARRAY(state_latest_row) state_latest_rows;
 
 /* Empty when zeroed. */
 typedef struct {
     BASE_ARRAY(state_column_ddl) ddl;
-    state_watermarks watermarks; /* sorted by lane, `read` and date */
-    size_t recent;               /* the watermark that was raised last */
-    /* So many lanes come from a version that kept no such log. What it published stands. */
-    uint32_t unlogged_lanes;
+    state_latest_rows latest_rows; /* sorted by substream, `read` and date */
+    size_t recent;                 /* the latest row that was raised last */
+    /* So many substreams come from a version that kept no such log. What it published stands. */
+    uint32_t unlogged_substreams;
 } state_column_log;
 
 void state_column_ddl_free(state_column_ddl *ddl);

@@ -4,34 +4,35 @@
 
 #define NONE SIZE_MAX
 
-static const state_roster *roster_of(const state_tracker *self)
+static const state_source_catalog *catalog_of(const state_column_tracker *self)
 {
-    return self->names.timeline->roster;
+    return self->names.timeline->catalog;
 }
 
-static const state_layout_names *layout_of(const state_tracker *self, size_t lane)
+static const state_layout_names *layout_of(const state_column_tracker *self, size_t substream)
 {
-    return &self->names.layouts[roster_of(self)->lanes.items[lane].layout];
+    return &self->names.layouts[catalog_of(self)->substreams.items[substream].layout];
 }
 
-void state_tracker_init(state_tracker *self, const state_timeline *timeline,
+void state_tracker_init(state_column_tracker *self, const state_timeline *timeline,
                         state_evolution *evolution)
 {
-    size_t lanes = timeline->roster->lanes.count;
-    *self = (state_tracker){evolution, .namings = base_alloc(lanes, sizeof *self->namings),
-                            .origin = STATE_NO_ORIGIN};
+    size_t substreams = timeline->catalog->substreams.count;
+    *self =
+        (state_column_tracker){evolution, .namings = base_alloc(substreams, sizeof *self->namings),
+                               .origin = STATE_NO_ORIGIN};
     state_names_init(&self->names, timeline, &evolution->memory);
-    for (size_t i = 0; i < lanes; i++) {
+    for (size_t i = 0; i < substreams; i++) {
         self->namings[i] = NONE;
     }
 }
 
-void state_tracker_free(state_tracker *self)
+void state_tracker_free(state_column_tracker *self)
 {
-    BASE_EACH (precedent, &self->precedents) {
-        free(precedent->aliases.items);
+    BASE_EACH (alias_version, &self->alias_versions) {
+        free(alias_version->aliases.items);
     }
-    free(self->precedents.items);
+    free(self->alias_versions.items);
     free(self->namings);
     free(self->aliases.items);
     free(self->columns.items);
@@ -39,7 +40,7 @@ void state_tracker_free(state_tracker *self)
     state_names_free(&self->names);
 }
 
-void state_tracker_enter(state_tracker *self, uint32_t origin)
+void state_tracker_enter(state_column_tracker *self, uint32_t origin)
 {
     if (origin != self->origin) {
         self->origin = origin;
@@ -51,7 +52,7 @@ void state_tracker_enter(state_tracker *self, uint32_t origin)
 }
 
 /* The result lasts until the next call. */
-static state_tracked_column *track(state_tracker *self, const char *name)
+static state_tracked_column *track(state_column_tracker *self, const char *name)
 {
     size_t number = self->columns.count;
     if (!base_map_get(&self->numbers, base_bytes_of(name), &number)) {
@@ -61,7 +62,7 @@ static state_tracked_column *track(state_tracker *self, const char *name)
     return &self->columns.items[number];
 }
 
-static void note_addition(state_tracker *self, state_tracked_column *column, base_date date,
+static void note_addition(state_column_tracker *self, state_tracked_column *column, base_date date,
                           base_bytes back)
 {
     state_evolution *evolution = self->evolution;
@@ -80,14 +81,15 @@ static void forget_addition(state_tracked_column *column)
 }
 
 /* The layout of a later date would change what a published one says. */
-static void show_column(state_tracker *self, state_tracked_column *column, uint32_t lane,
-                        size_t place, base_date date)
+static void show_column(state_column_tracker *self, state_tracked_column *column,
+                        uint32_t substream, size_t place, base_date date)
 {
-    const state_roster *roster = roster_of(self);
+    const state_source_catalog *catalog = catalog_of(self);
     state_addition *addition =
         column->addition == NONE ? NULL : &self->evolution->additions.items[column->addition];
     if (addition && date <= addition->date) {
-        addition->source = &roster->layouts.items[roster->lanes.items[lane].layout].items[place];
+        addition->source =
+            &catalog->layouts.items[catalog->substreams.items[substream].layout].items[place];
         addition->default_changed = column->default_changed;
     }
     column->published = true;
@@ -95,15 +97,16 @@ static void show_column(state_tracker *self, state_tracked_column *column, uint3
 }
 
 /* A new shard or an import has no statements of its own to name its columns. */
-static void inherit_aliases(state_tracker *self, const state_layout_names *layout, base_date date)
+static void inherit_aliases(state_column_tracker *self, const state_layout_names *layout,
+                            base_date date)
 {
-    const state_precedent *best = NULL;
-    BASE_EACH (precedent, &self->precedents) {
-        bool fits = precedent->date <= date && (!best || precedent->date >= best->date);
-        BASE_EACH (alias, &precedent->aliases) {
+    const state_alias_version *best = NULL;
+    BASE_EACH (alias_version, &self->alias_versions) {
+        bool fits = alias_version->date <= date && (!best || alias_version->date >= best->date);
+        BASE_EACH (alias, &alias_version->aliases) {
             fits = fits && state_layout_has(layout, alias->source);
         }
-        best = fits ? precedent : best;
+        best = fits ? alias_version : best;
     }
     self->aliases.count = 0;
     for (size_t i = 0; best && i < best->aliases.count; i++) {
@@ -111,91 +114,96 @@ static void inherit_aliases(state_tracker *self, const state_layout_names *layou
     }
 }
 
-static const char **add_naming(state_tracker *self, state_naming naming)
+static const char **add_naming(state_column_tracker *self, state_naming naming)
 {
-    naming.aliased = naming.names != layout_of(self, naming.lane)->names;
+    naming.aliased = naming.names != layout_of(self, naming.substream)->names;
     const state_naming *known = self->evolution->namings.items;
-    if (self->current != self->newest && naming.lane >= roster_of(self)->columns.unlogged_lanes &&
-        layout_of(self, known[self->current].lane) != layout_of(self, known[self->newest].lane)) {
+    if (self->current != self->newest &&
+        naming.substream >= catalog_of(self)->columns.unlogged_substreams &&
+        layout_of(self, known[self->current].substream) !=
+            layout_of(self, known[self->newest].substream)) {
         state_naming *returned = base_arena_alloc(&self->evolution->memory, 1, sizeof *returned);
         *returned = known[self->current];
         naming.returned = returned;
     }
-    self->namings[naming.lane] = self->newest = self->current = self->evolution->namings.count;
+    self->namings[naming.substream] = self->newest = self->current = self->evolution->namings.count;
     BASE_PUSH(&self->evolution->namings, naming);
     return naming.names;
 }
 
-static const char **name_first(state_tracker *self, uint32_t lane, base_date date)
+static const char **name_first(state_column_tracker *self, uint32_t substream, base_date date)
 {
-    const state_roster *roster = roster_of(self);
-    const state_layout_names *layout = layout_of(self, lane);
-    if (self->origin == roster->ownerless || (self->newest == NONE && self->aliases.count == 0)) {
+    const state_source_catalog *catalog = catalog_of(self);
+    const state_layout_names *layout = layout_of(self, substream);
+    if (self->origin == catalog->ownerless || (self->newest == NONE && self->aliases.count == 0)) {
         inherit_aliases(self, layout, date);
     }
     const char **names = state_alias_layout(&self->names, &self->aliases, layout);
     for (size_t i = 0; i < layout->count; i++) {
         state_tracked_column *column = track(self, names[i]);
-        if (!column->published && column->added && lane >= roster->columns.unlogged_lanes) {
+        if (!column->published && column->added &&
+            substream >= catalog->columns.unlogged_substreams) {
             note_addition(self, column, date, (base_bytes){0});
         }
         if (!column->dropped.size) {
-            show_column(self, column, lane, i, date);
+            show_column(self, column, substream, i, date);
         }
     }
-    base_bytes stamp = state_stamp_bytes(&roster->lanes.items[lane].first_stamp);
-    return add_naming(self, (state_naming){lane, self->origin, date, stamp, .names = names});
+    base_bytes stamp = state_stamp_bytes(&catalog->substreams.items[substream].first_stamp);
+    return add_naming(self, (state_naming){substream, self->origin, date, stamp, .names = names});
 }
 
-const char **state_tracker_name(state_tracker *self, uint32_t lane, base_date date)
+const char **state_tracker_name(state_column_tracker *self, uint32_t substream, base_date date)
 {
-    if (self->namings[lane] == NONE) {
-        return name_first(self, lane, state_lane_debut(self->names.timeline, lane));
+    if (self->namings[substream] == NONE) {
+        return name_first(self, substream, state_substream_start(self->names.timeline, substream));
     }
-    const state_naming *known = &self->evolution->namings.items[self->namings[lane]];
-    if (state_roster_compare(roster_of(self), self->origin, self->renamed, known->stamp) <= 0) {
+    const state_naming *known = &self->evolution->namings.items[self->namings[substream]];
+    if (state_catalog_compare(catalog_of(self), self->origin, self->renamed, known->stamp) <= 0) {
         return known->names;
     }
-    const state_layout_names *layout = layout_of(self, lane);
+    const state_layout_names *layout = layout_of(self, substream);
     const char **names = state_alias_layout(&self->names, &self->aliases, layout);
     for (size_t i = 0; i < layout->count; i++) {
         if (strcmp(names[i], known->names[i]) != 0) {
-            return add_naming(self, (state_naming){lane, self->origin, BASE_MAX(date, known->date),
-                                                   self->renamed, true, names});
+            return add_naming(self,
+                              (state_naming){substream, self->origin, BASE_MAX(date, known->date),
+                                             self->renamed, true, names});
         }
     }
     return known->names;
 }
 
 /* Imported rows may be any origin's. */
-static void learn_imports(state_tracker *self, base_date date)
+static void learn_imports(state_column_tracker *self, base_date date)
 {
     const state_timeline *timeline = self->names.timeline;
-    const state_roster *roster = timeline->roster;
-    for (uint32_t lane = 0; roster->imports && lane < roster->lanes.count; lane++) {
-        base_date debut = state_lane_debut(timeline, lane);
-        if (roster->lanes.items[lane].origin == roster->ownerless && debut < date &&
-            debut >= self->imports_until) {
-            for (size_t i = 0; i < layout_of(self, lane)->count; i++) {
-                track(self, layout_of(self, lane)->names[i])->published = true;
+    const state_source_catalog *catalog = timeline->catalog;
+    for (uint32_t substream = 0; catalog->imports && substream < catalog->substreams.count;
+         substream++) {
+        base_date first_date = state_substream_start(timeline, substream);
+        if (catalog->substreams.items[substream].origin == catalog->ownerless &&
+            first_date < date && first_date >= self->imports_until) {
+            for (size_t i = 0; i < layout_of(self, substream)->count; i++) {
+                track(self, layout_of(self, substream)->names[i])->published = true;
             }
         }
     }
     self->imports_until = BASE_MAX(self->imports_until, date);
 }
 
-void state_tracker_observe(state_tracker *self, uint32_t lane, const char **names, base_date date,
-                           base_bytes stamp)
+void state_tracker_observe(state_column_tracker *self, uint32_t substream, const char **names,
+                           base_date date, base_bytes stamp)
 {
     learn_imports(self, date);
     self->observations++;
-    self->current = self->newest == NONE ? NONE : self->namings[lane];
-    for (size_t i = 0; i < layout_of(self, lane)->count; i++) {
+    self->current = self->newest == NONE ? NONE : self->namings[substream];
+    for (size_t i = 0; i < layout_of(self, substream)->count; i++) {
         state_tracked_column *column = track(self, names[i]);
         if (column->dropped.size || (!column->published && column->added)) {
             note_addition(self, column, date, stamp);
         }
-        show_column(self, column, lane, i, date);
+        show_column(self, column, substream, i, date);
         column->observed = self->observations;
     }
     BASE_EACH (column, &self->columns) {
@@ -207,15 +215,16 @@ void state_tracker_observe(state_tracker *self, uint32_t lane, const char **name
 
 /* The column that a clause names. Before an origin's own rows, other origins may have published
  * it. */
-static state_tracked_column *subject_of(state_tracker *self, const state_column_ddl *clause)
+static state_tracked_column *subject_of(state_column_tracker *self, const state_column_ddl *clause)
 {
     const state_timeline *timeline = self->names.timeline;
     state_tracked_column *column =
         track(self, state_alias_name(&self->names, &self->aliases, clause->column));
-    for (uint32_t lane = 0; !column->published && lane < timeline->roster->lanes.count; lane++) {
-        column->published = timeline->roster->lanes.items[lane].origin != self->origin &&
-                            state_lane_debut(timeline, lane) < clause->date &&
-                            state_layout_has(layout_of(self, lane), clause->column);
+    for (uint32_t substream = 0;
+         !column->published && substream < timeline->catalog->substreams.count; substream++) {
+        column->published = timeline->catalog->substreams.items[substream].origin != self->origin &&
+                            state_substream_start(timeline, substream) < clause->date &&
+                            state_layout_has(layout_of(self, substream), clause->column);
     }
     return column;
 }
@@ -225,7 +234,7 @@ static bool only_supplies_defaults(const state_column_ddl *clause)
     return clause->date == BASE_DATE_ALWAYS;
 }
 
-static void modify_column(state_tracker *self, const state_column_ddl *clause)
+static void modify_column(state_column_tracker *self, const state_column_ddl *clause)
 {
     state_tracked_column *column =
         track(self, state_alias_name(&self->names, &self->aliases, clause->column));
@@ -234,7 +243,7 @@ static void modify_column(state_tracker *self, const state_column_ddl *clause)
                                         strcmp(added->constant ?: "", clause->constant ?: "") != 0);
 }
 
-static void drop_column(state_tracker *self, const state_column_ddl *clause)
+static void drop_column(state_column_tracker *self, const state_column_ddl *clause)
 {
     state_tracked_column *column = subject_of(self, clause);
     forget_addition(column);
@@ -244,8 +253,8 @@ static void drop_column(state_tracker *self, const state_column_ddl *clause)
 }
 
 /* `clause` gives `source` to a column that the files do not have yet, as `new` describes it. */
-static void add_column(state_tracker *self, const state_column_ddl *clause, const char *source,
-                       state_tracked_column new)
+static void add_column(state_column_tracker *self, const state_column_ddl *clause,
+                       const char *source, state_tracked_column new)
 {
     const char *name = state_alias_name(&self->names, &self->aliases, source);
     if (track(self, name)->dropped.size &&
@@ -268,7 +277,7 @@ static void add_column(state_tracker *self, const state_column_ddl *clause, cons
 }
 
 /* Records are keyed by name, so a column that takes the key's name becomes the key's column. */
-static void keep_name(state_tracker *self, const state_column_ddl *clause, const char *name)
+static void keep_name(state_column_tracker *self, const state_column_ddl *clause, const char *name)
 {
     const char *plain = state_plain_name(&self->names, clause->new_column);
     if (state_names_is_key(&self->names, clause->new_column) && track(self, plain)->published) {
@@ -279,7 +288,7 @@ static void keep_name(state_tracker *self, const state_column_ddl *clause, const
 }
 
 /* All old names are looked up before any is given anew, as a swap needs. */
-static void rename_columns(state_tracker *self, const state_clauses *clauses)
+static void rename_columns(state_column_tracker *self, const state_clauses *clauses)
 {
     BASE_ARRAY(struct {
         const state_column_ddl *clause;
@@ -318,20 +327,20 @@ static uint64_t digest_aliases(const state_aliases *aliases)
     return sum;
 }
 
-static void add_precedent(state_tracker *self, base_date date)
+static void add_precedent(state_column_tracker *self, base_date date)
 {
-    state_precedent precedent = {date};
+    state_alias_version alias_version = {date};
     BASE_EACH (alias, &self->aliases) {
         if (!track(self, alias->name)->dropped.size) {
-            BASE_PUSH(&precedent.aliases, *alias);
+            BASE_PUSH(&alias_version.aliases, *alias);
         }
     }
-    if (precedent.aliases.count) {
-        BASE_PUSH(&self->precedents, precedent);
+    if (alias_version.aliases.count) {
+        BASE_PUSH(&self->alias_versions, alias_version);
     }
 }
 
-void state_tracker_alter(state_tracker *self, const state_clauses *clauses)
+void state_tracker_alter(state_column_tracker *self, const state_clauses *clauses)
 {
     uint64_t before = digest_aliases(&self->aliases);
     BASE_EACH (clause, clauses) {

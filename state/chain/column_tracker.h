@@ -21,13 +21,13 @@ typedef struct {
 typedef struct {
     base_date date;
     state_aliases aliases;
-} state_precedent;
+} state_alias_version;
 
 typedef struct {
     state_evolution *evolution;
     state_names names;
-    size_t *namings; /* by lane: its latest, or SIZE_MAX */
-    BASE_ARRAY(state_precedent) precedents;
+    size_t *namings; /* by substream: its latest, or SIZE_MAX */
+    BASE_ARRAY(state_alias_version) alias_versions;
     size_t observations;
 
     uint32_t origin;
@@ -38,24 +38,24 @@ typedef struct {
     base_bytes renamed; /* the stamp of the last statement that changed those */
     BASE_ARRAY(state_tracked_column) columns;
     base_map numbers; /* of those, by name */
-} state_tracker;
+} state_column_tracker;
 
 typedef BASE_ARRAY(const state_column_ddl *) state_clauses;
 
 /* Borrows both. */
-void state_tracker_init(state_tracker *, const state_timeline *, state_evolution *);
-void state_tracker_free(state_tracker *);
+void state_tracker_init(state_column_tracker *, const state_timeline *, state_evolution *);
+void state_tracker_free(state_column_tracker *);
 
 /* Goes on with that origin, or starts on it. */
-void state_tracker_enter(state_tracker *, uint32_t origin);
+void state_tracker_enter(state_column_tracker *, uint32_t origin);
 
-/* Takes a row of a lane, and returns the names of its columns. */
-const char **state_tracker_name(state_tracker *, uint32_t lane, base_date date);
+/* Takes a row of a substream, and returns the names of its columns. */
+const char **state_tracker_name(state_column_tracker *, uint32_t substream, base_date date);
 /* Takes such a row as showing which columns the table has, and which it lacks. */
-void state_tracker_observe(state_tracker *, uint32_t lane, const char **names, base_date date,
-                           base_bytes stamp);
+void state_tracker_observe(state_column_tracker *, uint32_t substream, const char **names,
+                           base_date date, base_bytes stamp);
 
 /* Takes the clauses of one statement, of which there is at least one. */
-void state_tracker_alter(state_tracker *, const state_clauses *);
+void state_tracker_alter(state_column_tracker *, const state_clauses *);
 
 #endif

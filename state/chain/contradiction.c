@@ -16,27 +16,28 @@ enum {
     IMPORT_OVERLAP_DAYS = 2
 };
 
-static const state_lane *lane_of(const state_day *day, uint32_t lane)
+static const state_substream *substream_of(const state_date_rules *rules, uint32_t substream)
 {
-    return &day->timeline->roster->lanes.items[lane];
+    return &rules->timeline->catalog->substreams.items[substream];
 }
 
 /* Whether all of an origin's rows have been read, loaded or truncated once. */
-static bool is_whole(const state_day *day, uint32_t origin)
+static bool is_whole(const state_date_rules *rules, uint32_t origin)
 {
-    const state_roster *roster = day->timeline->roster;
-    BASE_EACH (snapshot, &day->timeline->snapshots) {
-        if (snapshot->slot_origin == origin && snapshot->finished && snapshot->date <= day->date) {
+    const state_source_catalog *catalog = rules->timeline->catalog;
+    BASE_EACH (snapshot, &rules->timeline->snapshots) {
+        if (snapshot->slot_origin == origin && snapshot->finished &&
+            snapshot->date <= rules->date) {
             return true;
         }
     }
-    return day->truncates[origin] || day->full_import ||
-           (roster->loaded != BASE_DATE_ALWAYS && !roster->loaded_partly);
+    return rules->truncates[origin] || rules->full_import ||
+           (catalog->loaded != BASE_DATE_ALWAYS && !catalog->loaded_partly);
 }
 
 /* Whether the prior change may lie among those that this one hides, or be repeated by them. */
-static bool hides_prior(const state_change *change, const state_delivery *own,
-                        const state_delivery *prior)
+static bool hides_prior(const state_change *change, const state_partition_order *own,
+                        const state_partition_order *prior)
 {
     if (!change->hidden || !prior->flags) {
         return false;
@@ -52,13 +53,13 @@ static bool is_uncertain(const state_contradiction *found)
 {
     const state_change *change = found->change;
     const state_change *end = found->key->changes.items + found->key->changes.count;
-    state_delivery own = state_stamp_delivery(change->stamp);
-    state_delivery prior = state_stamp_delivery(found->prior.stamp);
+    state_partition_order own = state_stamp_order(change->stamp);
+    state_partition_order prior = state_stamp_order(found->prior.stamp);
     bool uncertain = state_same_transaction(&own, &prior) ||
                      prior.flags & STATE_STAMP_OUT_OF_ORDER || hides_prior(change, &own, &prior);
     for (const state_change *next = change + 1;
          !uncertain && next < end && next->origin == change->origin; next++) {
-        uncertain = next->hidden && state_change_reaches(found->day, next, change);
+        uncertain = next->hidden && state_change_reaches(found->rules, next, change);
     }
     return uncertain;
 }
@@ -66,20 +67,22 @@ static bool is_uncertain(const state_contradiction *found)
 /* Whether records were skipped that may have been the key's, between the two changes. */
 static bool follows_skip(const state_contradiction *found)
 {
-    const state_roster *roster = found->day->timeline->roster;
+    const state_source_catalog *catalog = found->rules->timeline->catalog;
     state_stamp_fields own = state_stamp_read(found->change->stamp),
                        prior = state_stamp_read(found->prior.stamp);
-    int64_t after = state_same_partition(own.place, prior.place) ? prior.place.offset : -1;
-    BASE_EACH (waiver, &roster->waivers) {
-        if (state_same_partition(waiver->first, own.place) && waiver->last_offset > after &&
-            waiver->first.offset < own.place.offset) {
+    int64_t after =
+        state_same_partition(own.kafka_offset, prior.kafka_offset) ? prior.kafka_offset.offset : -1;
+    BASE_EACH (skipped_range, &catalog->skipped_ranges) {
+        if (state_same_partition(skipped_range->first, own.kafka_offset) &&
+            skipped_range->last_offset > after &&
+            skipped_range->first.offset < own.kafka_offset.offset) {
             return true;
         }
     }
-    BASE_EACH (gap, &roster->gaps) {
-        if (gap->topic == own.place.topic && gap->from <= found->day->date &&
-            prior.moment.clock_us / 1000 <= gap->until_ms &&
-            state_gap_healed(found->day->timeline, gap) >= found->day->date) {
+    BASE_EACH (gap, &catalog->gaps) {
+        if (gap->topic == own.kafka_offset.topic && gap->from <= found->rules->date &&
+            prior.point.clock_us / 1000 <= gap->until_ms &&
+            state_gap_healed(found->rules->timeline, gap) >= found->rules->date) {
             return true;
         }
     }
@@ -89,70 +92,70 @@ static bool follows_skip(const state_contradiction *found)
 /* An import may have been read at any time, and is the user's word. */
 static bool follows_import(const state_contradiction *found)
 {
-    const state_day *day = found->day;
+    const state_date_rules *rules = found->rules;
     const state_change *imported =
-        state_ownerless_before(day, &found->key->changes, found->change->stamp);
+        state_ownerless_before(rules, &found->key->changes, found->change->stamp);
     if (imported && base_bytes_compare(imported->stamp, found->prior.stamp) > 0) {
         return true;
     }
     /* A first load stands for all that came before it. */
-    return day->date <= day->timeline->roster->loaded && !day->timeline->roster->loaded_partly &&
-           !day->full_import;
+    return rules->date <= rules->timeline->catalog->loaded &&
+           !rules->timeline->catalog->loaded_partly && !rules->full_import;
 }
 
 static bool is_closed(const state_contradiction *found)
 {
-    return state_day_has_closed(found->day, found->change->origin, found->prior.stamp);
+    return state_rules_has_closed(found->rules, found->change->origin, found->prior.stamp);
 }
 
 /* A full import may have been read a while after its time, but not days after. Nothing is known of
  * other imports, nor of which shard an imported row is from. */
 static bool overlaps_import(const state_contradiction *found)
 {
-    const state_day *day = found->day;
-    const state_roster *roster = day->timeline->roster;
-    base_date loaded = BASE_MAX(day->full_import ? day->full_import->date : BASE_DATE_ALWAYS,
-                                roster->loaded_partly ? BASE_DATE_ALWAYS : roster->loaded);
-    int64_t apart_us = state_stamp_moment(found->change->stamp).clock_us -
-                       state_stamp_moment(found->prior.stamp).clock_us;
-    return loaded == BASE_DATE_ALWAYS || day->date <= loaded + IMPORT_OVERLAP_DAYS ||
+    const state_date_rules *rules = found->rules;
+    const state_source_catalog *catalog = rules->timeline->catalog;
+    base_date loaded = BASE_MAX(rules->full_import ? rules->full_import->date : BASE_DATE_ALWAYS,
+                                catalog->loaded_partly ? BASE_DATE_ALWAYS : catalog->loaded);
+    int64_t apart_us = state_stamp_log_point(found->change->stamp).clock_us -
+                       state_stamp_log_point(found->prior.stamp).clock_us;
+    return loaded == BASE_DATE_ALWAYS || rules->date <= loaded + IMPORT_OVERLAP_DAYS ||
            apart_us <= IMPORT_OVERLAP_DAYS * BASE_DAY_MS * 1000 ||
-           !state_day_covers(day, found->change->origin, roster->ownerless);
+           !state_rules_covers(rules, found->change->origin, catalog->ownerless);
 }
 
 /* The stream goes on from before the snapshot, and so may insert a row that was read. */
 static bool overlaps_read(const state_contradiction *found)
 {
-    const state_lane *lane = lane_of(found->day, found->prior.lane);
+    const state_substream *substream = substream_of(found->rules, found->prior.substream);
     state_stamp_fields prior = state_stamp_read(found->prior.stamp);
-    if (lane->imported) {
+    if (substream->imported) {
         return overlaps_import(found);
     }
-    if (!lane->snapshot && !(prior.flags & STATE_STAMP_READ)) {
+    if (!substream->snapshot && !(prior.flags & STATE_STAMP_READ)) {
         return found->prior.shifted && found->change->flags & STATE_CHANGE_OVERLAPS;
     }
-    int64_t end_ms = BASE_MAX(prior.moment.clock_us / 1000, lane->reads.last_record_ms);
+    int64_t end_ms = BASE_MAX(prior.point.clock_us / 1000, substream->reads.last_record_ms);
     return found->change->flags & STATE_CHANGE_OVERLAPS ||
-           state_stamp_moment(found->change->stamp).clock_us / 1000 <= end_ms + STATE_OVERLAP_MS;
+           state_stamp_log_point(found->change->stamp).clock_us / 1000 <= end_ms + STATE_OVERLAP_MS;
 }
 
 static bool is_live_in_retired(const state_contradiction *found)
 {
     BASE_EACH (slot, &found->key->head) {
         if (slot->live && slot->origin != found->change->origin &&
-            found->day->timeline->retired[slot->origin]) {
+            found->rules->timeline->retired[slot->origin]) {
             return true;
         }
     }
     return false;
 }
 
-static bool is_during_snapshot(const state_day *day, const state_change *change)
+static bool is_during_snapshot(const state_date_rules *rules, const state_change *change)
 {
-    int64_t clock_us = state_stamp_moment(change->stamp).clock_us;
-    BASE_EACH (snapshot, &day->timeline->snapshots) {
+    int64_t clock_us = state_stamp_log_point(change->stamp).clock_us;
+    BASE_EACH (snapshot, &rules->timeline->snapshots) {
         int64_t end_ms = BASE_MAX(snapshot->start.clock_us / 1000, snapshot->last_record_ms);
-        if (snapshot->slot_origin == change->origin && snapshot->date <= day->date &&
+        if (snapshot->slot_origin == change->origin && snapshot->date <= rules->date &&
             clock_us / 1000 <= end_ms + STATE_OVERLAP_MS) {
             return true;
         }
@@ -164,11 +167,11 @@ static bool is_during_snapshot(const state_day *day, const state_change *change)
  * deletes it. */
 static bool may_overlap_absence(const state_contradiction *found)
 {
-    const state_day *day = found->day;
+    const state_date_rules *rules = found->rules;
     bool unread = !found->prior.is_known || (found->prior.may_be_live && is_closed(found));
     return found->kind == STATE_UPDATED_ABSENT &&
-           (day->full_import ||
-            (unread && (day->timeline->roster->imports || is_during_snapshot(day, found->change))));
+           (rules->full_import || (unread && (rules->timeline->catalog->imports ||
+                                              is_during_snapshot(rules, found->change))));
 }
 
 static bool has_delete_from(const state_changes *changes, const state_change *from, uint32_t origin)
@@ -185,30 +188,30 @@ static bool has_delete_from(const state_changes *changes, const state_change *fr
  * this one hides. */
 static bool hides_truncated_row(const state_contradiction *found)
 {
-    const state_truncate *truncate = found->day->truncates[found->change->origin];
+    const state_truncate *truncate = found->rules->truncates[found->change->origin];
     return found->change->hidden && found->prior.is_known &&
-           state_day_closes(found->day, truncate, found->prior.stamp) &&
-           truncate->date + 1 >= found->day->date;
+           state_rules_closes(found->rules, truncate, found->prior.stamp) &&
+           truncate->date + 1 >= found->rules->date;
 }
 
 static bool is_explained(state_contradiction *found)
 {
     const state_change *change = found->change;
-    if (state_day_cuts(found->day, change->origin, change->stamp) ||
+    if (state_rules_cuts(found->rules, change->origin, change->stamp) ||
         ++found->examined > EXAMINED_MAX || is_uncertain(found) || follows_skip(found) ||
         follows_import(found)) {
         return true;
     }
     if (found->kind == STATE_INSERTED_TWICE) {
-        return state_is_swept_before(found->day, found->prior.stamp, change) || is_closed(found) ||
-               overlaps_read(found);
+        return state_is_swept_before(found->rules, found->prior.stamp, change) ||
+               is_closed(found) || overlaps_read(found);
     }
     return is_live_in_retired(found) || hides_truncated_row(found) ||
            (may_overlap_absence(found) &&
             has_delete_from(&found->key->changes, change, change->origin));
 }
 
-bool state_later_dates_explain(const state_day *day, const state_contradiction *found,
+bool state_later_dates_explain(const state_date_rules *rules, const state_contradiction *found,
                                const state_changes *later)
 {
     const state_change *change = found->change;
@@ -216,30 +219,31 @@ bool state_later_dates_explain(const state_day *day, const state_contradiction *
         return false;
     }
     BASE_EACH (other, later) {
-        if (other->origin == change->origin && state_change_reaches(day, other, change) &&
-            state_day_compare(day, change->origin, other->stamp, found->prior.stamp) > 0) {
+        if (other->origin == change->origin && state_change_reaches(rules, other, change) &&
+            state_rules_compare(rules, change->origin, other->stamp, found->prior.stamp) > 0) {
             return true;
         }
     }
     return may_overlap_absence(found) && has_delete_from(later, later->items, change->origin);
 }
 
-static bool is_read_twice(const state_contradiction *found, const state_delivery *own)
+static bool is_read_twice(const state_contradiction *found, const state_partition_order *own)
 {
     const state_change *change = found->change, *before = change - 1;
-    const uint32_t *snapshots = found->day->timeline->lane_snapshots;
+    const uint32_t *snapshots = found->rules->timeline->substream_snapshots;
     return own->flags & STATE_STAMP_SNAPSHOT && change > found->key->changes.items &&
            before->stamp.data == found->prior.stamp.data &&
-           lane_of(found->day, before->lane)->snapshot &&
-           snapshots[before->lane] == snapshots[change->lane] &&
-           lane_of(found->day, before->lane)->layout == lane_of(found->day, change->lane)->layout &&
+           substream_of(found->rules, before->substream)->snapshot &&
+           snapshots[before->substream] == snapshots[change->substream] &&
+           substream_of(found->rules, before->substream)->layout ==
+               substream_of(found->rules, change->substream)->layout &&
            !base_bytes_equal(before->row, change->row) &&
-           llabs(state_stamp_moment(change->stamp).clock_us -
-                 state_stamp_moment(before->stamp).clock_us) < ATTEMPT_US;
+           llabs(state_stamp_log_point(change->stamp).clock_us -
+                 state_stamp_log_point(before->stamp).clock_us) < ATTEMPT_US;
 }
 
 /* Sets the kind if the change does not fit. */
-static bool is_misfit(state_contradiction *found)
+static bool is_mismatch(state_contradiction *found)
 {
     const state_change *change = found->change;
     const state_prior *prior = &found->prior;
@@ -250,15 +254,16 @@ static bool is_misfit(state_contradiction *found)
     case STATE_CHANGE_WAS_LIVE:
         /* A truncate may lie among the changes that it hides. */
         if (prior->may_be_live &&
-            (change->hidden || !state_day_cuts(found->day, change->origin, prior->stamp))) {
+            (change->hidden || !state_rules_cuts(found->rules, change->origin, prior->stamp))) {
             return false;
         }
-        found->kind = prior->is_known || is_whole(found->day, change->origin) ? STATE_UPDATED_ABSENT
-                                                                              : STATE_UNKNOWN_KEY;
+        found->kind = prior->is_known || is_whole(found->rules, change->origin)
+                          ? STATE_UPDATED_ABSENT
+                          : STATE_UNKNOWN_KEY;
         return true;
     case STATE_CHANGE_WAS_KNOWN:
         found->kind = STATE_UNKNOWN_KEY;
-        return !prior->is_known && !is_whole(found->day, change->origin);
+        return !prior->is_known && !is_whole(found->rules, change->origin);
     default:
         return false;
     }
@@ -270,13 +275,13 @@ static void begin_origin(state_contradiction *found)
     const state_changes *changes = &found->key->changes;
     uint32_t origin = changes->items[found->next].origin;
     const state_slot *slot =
-        state_head_inheritance(found->day->timeline->roster, &found->key->head, origin);
+        state_head_slot_for(found->rules->timeline->catalog, &found->key->head, origin);
     found->standing =
-        slot ? (state_prior){slot->stamp, slot->latest.lane, true, slot->live, !slot->live}
+        slot ? (state_prior){slot->stamp, slot->latest.substream, true, slot->live, !slot->live}
              : (state_prior){.may_be_absent = true};
     while (slot && found->next < changes->count && changes->items[found->next].origin == origin &&
-           state_day_compare(found->day, origin, changes->items[found->next].stamp, slot->stamp) <=
-               0) {
+           state_rules_compare(found->rules, origin, changes->items[found->next].stamp,
+                               slot->stamp) <= 0) {
         found->next++;
     }
 }
@@ -284,7 +289,7 @@ static void begin_origin(state_contradiction *found)
 static bool take_change(state_contradiction *found)
 {
     const state_change *change = found->change = &found->key->changes.items[found->next++];
-    state_delivery own = state_stamp_delivery(change->stamp);
+    state_partition_order own = state_stamp_order(change->stamp);
     bool live = !(change->flags & STATE_CHANGE_DELETE);
     if (own.flags & STATE_STAMP_OUT_OF_ORDER) {
         found->standing.is_known = true;
@@ -294,9 +299,9 @@ static bool take_change(state_contradiction *found)
     }
     found->prior = found->standing;
     found->standing = (state_prior){
-        change->stamp, change->lane, true, live, !live, change->flags & STATE_CHANGE_SHIFTED};
+        change->stamp, change->substream, true, live, !live, change->flags & STATE_CHANGE_SHIFTED};
     found->kind = STATE_READ_TWICE;
-    return is_read_twice(found, &own) || (is_misfit(found) && !is_explained(found));
+    return is_read_twice(found, &own) || (is_mismatch(found) && !is_explained(found));
 }
 
 bool state_contradiction_next(state_contradiction *found)

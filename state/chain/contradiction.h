@@ -16,15 +16,15 @@ typedef enum {
  */
 typedef struct {
     base_bytes stamp; /* of the last change that came in order; empty if there is none */
-    uint32_t lane;
+    uint32_t substream;
     bool is_known, may_be_live, may_be_absent;
     bool shifted; /* its transaction deleted the key too, and that was taken for an earlier row */
 } state_prior;
 
 /* Zero it, then set the first two, which it borrows. */
 typedef struct {
-    const state_day *day;
-    const state_key_day *key;
+    const state_date_rules *rules;
+    const state_key_changes *key;
 
     /* The one that was found last. */
     state_contradiction_kind kind;
@@ -39,7 +39,7 @@ typedef struct {
 bool state_contradiction_next(state_contradiction *found);
 
 /* Dates come from times, so the log may have a change of a later date before this one. */
-bool state_later_dates_explain(const state_day *day, const state_contradiction *found,
+bool state_later_dates_explain(const state_date_rules *rules, const state_contradiction *found,
                                const state_changes *later);
 
 #endif

@@ -9,21 +9,21 @@ static uint64_t hash(base_bytes bytes, int64_t first, int64_t second)
 }
 
 /* The sum does not depend on the order of what is mixed in. */
-static void mix(state_day *day, base_bytes bytes, int64_t first, int64_t second)
+static void mix(state_date_rules *rules, base_bytes bytes, int64_t first, int64_t second)
 {
-    day->shape += hash(bytes, first, second);
+    rules->rules_hash += hash(bytes, first, second);
 }
 
 static uint32_t find_sole_origin(const state_timeline *timeline, base_date date)
 {
     uint32_t sole = STATE_NO_ORIGIN;
-    for (uint32_t i = 0; i < timeline->roster->lanes.count; i++) {
-        const state_lane *lane = &timeline->roster->lanes.items[i];
-        if (lane->imported || state_lane_debut(timeline, i) > date) {
+    for (uint32_t i = 0; i < timeline->catalog->substreams.count; i++) {
+        const state_substream *substream = &timeline->catalog->substreams.items[i];
+        if (substream->imported || state_substream_start(timeline, i) > date) {
             continue;
         }
-        uint32_t origin =
-            state_slot_origin(timeline, lane->origin, state_stamp_bytes(&lane->first_stamp));
+        uint32_t origin = state_slot_origin(timeline, substream->origin,
+                                            state_stamp_bytes(&substream->first_stamp));
         if (sole != STATE_NO_ORIGIN && sole != origin) {
             return STATE_NO_ORIGIN;
         }
@@ -32,47 +32,48 @@ static uint32_t find_sole_origin(const state_timeline *timeline, base_date date)
     return sole;
 }
 
-static void keep_later(const state_day *day, const state_truncate *truncate,
+static void keep_later(const state_date_rules *rules, const state_truncate *truncate,
                        const state_truncate **last)
 {
-    if (!state_day_closes(day, *last, state_stamp_bytes(&truncate->stamp))) {
+    if (!state_rules_closes(rules, *last, state_stamp_bytes(&truncate->stamp))) {
         *last = truncate;
     }
 }
 
-static void note_truncates(state_day *day)
+static void note_truncates(state_date_rules *rules)
 {
-    uint32_t ownerless = day->timeline->roster->ownerless;
-    BASE_EACH (truncate, &day->timeline->truncates) {
-        if (truncate->date > day->date) {
+    uint32_t ownerless = rules->timeline->catalog->ownerless;
+    BASE_EACH (truncate, &rules->timeline->truncates) {
+        if (truncate->date > rules->date) {
             continue;
         }
-        keep_later(day, truncate,
-                   truncate->origin == ownerless ? &day->full_import
-                                                 : &day->truncates[truncate->origin]);
-        day->sweeps |= truncate->date == day->date;
-        mix(day, state_stamp_bytes(&truncate->stamp), truncate->origin, truncate->date);
+        keep_later(rules, truncate,
+                   truncate->origin == ownerless ? &rules->full_import
+                                                 : &rules->truncates[truncate->origin]);
+        rules->sweeps |= truncate->date == rules->date;
+        mix(rules, state_stamp_bytes(&truncate->stamp), truncate->origin, truncate->date);
     }
-    if (ownerless != STATE_NO_ORIGIN && day->sole_origin != STATE_NO_ORIGIN) {
-        day->truncates[ownerless] = day->truncates[day->sole_origin];
+    if (ownerless != STATE_NO_ORIGIN && rules->sole_origin != STATE_NO_ORIGIN) {
+        rules->truncates[ownerless] = rules->truncates[rules->sole_origin];
     }
 }
 
 /* These change which slot a change goes to, whether it wins, or whether the date is in doubt. */
-static void note_log(state_day *day)
+static void note_log(state_date_rules *rules)
 {
-    const state_timeline *timeline = day->timeline;
-    BASE_EACH (statement, &timeline->roster->statements) {
-        if (statement->date <= day->date) {
-            mix(day, state_stamp_bytes(&statement->stamp), statement->verb, statement->date);
+    const state_timeline *timeline = rules->timeline;
+    BASE_EACH (statement, &timeline->catalog->statements) {
+        if (statement->date <= rules->date) {
+            mix(rules, state_stamp_bytes(&statement->stamp), statement->verb, statement->date);
         }
     }
     BASE_EACH (rename, &timeline->renames) {
-        day->sweeps |= rename->statement->date == day->date && day->date >= day->tagged_since;
+        rules->sweeps |=
+            rename->statement->date == rules->date && rules->date >= rules->tagged_since;
     }
-    BASE_EACH (known, &timeline->roster->failovers) {
-        if (known->date - 1 <= day->date) {
-            mix(day, base_bytes_of("failover"), known->failover.last.clock_us,
+    BASE_EACH (known, &timeline->catalog->failovers) {
+        if (known->date - 1 <= rules->date) {
+            mix(rules, base_bytes_of("failover"), known->failover.last.clock_us,
                 known->failover.first.clock_us);
         }
     }
@@ -81,83 +82,85 @@ static void note_log(state_day *day)
 static bool is_incomplete(const state_timeline *timeline, const state_decisions *decisions,
                           base_date date)
 {
-    return state_is_incomplete(timeline, date) || state_is_in_doubt(decisions, date);
+    return state_is_incomplete(timeline, date) || state_is_uncertain(decisions, date);
 }
 
-static uint64_t shape_of_flags(const state_day *day)
+static uint64_t rules_hash_of_flags(const state_date_rules *rules)
 {
-    return hash(base_bytes_of("flags"), day->incomplete, day->date >= day->tagged_since);
+    return hash(base_bytes_of("flags"), rules->incomplete, rules->date >= rules->tagged_since);
 }
 
 /* An initial snapshot finds rows only where history was imported ahead of it. */
-static bool finds_rows(const state_day *day, const state_snapshot *snapshot)
+static bool finds_rows(const state_date_rules *rules, const state_snapshot *snapshot)
 {
-    BASE_EACH (lane, &day->timeline->roster->lanes) {
-        if (lane->imported && lane->first_date < snapshot->date) {
+    BASE_EACH (substream, &rules->timeline->catalog->substreams) {
+        if (substream->imported && substream->first_date < snapshot->date) {
             return true;
         }
     }
     return !snapshot->initial;
 }
 
-static void note_resnapshots(state_day *day)
+static void note_resnapshots(state_date_rules *rules)
 {
-    state_choice choice = state_decided(day->decisions, STATE_HOLD_RESNAPSHOT, day->date);
-    BASE_EACH (snapshot, &day->timeline->snapshots) {
-        if (snapshot->date == day->date && snapshot->finished && choice != STATE_CHOICE_SKIP &&
-            finds_rows(day, snapshot)) {
-            BASE_PUSH(&day->resnapshots, snapshot);
-            day->sweeps = true;
-            mix(day, base_bytes_of("resnapshot"), snapshot->start.clock_us, choice);
+    state_choice choice = state_decided(rules->decisions, STATE_HOLD_RESNAPSHOT, rules->date);
+    BASE_EACH (snapshot, &rules->timeline->snapshots) {
+        if (snapshot->date == rules->date && snapshot->finished && choice != STATE_CHOICE_SKIP &&
+            finds_rows(rules, snapshot)) {
+            BASE_PUSH(&rules->resnapshots, snapshot);
+            rules->sweeps = true;
+            mix(rules, base_bytes_of("resnapshot"), snapshot->start.clock_us, choice);
         }
     }
 }
 
-static void note_columns(state_day *day)
+static void note_columns(state_date_rules *rules)
 {
-    state_evolution_init(&day->evolution, day->timeline);
-    day->sweeps |= state_evolution_resets(&day->evolution, day->date);
-    day->shape += state_evolution_digest(&day->evolution, day->timeline->roster, day->date);
+    state_evolution_init(&rules->evolution, rules->timeline);
+    rules->sweeps |= state_evolution_resets(&rules->evolution, rules->date);
+    rules->rules_hash +=
+        state_evolution_digest(&rules->evolution, rules->timeline->catalog, rules->date);
 }
 
-void state_day_init(state_day *day, const state_timeline *timeline,
-                    const state_decisions *decisions, base_date tagged_since, base_date date)
+void state_rules_init(state_date_rules *rules, const state_timeline *timeline,
+                      const state_decisions *decisions, base_date tagged_since, base_date date)
 {
-    const state_roster *roster = timeline->roster;
-    *day = (state_day){.timeline = timeline,
-                       .decisions = decisions,
-                       .date = date,
-                       .tagged_since = tagged_since,
-                       .sole_origin = find_sole_origin(timeline, date),
-                       .truncates = base_alloc(roster->origins.count, sizeof *day->truncates),
-                       .sweeps = date == tagged_since,
-                       .incomplete = is_incomplete(timeline, decisions, date),
-                       .shape = timeline->options->digest};
-    note_truncates(day);
-    note_resnapshots(day);
-    note_columns(day);
-    note_log(day);
-    for (uint32_t i = 0; i < roster->lanes.count; i++) {
-        base_date debut = state_lane_debut(timeline, i);
-        if (debut <= date) {
-            mix(day, state_stamp_bytes(&roster->lanes.items[i].first_stamp), i, debut);
+    const state_source_catalog *catalog = timeline->catalog;
+    *rules = (state_date_rules){.timeline = timeline,
+                                .decisions = decisions,
+                                .date = date,
+                                .tagged_since = tagged_since,
+                                .sole_origin = find_sole_origin(timeline, date),
+                                .truncates =
+                                    base_alloc(catalog->origins.count, sizeof *rules->truncates),
+                                .sweeps = date == tagged_since,
+                                .incomplete = is_incomplete(timeline, decisions, date),
+                                .rules_hash = timeline->options->digest};
+    note_truncates(rules);
+    note_resnapshots(rules);
+    note_columns(rules);
+    note_log(rules);
+    for (uint32_t i = 0; i < catalog->substreams.count; i++) {
+        base_date first_date = state_substream_start(timeline, i);
+        if (first_date <= date) {
+            mix(rules, state_stamp_bytes(&catalog->substreams.items[i].first_stamp), i, first_date);
         }
     }
-    day->shape += shape_of_flags(day);
+    rules->rules_hash += rules_hash_of_flags(rules);
 }
 
-void state_day_update_incomplete(state_day *day)
+void state_rules_update_incomplete(state_date_rules *rules)
 {
-    day->shape -= shape_of_flags(day);
-    day->incomplete = is_incomplete(day->timeline, day->decisions, day->date);
-    day->shape += shape_of_flags(day);
+    rules->rules_hash -= rules_hash_of_flags(rules);
+    rules->incomplete = is_incomplete(rules->timeline, rules->decisions, rules->date);
+    rules->rules_hash += rules_hash_of_flags(rules);
 }
 
-void state_day_free(state_day *day)
+void state_rules_free(state_date_rules *rules)
 {
-    state_evolution_free(&day->evolution);
-    free(day->truncates);
-    free(day->resnapshots.items);
+    state_evolution_free(&rules->evolution);
+    free(rules->truncates);
+    free(rules->resnapshots.items);
 }
 
 bool state_snapshot_missed(const state_snapshot *snapshot, base_bytes stamp)
@@ -167,20 +170,21 @@ bool state_snapshot_missed(const state_snapshot *snapshot, base_bytes stamp)
     /* A transaction that was open during the snapshot has an earlier time but a later position, or
      * in a binlog the same. Positions from before a failover prove nothing, so only recent ones are
      * believed. */
-    int order = schema_position_compare(&change.moment.position, &snapshot->start.position);
+    int order = schema_position_compare(&change.point.position, &snapshot->start.position);
     bool logged_later = !snapshot->regressed && !(change.flags & STATE_STAMP_SNAPSHOT) &&
-                        change.moment.clock_us > start_us - BASE_DAY_MS * 1000 &&
+                        change.point.clock_us > start_us - BASE_DAY_MS * 1000 &&
                         (order > 0 || (order == 0 && change.sent_us > start_us));
-    return change.moment.clock_us < start_us && !logged_later;
+    return change.point.clock_us < start_us && !logged_later;
 }
 
-bool state_day_has_closed(const state_day *day, uint32_t origin, base_bytes stamp)
+bool state_rules_has_closed(const state_date_rules *rules, uint32_t origin, base_bytes stamp)
 {
-    BASE_EACH (snapshot, &day->timeline->snapshots) {
-        if (snapshot->date == day->date && state_day_covers(day, snapshot->slot_origin, origin) &&
+    BASE_EACH (snapshot, &rules->timeline->snapshots) {
+        if (snapshot->date == rules->date &&
+            state_rules_covers(rules, snapshot->slot_origin, origin) &&
             state_snapshot_missed(snapshot, stamp)) {
             return true;
         }
     }
-    return state_day_cuts(day, origin, stamp);
+    return state_rules_cuts(rules, origin, stamp);
 }

@@ -6,36 +6,37 @@
 
 typedef enum {
     STEP_DDL,
-    STEP_DEBUT,   /* a lane's first change */
-    STEP_READ,    /* a lane is in use */
-    STEP_STREAMED /* and its layout is the table's */
+    STEP_FIRST_ROW, /* a substream's first change */
+    STEP_READ,      /* a substream is in use */
+    STEP_STREAMED   /* and its layout is the table's */
 } step_kind;
 
 typedef struct {
-    base_date origin_debut; /* an origin may take names over from those before it */
+    base_date origin_first_date; /* an origin may take names over from those before it */
     const char *origin_name;
     uint32_t origin; /* that of its slots, which a table keeps when it is renamed */
     base_bytes stamp;
     step_kind kind;
-    uint32_t number; /* of the lane or the DDL */
+    uint32_t number; /* of the substream or the DDL */
     base_date date;
 } step;
 
 typedef BASE_ARRAY(step) step_list;
 
-/* An earlier version noted no watermarks, so the layout that it saw last has to stand for them. */
+/* An earlier version noted no latest rows, so the layout that it saw last has to stand for them. */
 static void add_last_unlogged(const state_timeline *timeline, step_list *steps)
 {
-    const state_roster *roster = timeline->roster;
-    step *last = base_alloc(roster->origins.count, sizeof *last);
-    BASE_EACH (debut, steps) {
-        const state_lane *lane = &roster->lanes.items[debut->number];
-        if (debut->number < roster->columns.unlogged_lanes && !lane->snapshot && !lane->imported &&
-            base_bytes_compare(debut->stamp, last[lane->origin].stamp) > 0) {
-            last[lane->origin] = *debut;
+    const state_source_catalog *catalog = timeline->catalog;
+    step *last = base_alloc(catalog->origins.count, sizeof *last);
+    BASE_EACH (first_date, steps) {
+        const state_substream *substream = &catalog->substreams.items[first_date->number];
+        if (first_date->number < catalog->columns.unlogged_substreams && !substream->snapshot &&
+            !substream->imported &&
+            base_bytes_compare(first_date->stamp, last[substream->origin].stamp) > 0) {
+            last[substream->origin] = *first_date;
         }
     }
-    for (size_t i = 0; i < roster->origins.count; i++) {
+    for (size_t i = 0; i < catalog->origins.count; i++) {
         if (last[i].stamp.size) {
             last[i].kind = STEP_STREAMED;
             BASE_PUSH(steps, last[i]);
@@ -44,86 +45,86 @@ static void add_last_unlogged(const state_timeline *timeline, step_list *steps)
     free(last);
 }
 
-static void list_steps(const state_timeline *timeline, const state_watermarks *marks,
+static void list_steps(const state_timeline *timeline, const state_latest_rows *latest_rows,
                        step_list *steps)
 {
-    const state_roster *roster = timeline->roster;
-    for (uint32_t i = 0; i < roster->lanes.count; i++) {
-        const state_lane *lane = &roster->lanes.items[i];
-        if (state_lane_debut(timeline, i) != BASE_DATE_NEVER) {
-            BASE_PUSH(steps, {.origin = lane->origin,
-                              state_stamp_bytes(&lane->first_stamp),
-                              STEP_DEBUT,
+    const state_source_catalog *catalog = timeline->catalog;
+    for (uint32_t i = 0; i < catalog->substreams.count; i++) {
+        const state_substream *substream = &catalog->substreams.items[i];
+        if (state_substream_start(timeline, i) != BASE_DATE_NEVER) {
+            BASE_PUSH(steps, {.origin = substream->origin,
+                              state_stamp_bytes(&substream->first_stamp),
+                              STEP_FIRST_ROW,
                               i,
-                              state_lane_debut(timeline, i)});
+                              state_substream_start(timeline, i)});
         }
     }
     add_last_unlogged(timeline, steps);
-    BASE_EACH (mark, marks) {
-        base_date date = BASE_MAX(mark->date, state_lane_debut(timeline, mark->lane));
+    BASE_EACH (latest, latest_rows) {
+        base_date date = BASE_MAX(latest->date, state_substream_start(timeline, latest->substream));
         if (date != BASE_DATE_NEVER) {
-            BASE_PUSH(steps, {.origin = roster->lanes.items[mark->lane].origin,
-                              state_stamp_bytes(&mark->stamp),
-                              mark->read ? STEP_READ : STEP_STREAMED,
-                              mark->lane,
+            BASE_PUSH(steps, {.origin = catalog->substreams.items[latest->substream].origin,
+                              state_stamp_bytes(&latest->stamp),
+                              latest->read ? STEP_READ : STEP_STREAMED,
+                              latest->substream,
                               date});
         }
     }
-    for (uint32_t i = 0; i < roster->columns.ddl.count; i++) {
-        const state_column_ddl *ddl = &roster->columns.ddl.items[i];
+    for (uint32_t i = 0; i < catalog->columns.ddl.count; i++) {
+        const state_column_ddl *ddl = &catalog->columns.ddl.items[i];
         BASE_PUSH(steps, {.origin = ddl->origin, state_stamp_bytes(&ddl->stamp), STEP_DDL, i});
     }
 }
 
-static int compare_steps(const void *left, const void *right, void *roster)
+static int compare_steps(const void *left, const void *right, void *catalog)
 {
     const step *a = left, *b = right;
-    int order = BASE_ORDER(a->origin_debut, b->origin_debut);
+    int order = BASE_ORDER(a->origin_first_date, b->origin_first_date);
     if (!order && a->origin != b->origin) {
         order = strcmp(a->origin_name, b->origin_name) ?: BASE_ORDER(a->origin, b->origin);
     }
-    order = order ? order : state_roster_compare(roster, a->origin, a->stamp, b->stamp);
+    order = order ? order : state_catalog_compare(catalog, a->origin, a->stamp, b->stamp);
     order = order ? order : BASE_ORDER(a->kind, b->kind);
     return order ? order : BASE_ORDER(a->number, b->number);
 }
 
 static void sort_steps(const state_timeline *timeline, step_list *steps)
 {
-    const state_roster *roster = timeline->roster;
-    base_date *debuts = base_alloc(roster->origins.count, sizeof *debuts);
-    for (size_t i = 0; i < roster->origins.count; i++) {
-        debuts[i] = BASE_DATE_NEVER;
+    const state_source_catalog *catalog = timeline->catalog;
+    base_date *first_dates = base_alloc(catalog->origins.count, sizeof *first_dates);
+    for (size_t i = 0; i < catalog->origins.count; i++) {
+        first_dates[i] = BASE_DATE_NEVER;
     }
     BASE_EACH (each, steps) {
         each->origin = state_slot_origin(timeline, each->origin, each->stamp);
-        if (each->kind == STEP_DEBUT && each->origin != roster->ownerless) {
-            debuts[each->origin] = BASE_MIN(debuts[each->origin], each->date);
+        if (each->kind == STEP_FIRST_ROW && each->origin != catalog->ownerless) {
+            first_dates[each->origin] = BASE_MIN(first_dates[each->origin], each->date);
         }
     }
     BASE_EACH (each, steps) {
-        each->origin_debut = debuts[each->origin];
-        each->origin_name = roster->origins.items[each->origin].name;
+        each->origin_first_date = first_dates[each->origin];
+        each->origin_name = catalog->origins.items[each->origin].name;
     }
-    qsort_r(steps->items, steps->count, sizeof *steps->items, compare_steps, (void *)roster);
-    free(debuts);
+    qsort_r(steps->items, steps->count, sizeof *steps->items, compare_steps, (void *)catalog);
+    free(first_dates);
 }
 
 /* Takes the clauses of one statement, and returns the step after them. */
-static const step *take_statement(state_tracker *tracker, const step *first, const step *end)
+static const step *take_statement(state_column_tracker *tracker, const step *first, const step *end)
 {
     state_clauses clauses = {0};
     const step *next = first;
     for (; next < end && next->kind == STEP_DDL && next->origin == first->origin &&
            base_bytes_equal(next->stamp, first->stamp);
          next++) {
-        BASE_PUSH(&clauses, &tracker->names.timeline->roster->columns.ddl.items[next->number]);
+        BASE_PUSH(&clauses, &tracker->names.timeline->catalog->columns.ddl.items[next->number]);
     }
     state_tracker_alter(tracker, &clauses);
     free(clauses.items);
     return next;
 }
 
-static void take_steps(state_tracker *tracker, const step *next, const step *end)
+static void take_steps(state_column_tracker *tracker, const step *next, const step *end)
 {
     while (next < end) {
         state_tracker_enter(tracker, next->origin);
@@ -145,17 +146,17 @@ static int compare_namings(const void *left, const void *right)
     int order = BASE_ORDER(a->date, b->date);
     order = order ? order : BASE_ORDER(a->later, b->later);
     order = order ? order : base_bytes_compare(a->stamp, b->stamp);
-    return order ? order : BASE_ORDER(a->lane, b->lane);
+    return order ? order : BASE_ORDER(a->substream, b->substream);
 }
 
 /* The key is known by the names in whichever record was read first. */
 static const char *key_name(const state_evolution *evolution, const state_names *names,
                             const char *column)
 {
-    const state_roster *roster = names->timeline->roster;
+    const state_source_catalog *catalog = names->timeline->catalog;
     BASE_EACH (naming, &evolution->namings) {
         const schema_layout *layout =
-            &roster->layouts.items[roster->lanes.items[naming->lane].layout];
+            &catalog->layouts.items[catalog->substreams.items[naming->substream].layout];
         for (size_t i = 0; i < layout->count; i++) {
             if (strcmp(layout->items[i].name, column) == 0) {
                 return naming->names[i];
@@ -171,22 +172,22 @@ static const char *key_name(const state_evolution *evolution, const state_names 
 void state_evolution_init(state_evolution *evolution, const state_timeline *timeline)
 {
     *evolution = (state_evolution){0};
-    state_watermarks marks = state_roster_watermarks(timeline->roster, BASE_DATE_NEVER);
+    state_latest_rows latest_rows = state_catalog_latest_rows(timeline->catalog, BASE_DATE_NEVER);
     step_list steps = {0};
-    list_steps(timeline, &marks, &steps);
-    state_tracker tracker;
+    list_steps(timeline, &latest_rows, &steps);
+    state_column_tracker tracker;
     state_tracker_init(&tracker, timeline, evolution);
     if (steps.count) {
         sort_steps(timeline, &steps);
         take_steps(&tracker, steps.items, steps.items + steps.count);
     }
     BASE_SORT(&evolution->namings, compare_namings);
-    BASE_EACH (column, &timeline->roster->key.names) {
+    BASE_EACH (column, &timeline->catalog->key.names) {
         BASE_PUSH(&evolution->key, key_name(evolution, &tracker.names, *column));
     }
     state_tracker_free(&tracker);
     free(steps.items);
-    free(marks.items);
+    free(latest_rows.items);
 }
 
 void state_evolution_free(state_evolution *evolution)
@@ -197,10 +198,11 @@ void state_evolution_free(state_evolution *evolution)
     base_arena_free(&evolution->memory);
 }
 
-static uint64_t digest_naming(const state_naming *naming, const state_roster *roster)
+static uint64_t digest_naming(const state_naming *naming, const state_source_catalog *catalog)
 {
-    uint64_t digest = base_hash(naming->stamp, (uint64_t)naming->date << 32 | naming->lane);
-    for (size_t i = 0; i < roster->layouts.items[roster->lanes.items[naming->lane].layout].count;
+    uint64_t digest = base_hash(naming->stamp, (uint64_t)naming->date << 32 | naming->substream);
+    for (size_t i = 0;
+         i < catalog->layouts.items[catalog->substreams.items[naming->substream].layout].count;
          i++) {
         digest = base_hash(base_bytes_of(naming->names[i]), digest);
     }
@@ -216,20 +218,20 @@ static uint64_t digest_addition(const state_addition *addition)
     digest = base_hash(addition->stale, base_hash(base_bytes_of(addition->name), digest));
     digest = base_hash(addition->back, digest);
     digest = base_hash(base_bytes_of(ddl && ddl->constant ? ddl->constant : ""), digest);
-    return addition->source ? base_hash(base_buffer_bytes(&addition->source->fallback), digest)
+    return addition->source ? base_hash(base_buffer_bytes(&addition->source->default_value), digest)
                             : digest;
 }
 
-uint64_t state_evolution_digest(const state_evolution *evolution, const state_roster *roster,
-                                base_date date)
+uint64_t state_evolution_digest(const state_evolution *evolution,
+                                const state_source_catalog *catalog, base_date date)
 {
     uint64_t sum = 0;
     BASE_EACH (naming, &evolution->namings) {
         if (naming->date <= date && (naming->aliased || naming->later)) {
-            sum += digest_naming(naming, roster);
+            sum += digest_naming(naming, catalog);
         }
         if (naming->date <= date && naming->returned) {
-            sum += digest_naming(naming->returned, roster) ^ naming->lane;
+            sum += digest_naming(naming->returned, catalog) ^ naming->substream;
         }
     }
     BASE_EACH (addition, &evolution->additions) {

@@ -13,7 +13,8 @@ void state_evolution_init(state_evolution *, const state_timeline *);
 void state_evolution_free(state_evolution *);
 
 /* Of all that bears on a date's rows. Zero while no DDL counts and nothing has come again. */
-uint64_t state_evolution_digest(const state_evolution *, const state_roster *, base_date date);
+uint64_t state_evolution_digest(const state_evolution *, const state_source_catalog *,
+                                base_date date);
 
 /* Whether a column comes again on that date. */
 bool state_evolution_resets(const state_evolution *, base_date date);

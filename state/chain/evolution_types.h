@@ -5,10 +5,10 @@
 #include "base/arena.h"
 #include "state/chain/column_log.h"
 
-/* The published names of a lane's columns. A lane has a later naming if renames have led back to
- * its layout, in which the same names now stand for other columns. */
+/* The published names of a substream's columns. A substream has a later naming if renames have led
+ * back to its layout, in which the same names now stand for other columns. */
 typedef struct state_naming {
-    uint32_t lane, origin;
+    uint32_t substream, origin;
     base_date date;
     base_bytes stamp; /* it is for the rows from here on */
     bool later;

@@ -21,15 +21,15 @@ static bool is_nearer_to_first(const state_failover *failover, const schema_posi
     return schema_position_compare(position, &middle) < 0;
 }
 
-bool state_failover_precedes(const state_failover *failover, const state_moment *moment,
+bool state_failover_precedes(const state_failover *failover, const state_log_point *point,
                              uint32_t server_id)
 {
     int64_t last_us = failover->last.clock_us, first_us = failover->first.clock_us;
-    if (moment->clock_us > BASE_MAX(last_us, first_us) + SKEW_US ||
-        moment->clock_us < BASE_MIN(last_us, first_us) - SKEW_US) {
-        return moment->clock_us > last_us;
+    if (point->clock_us > BASE_MAX(last_us, first_us) + SKEW_US ||
+        point->clock_us < BASE_MIN(last_us, first_us) - SKEW_US) {
+        return point->clock_us > last_us;
     }
-    bool low = schema_position_compare(&moment->position, &failover->first.position) <= 0;
+    bool low = schema_position_compare(&point->position, &failover->first.position) <= 0;
     if (failover->old_server_id != failover->new_server_id) {
         /* What a replica had copied keeps the old id in its log, but comes first there. */
         if (server_id == failover->new_server_id ||
@@ -37,14 +37,14 @@ bool state_failover_precedes(const state_failover *failover, const state_moment 
             return server_id == failover->new_server_id;
         }
     }
-    bool after_last = moment->clock_us > last_us, from_first = moment->clock_us >= first_us;
-    return after_last == from_first ? after_last : is_nearer_to_first(failover, &moment->position);
+    bool after_last = point->clock_us > last_us, from_first = point->clock_us >= first_us;
+    return after_last == from_first ? after_last : is_nearer_to_first(failover, &point->position);
 }
 
 json_t *state_failover_save(const state_failover *failover)
 {
-    return json_pack("{so so sI sI}", "last", state_moment_save(&failover->last), "first",
-                     state_moment_save(&failover->first), "old_server",
+    return json_pack("{so so sI sI}", "last", state_log_point_save(&failover->last), "first",
+                     state_log_point_save(&failover->first), "old_server",
                      (json_int_t)failover->old_server_id, "new_server",
                      (json_int_t)failover->new_server_id);
 }
@@ -53,6 +53,6 @@ bool state_failover_load(const json_t *saved, state_failover *failover)
 {
     failover->old_server_id = (uint32_t)base_json_integer(saved, "old_server");
     failover->new_server_id = (uint32_t)base_json_integer(saved, "new_server");
-    return state_moment_load(json_object_get(saved, "last"), &failover->last) &&
-           state_moment_load(json_object_get(saved, "first"), &failover->first);
+    return state_log_point_load(json_object_get(saved, "last"), &failover->last) &&
+           state_log_point_load(json_object_get(saved, "first"), &failover->first);
 }

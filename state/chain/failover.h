@@ -6,13 +6,13 @@
 #include "state/chain/stamp.h"
 
 typedef struct {
-    state_moment last;  /* the old log's highest time and position in the partition */
-    state_moment first; /* the new log's first change there, with its own time */
+    state_log_point last;  /* the old log's highest time and position in the partition */
+    state_log_point first; /* the new log's first change there, with its own time */
     uint32_t old_server_id, new_server_id;
 } state_failover;
 
 /* Whether a change is in the new log or a later one. */
-bool state_failover_precedes(const state_failover *failover, const state_moment *moment,
+bool state_failover_precedes(const state_failover *failover, const state_log_point *point,
                              uint32_t server_id);
 
 /* Whether `a` lies within the time of `b`, and so tells at least as much. */

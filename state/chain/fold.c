@@ -8,44 +8,45 @@
 
 static const char *origin_name(const state_fold *fold, uint32_t origin)
 {
-    return fold->day->timeline->roster->origins.items[origin].name;
+    return fold->rules->timeline->catalog->origins.items[origin].name;
 }
 
 static uint32_t name_today(const state_fold *fold, const state_slot *slot)
 {
-    const state_day *day = fold->day;
-    return day->timeline->renames.count ? state_slot_name(day->timeline, slot->origin, day->date)
-                                        : slot->origin;
+    const state_date_rules *rules = fold->rules;
+    return rules->timeline->renames.count
+               ? state_slot_name(rules->timeline, slot->origin, rules->date)
+               : slot->origin;
 }
 
 static const char *table_name(const state_fold *fold)
 {
-    return fold->day->timeline->options->table;
+    return fold->rules->timeline->options->table;
 }
 
 /* A row that is closed again needs no values. */
-static bool fill(state_fold *fold, const state_key_day *key, const state_change *change,
+static bool fill(state_fold *fold, const state_key_changes *key, const state_change *change,
                  state_slot *slot, base_error *err)
 {
     uint64_t unavailable = fold->unavailable;
-    return state_day_cuts(fold->day, change->origin, change->stamp) ||
-           (state_fill(fold, key, change, &slot->latest.row, err) &&
+    return state_rules_cuts(fold->rules, change->origin, change->stamp) ||
+           (state_fill_unchanged(fold, key, change, &slot->latest.row, err) &&
             (fold->unavailable == unavailable || state_check_unavailable(fold, key, change, err)));
 }
 
 /* Each origin's slot takes its last change from the topics. */
-static bool apply_streamed(state_fold *fold, const state_key_day *key, base_error *err)
+static bool apply_streamed(state_fold *fold, const state_key_changes *key, base_error *err)
 {
-    const state_roster *roster = fold->day->timeline->roster;
+    const state_source_catalog *catalog = fold->rules->timeline->catalog;
     uint32_t done = STATE_NO_ORIGIN;
     for (size_t i = key->changes.count; i--;) {
         const state_change *change = &key->changes.items[i];
-        if (change->origin == done || roster->lanes.items[change->lane].imported) {
+        if (change->origin == done || catalog->substreams.items[change->substream].imported) {
             continue;
         }
         done = change->origin;
-        state_slot *slot = state_head_need_slot(roster, &fold->after, change->origin);
-        if (state_day_compare(fold->day, change->origin, change->stamp, slot->stamp) <= 0) {
+        state_slot *slot = state_head_need_slot(catalog, &fold->after, change->origin);
+        if (state_rules_compare(fold->rules, change->origin, change->stamp, slot->stamp) <= 0) {
             continue;
         }
         state_slot_take(slot, change);
@@ -56,42 +57,42 @@ static bool apply_streamed(state_fold *fold, const state_key_day *key, base_erro
     return true;
 }
 
-static void apply_imports(state_fold *fold, const state_key_day *key)
+static void apply_imports(state_fold *fold, const state_key_changes *key)
 {
-    const state_roster *roster = fold->day->timeline->roster;
+    const state_source_catalog *catalog = fold->rules->timeline->catalog;
     const state_change *ownerless = NULL;
     BASE_EACH (change, &key->changes) {
-        if (change->origin == roster->ownerless) {
+        if (change->origin == catalog->ownerless) {
             ownerless = change;
-        } else if (roster->lanes.items[change->lane].imported) {
-            state_slot *slot = state_head_need_slot(roster, &fold->after, change->origin);
+        } else if (catalog->substreams.items[change->substream].imported) {
+            state_slot *slot = state_head_need_slot(catalog, &fold->after, change->origin);
             if (base_bytes_compare(change->stamp, slot->stamp) > 0) {
                 state_slot_take(slot, change);
             }
         }
     }
     if (ownerless) {
-        state_head_import(roster, &fold->after, ownerless);
+        state_head_import(catalog, &fold->after, ownerless);
     }
 }
 
-static bool apply_changes(state_fold *fold, const state_key_day *key, base_error *err)
+static bool apply_changes(state_fold *fold, const state_key_changes *key, base_error *err)
 {
-    const state_day *day = fold->day;
-    const state_roster *roster = day->timeline->roster;
-    if (!roster->imports) {
+    const state_date_rules *rules = fold->rules;
+    const state_source_catalog *catalog = rules->timeline->catalog;
+    if (!catalog->imports) {
         return apply_streamed(fold, key, err);
     }
-    state_head_adopt(roster, &fold->after, &key->changes);
+    state_head_assign_origin(catalog, &fold->after, &key->changes);
     if (!apply_streamed(fold, key, err)) {
         return false;
     }
     /* An imported row goes to the origin that has the key, and one that was truncated before has
      * not. A truncate after the import closes the row there. */
     BASE_EACH (slot, &fold->after) {
-        const state_truncate *truncate = day->truncates[slot->origin];
-        if (state_day_closes(day, truncate, slot->stamp) &&
-            !state_ownerless_before(day, &key->changes, state_stamp_bytes(&truncate->stamp))) {
+        const state_truncate *truncate = rules->truncates[slot->origin];
+        if (state_rules_closes(rules, truncate, slot->stamp) &&
+            !state_ownerless_before(rules, &key->changes, state_stamp_bytes(&truncate->stamp))) {
             slot->live = false;
         }
     }
@@ -104,21 +105,21 @@ static bool apply_changes(state_fold *fold, const state_key_day *key, base_error
 
 static bool apply_cuts(state_fold *fold, state_slot *slot, base_error *err)
 {
-    const state_day *day = fold->day;
-    slot->live = slot->live && !state_day_cuts(day, slot->origin, slot->stamp);
-    BASE_EACH (snapshot, &day->resnapshots) {
-        if (!slot->live || !state_day_covers(day, (*snapshot)->slot_origin, slot->origin) ||
+    const state_date_rules *rules = fold->rules;
+    slot->live = slot->live && !state_rules_cuts(rules, slot->origin, slot->stamp);
+    BASE_EACH (snapshot, &rules->resnapshots) {
+        if (!slot->live || !state_rules_covers(rules, (*snapshot)->slot_origin, slot->origin) ||
             !state_snapshot_missed(*snapshot, slot->stamp)) {
             continue;
         }
-        if (!(*snapshot)->initial &&
-            state_decided(day->decisions, STATE_HOLD_RESNAPSHOT, day->date) != STATE_CHOICE_FULL) {
+        if (!(*snapshot)->initial && state_decided(rules->decisions, STATE_HOLD_RESNAPSHOT,
+                                                   rules->date) != STATE_CHOICE_FULL) {
             return STATE_HOLD(
                 err, STATE_HOLD_RESNAPSHOT,
                 "the snapshot of %s on %s left live keys unread. If it read the whole "
                 "table, close them with `zipchain resolve --table %s full`; if it "
                 "read a part, keep them with `zipchain resolve --table %s skip`",
-                origin_name(fold, (*snapshot)->origin), base_date_format(day->date).text,
+                origin_name(fold, (*snapshot)->origin), base_date_format(rules->date).text,
                 table_name(fold), table_name(fold));
         }
         slot->live = false;
@@ -128,7 +129,7 @@ static bool apply_cuts(state_fold *fold, state_slot *slot, base_error *err)
 
 static bool is_retired(const state_fold *fold, const state_slot *slot)
 {
-    return fold->day->timeline->retired[slot->origin];
+    return fold->rules->timeline->retired[slot->origin];
 }
 
 /* A retired source's row goes once another origin has taken the key over, even to delete it. */
@@ -147,7 +148,7 @@ static void yield_retired(state_fold *fold)
 static bool emit(state_fold *fold, bool closed, const state_version *version,
                  const schema_value *values, base_error *err)
 {
-    uint64_t facts = (uint64_t)version->start << 34 ^ (uint64_t)version->values.lane << 2 ^
+    uint64_t facts = (uint64_t)version->start << 34 ^ (uint64_t)version->values.substream << 2 ^
                      (uint64_t)version->tagged << 1 ^ closed;
     facts += version->tagged ? (uint64_t)version->origin << 20 : 0;
     fold->digest = base_hash(version->values.row, fold->digest * 31 + facts);
@@ -159,13 +160,13 @@ static bool emit(state_fold *fold, bool closed, const state_version *version,
 static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, base_error *err)
 {
     state_version old = holder ? holder->version : (state_version){0};
-    state_version new = {fold->day->date, fold->day->date >= fold->day->tagged_since,
+    state_version new = {fold->rules->date, fold->rules->date >= fold->rules->tagged_since,
                          source ? source->latest : (state_row){0},
                          source ? name_today(fold, source) : 0};
     bool comparable =
         holder && source && old.tagged == new.tagged && (!new.tagged || old.origin == new.origin);
-    bool same = comparable && old.values.lane == new.values.lane &&base_bytes_equal(old.values.row,
-                                                                                    new.values.row);
+    bool same = comparable && old.values.substream == new.values.substream &&base_bytes_equal(
+                                                          old.values.row, new.values.row);
     if (!same && ((holder && !state_fold_read(fold, &old, fold->old_values, err)) ||
                   (source && !state_fold_read(fold, &new, fold->new_values, err)))) {
         return false;
@@ -185,7 +186,7 @@ static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, ba
 static bool check_agreement(state_fold *fold, const state_slot *a, const state_slot *b,
                             base_error *err)
 {
-    base_date date = fold->day->date;
+    base_date date = fold->rules->date;
     bool differ;
     return state_fold_compare(fold, a->latest, b->latest, &differ, err) &&
            (!differ ||
@@ -221,8 +222,8 @@ static void migrate_rows(state_fold *fold)
 {
     BASE_EACH (slot, &fold->after) {
         if (slot->live) {
-            slot->latest = state_row_migrate(fold->catalog, fold->day, slot->origin, slot->stamp,
-                                             slot->latest, &fold->memory);
+            slot->latest = state_row_migrate(fold->output_schema, fold->rules, slot->origin,
+                                             slot->stamp, slot->latest, &fold->memory);
         }
     }
 }
@@ -236,14 +237,14 @@ static void start_key(state_fold *fold, const state_head *before)
     if (fold->memory.blocks) {
         base_arena_clear(&fold->memory);
     }
-    if (fold->catalog->caster.texts.blocks) {
-        base_arena_clear(&fold->catalog->caster.texts);
+    if (fold->output_schema->caster.texts.blocks) {
+        base_arena_clear(&fold->output_schema->caster.texts);
     }
 }
 
 /* A row that moved to another key may take values from here. Late changes to this key can thus
  * alter the date without altering the key's own rows, and the digest must show that. */
-static uint64_t digest_of_move(const state_key_day *key)
+static uint64_t digest_of_move(const state_key_changes *key)
 {
     uint8_t flags = 0;
     BASE_EACH (change, &key->changes) {
@@ -262,15 +263,15 @@ static uint64_t digest_of_move(const state_key_day *key)
     return digest;
 }
 
-bool state_fold_key(state_fold *fold, const state_key_day *key, base_error *err)
+bool state_fold_key(state_fold *fold, const state_key_changes *key, base_error *err)
 {
-    bool chain_per_origin = fold->day->date >= fold->day->tagged_since;
+    bool chain_per_origin = fold->rules->date >= fold->rules->tagged_since;
     start_key(fold, &key->head);
     fold->digest = digest_of_move(key);
     if (!state_check_key(fold, key, err) || !apply_changes(fold, key, err)) {
         return false;
     }
-    if (state_catalog_migrates(fold->catalog)) {
+    if (state_output_schema_migrates(fold->output_schema)) {
         migrate_rows(fold);
     }
     BASE_EACH (slot, &fold->after) {

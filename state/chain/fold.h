@@ -8,6 +8,6 @@
 #include "state/chain/sequence.h"
 
 /* Fails with the holds `partial`, `diverged`, `resnapshot`, `overlap` and `type`. */
-BASE_MUST_USE bool state_fold_key(state_fold *fold, const state_key_day *key, base_error *err);
+BASE_MUST_USE bool state_fold_key(state_fold *fold, const state_key_changes *key, base_error *err);
 
 #endif

@@ -7,12 +7,14 @@
 #include "state/chain/sequence.h"
 
 typedef struct {
-    /* `values` has one for each of the catalog's columns, of that column's type. May be NULL. */
+    /* `values` has one for each of the output schema's columns, of that column's type. May be
+     * NULL. */
     bool (*emit)(void *context, bool closed, base_date start, const schema_value *values,
                  base_error *err);
     void *emit_context;
     /* Finds the key that a row moved from. *found lasts until the next call. */
-    bool (*look_up)(void *context, base_bytes key, const state_key_day **found, base_error *err);
+    bool (*look_up)(void *context, base_bytes key, const state_key_changes **found,
+                    base_error *err);
     /* Finds the current key's changes that count on later dates, in order. They last until the
      * fold takes its next key. */
     bool (*look_ahead)(void *context, state_changes **found, base_error *err);
@@ -20,8 +22,8 @@ typedef struct {
 } state_fold_calls;
 
 typedef struct {
-    const state_day *day;
-    state_catalog *catalog;
+    const state_date_rules *rules;
+    state_output_schema *output_schema;
     state_fold_calls calls;
 
     /* The outcome for the last key. `after` borrows from its input and from `memory`. */
@@ -30,7 +32,7 @@ typedef struct {
     /* Placeholders that no value was found for, in all keys so far. */
     uint64_t unavailable;
     /* The dates from this one through `until` are in doubt, though nothing holds them. */
-    state_decision doubt;
+    state_decision uncertain_dates;
 
     schema_value *old_values, *new_values, *scratch;
     base_arena memory;
@@ -38,9 +40,9 @@ typedef struct {
     state_changes merged; /* of a key, across dates */
 } state_fold;
 
-/* Borrows the day and the catalog. */
-void state_fold_init(state_fold *fold, const state_day *day, state_catalog *catalog,
-                     state_fold_calls calls);
+/* Borrows the rules and the output schema. */
+void state_fold_init(state_fold *fold, const state_date_rules *rules,
+                     state_output_schema *output_schema, state_fold_calls calls);
 
 void state_fold_free(state_fold *fold);
 

@@ -1,6 +1,6 @@
 #include "state/chain/head.h"
 
-/* A slot is: flags, origin, lane, stamp, [row], [start date, [origin], [lane, row]]. */
+/* A slot is: flags, origin, substream, stamp, [row], [start date, [origin], [substream, row]]. */
 enum {
     LIVE = 1,
     OPEN = 2,
@@ -11,13 +11,13 @@ enum {
 static void encode_slot(const state_slot *slot, base_buffer *out)
 {
     const state_row *opened = &slot->version.values;
-    bool same = slot->live && slot->open && opened->lane == slot->latest.lane &&
+    bool same = slot->live && slot->open && opened->substream == slot->latest.substream &&
                 (opened->row.data == slot->latest.row.data ||
                  base_bytes_equal(opened->row, slot->latest.row));
     base_buffer_put(out, slot->live * LIVE | slot->open * OPEN | same * OPEN_IS_LATEST |
                              (slot->open && slot->version.tagged) * TAGGED);
     base_buffer_varint(out, slot->origin);
-    base_buffer_varint(out, slot->latest.lane);
+    base_buffer_varint(out, slot->latest.substream);
     base_buffer_sized(out, slot->stamp);
     if (slot->live) {
         base_buffer_sized(out, slot->latest.row);
@@ -29,7 +29,7 @@ static void encode_slot(const state_slot *slot, base_buffer *out)
         base_buffer_varint(out, slot->version.origin);
     }
     if (slot->open && !same) {
-        base_buffer_varint(out, opened->lane);
+        base_buffer_varint(out, opened->substream);
         base_buffer_sized(out, opened->row);
     }
 }
@@ -49,7 +49,7 @@ static void decode_slot(base_reader *in, state_slot *slot)
     slot->open = flags & OPEN;
     slot->version.tagged = flags & TAGGED;
     slot->origin = (uint32_t)base_read_varint(in);
-    slot->latest.lane = (uint32_t)base_read_varint(in);
+    slot->latest.substream = (uint32_t)base_read_varint(in);
     slot->stamp = base_read_sized(in);
     if (slot->live) {
         slot->latest.row = base_read_sized(in);
@@ -62,7 +62,7 @@ static void decode_slot(base_reader *in, state_slot *slot)
         slot->version.origin = (uint32_t)base_read_varint(in);
     }
     if (slot->open && !(flags & OPEN_IS_LATEST)) {
-        slot->version.values.lane = (uint32_t)base_read_varint(in);
+        slot->version.values.substream = (uint32_t)base_read_varint(in);
         slot->version.values.row = base_read_sized(in);
     }
 }

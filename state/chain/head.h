@@ -7,7 +7,7 @@
 #include "state/chain/change.h"
 
 typedef struct {
-    uint32_t lane;
+    uint32_t substream;
     base_bytes row;
 } state_row;
 
@@ -22,7 +22,7 @@ typedef struct {
     uint32_t origin;
     base_bytes stamp;
     bool live, open;
-    state_row latest; /* has only its lane unless `live` */
+    state_row latest; /* has only its substream unless `live` */
     /* If `open`. It lags `latest` when changes to ignored or dropped columns opened no version. */
     state_version version;
 } state_slot;
@@ -45,7 +45,7 @@ static inline void state_slot_take(state_slot *slot, const state_change *change)
 {
     slot->stamp = change->stamp;
     slot->live = !(change->flags & STATE_CHANGE_DELETE);
-    slot->latest = (state_row){change->lane, change->row};
+    slot->latest = (state_row){change->substream, change->row};
 }
 
 /* Each replaces what its target held. No bytes stand for a head with no slots. */

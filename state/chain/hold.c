@@ -28,7 +28,7 @@ state_choice state_decided(const state_decisions *decisions, state_hold_code cod
     return STATE_CHOICE_NONE;
 }
 
-bool state_is_in_doubt(const state_decisions *decisions, base_date date)
+bool state_is_uncertain(const state_decisions *decisions, base_date date)
 {
     BASE_EACH (decision, decisions) {
         if (state_is_check(decision->code) && decision->date <= date && date <= decision->until) {

@@ -67,6 +67,6 @@ static inline bool state_is_check(state_hold_code code)
 }
 
 /* Whether a date is published over one of those. */
-bool state_is_in_doubt(const state_decisions *decisions, base_date date);
+bool state_is_uncertain(const state_decisions *decisions, base_date date);
 
 #endif

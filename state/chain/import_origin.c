@@ -1,9 +1,10 @@
 #include "state/chain/import_origin.h"
 
 /* Slots are sorted by their origin's name, so that rows come out in one order. */
-state_slot *state_head_need_slot(const state_roster *roster, state_head *head, uint32_t origin)
+state_slot *state_head_need_slot(const state_source_catalog *catalog, state_head *head,
+                                 uint32_t origin)
 {
-    const state_origin *origins = roster->origins.items;
+    const state_origin *origins = catalog->origins.items;
     state_slot *slot = state_head_slot(head, origin);
     if (slot) {
         return slot;
@@ -17,19 +18,19 @@ state_slot *state_head_need_slot(const state_roster *roster, state_head *head, u
     return slot;
 }
 
-const state_slot *state_head_inheritance(const state_roster *roster, const state_head *head,
-                                         uint32_t origin)
+const state_slot *state_head_slot_for(const state_source_catalog *catalog, const state_head *head,
+                                      uint32_t origin)
 {
-    const state_slot *ownerless = state_head_slot(head, roster->ownerless);
+    const state_slot *ownerless = state_head_slot(head, catalog->ownerless);
     return ownerless ? ownerless : state_head_slot(head, origin);
 }
 
 /* The slot that it replaces may still have the open row, which the fold has yet to close. */
-static void hand_over(const state_roster *roster, state_head *head, state_slot ownerless,
+static void hand_over(const state_source_catalog *catalog, state_head *head, state_slot ownerless,
                       uint32_t origin)
 {
     BASE_KEEP(slot, head, slot->origin != ownerless.origin);
-    state_slot *slot = state_head_need_slot(roster, head, origin);
+    state_slot *slot = state_head_need_slot(catalog, head, origin);
     ownerless.origin = origin;
     if (slot->open) {
         ownerless.open = true;
@@ -38,22 +39,24 @@ static void hand_over(const state_roster *roster, state_head *head, state_slot o
     *slot = ownerless;
 }
 
-void state_head_adopt(const state_roster *roster, state_head *head, const state_changes *changes)
+void state_head_assign_origin(const state_source_catalog *catalog, state_head *head,
+                              const state_changes *changes)
 {
-    const state_slot *ownerless = state_head_slot(head, roster->ownerless);
+    const state_slot *ownerless = state_head_slot(head, catalog->ownerless);
     const state_change *first = NULL;
     BASE_EACH (change, changes) {
-        if (change->origin != roster->ownerless &&
+        if (change->origin != catalog->ownerless &&
             (!first || base_bytes_compare(change->stamp, first->stamp) < 0)) {
             first = change;
         }
     }
     if (ownerless && first) {
-        hand_over(roster, head, *ownerless, first->origin);
+        hand_over(catalog, head, *ownerless, first->origin);
     }
 }
 
-void state_head_import(const state_roster *roster, state_head *head, const state_change *change)
+void state_head_import(const state_source_catalog *catalog, state_head *head,
+                       const state_change *change)
 {
     bool taken = false;
     BASE_EACH (slot, head) {
@@ -68,6 +71,6 @@ void state_head_import(const state_roster *roster, state_head *head, const state
         }
     }
     if (!taken) {
-        state_slot_take(state_head_need_slot(roster, head, roster->ownerless), change);
+        state_slot_take(state_head_need_slot(catalog, head, catalog->ownerless), change);
     }
 }

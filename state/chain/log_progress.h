@@ -21,47 +21,48 @@ typedef struct {
 
 /* Has seen nothing when zeroed. */
 typedef struct {
-    state_moment moment; /* the highest clock, and the highest position in the present log */
-    int64_t streamed_us; /* the latest time of a streamed change */
-    int64_t read_us;     /* and of a snapshot's read */
-    int64_t overlap_ms;  /* the timestamp of the last read's record, of either kind of snapshot */
-    int64_t sent_us;     /* when the connector sent the change at `moment.position` */
-    int64_t record_ms;   /* and that record's timestamp */
-    bool in_snapshot;    /* the last change was a snapshot's read */
+    state_log_point point; /* the highest clock, and the highest position in the present log */
+    int64_t streamed_us;   /* the latest time of a streamed change */
+    int64_t read_us;       /* and of a snapshot's read */
+    int64_t overlap_ms;    /* the timestamp of the last read's record, of either kind of snapshot */
+    int64_t sent_us;       /* when the connector sent the change at `point.position` */
+    int64_t record_ms;     /* and that record's timestamp */
+    bool in_snapshot;      /* the last change was a snapshot's read */
     /* A change without a position has come since the position last rose. It may be part of a
      * redelivery, which must then win to its end. */
     bool after_tombstone;
-    /* A read came long after the change at `moment.position`, so that one's transaction is over. */
+    /* A read came long after the change at `point.position`, so that one's transaction is over. */
     bool position_passed;
     uint8_t server_count;
     state_server servers[STATE_SERVERS_MAX]; /* the most recent first */
     bool has_failover;
     state_failover failover; /* the last one */
-} state_mark;
+} state_log_progress;
 
 /* A record as it arrives. */
 typedef struct {
     const schema_event *event;
-    state_place place;
+    state_kafka_offset kafka_offset;
     uint32_t generation;
     int64_t record_ms;
     int64_t time_ms;
-    bool from_future; /* its time is no evidence */
+    bool from_future; /* its time proves nothing */
 } state_arrival;
 
 typedef struct {
     state_stamp stamp;
     state_stamp_fields fields;
     bool is_behind;       /* it was delivered again, or late */
-    bool begins_log;      /* it is the first after the mark's `failover` */
+    bool begins_log;      /* it is the first after the log progress's `failover` */
     uint16_t expectation; /* the flags of state/chain/change.h that the checks go by */
 } state_stamped;
 
-/* Stamps a change, and raises the mark to it. */
-void state_mark_advance(state_mark *mark, const state_arrival *arrival, state_stamped *out);
+/* Stamps a change, and raises the log progress to it. */
+void state_log_progress_advance(state_log_progress *progress, const state_arrival *arrival,
+                                state_stamped *out);
 
 /* Adds members to an object. */
-void state_mark_save(const state_mark *mark, json_t *saved);
-BASE_MUST_USE bool state_mark_load(const json_t *saved, state_mark *mark);
+void state_log_progress_save(const state_log_progress *progress, json_t *saved);
+BASE_MUST_USE bool state_log_progress_load(const json_t *saved, state_log_progress *progress);
 
 #endif

@@ -3,20 +3,21 @@
 #include "schema/row.h"
 #include "state/chain/order.h"
 
-state_row state_row_migrate(const state_catalog *catalog, const state_day *day, uint32_t origin,
-                            base_bytes stamp, state_row row, base_arena *memory)
+state_row state_row_migrate(const state_output_schema *output_schema, const state_date_rules *rules,
+                            uint32_t origin, base_bytes stamp, state_row row, base_arena *memory)
 {
     state_row_parts parts = state_row_split(row.row);
     bool has_header = parts.values.size != row.row.size;
-    uint64_t naming = has_header ? parts.naming : state_catalog_naming(catalog, row.lane, stamp);
-    const bool *has = state_catalog_remapping(catalog, row.lane, naming)->has;
+    uint64_t naming =
+        has_header ? parts.naming : state_output_schema_naming(output_schema, row.substream, stamp);
+    const bool *has = state_output_schema_remapping(output_schema, row.substream, naming)->has;
     base_buffer resets = {0};
-    BASE_EACH (reset, &catalog->resets) {
-        if ((!has_header || reset->date == day->date) &&
-            state_day_covers(day, reset->origin, origin) &&
-            state_roster_compare(catalog->roster, reset->origin, stamp,
-                                 has[reset->column] ? reset->stale : reset->back) <= 0) {
-            const char *name = catalog->columns.items[reset->column].column.name;
+    BASE_EACH (reset, &output_schema->resets) {
+        if ((!has_header || reset->date == rules->date) &&
+            state_rules_covers(rules, reset->origin, origin) &&
+            state_catalog_compare(output_schema->catalog, reset->origin, stamp,
+                                  has[reset->column] ? reset->stale : reset->back) <= 0) {
+            const char *name = output_schema->columns.items[reset->column].column.name;
             base_buffer_entry(&resets, base_bytes_of(name), reset->value);
         }
     }

@@ -9,19 +9,20 @@ enum {
     FAILOVERS_MAX = 512
 };
 
-static bool is_same_source(const state_roster *roster, uint32_t a, uint32_t b)
+static bool is_same_source(const state_source_catalog *catalog, uint32_t a, uint32_t b)
 {
-    return a == b || strcmp(roster->origins.items[a].source, roster->origins.items[b].source) == 0;
+    return a == b ||
+           strcmp(catalog->origins.items[a].source, catalog->origins.items[b].source) == 0;
 }
 
-static int compare_logs(const state_roster *roster, uint32_t origin, const state_stamp_fields *a,
-                        const state_stamp_fields *b)
+static int compare_logs(const state_source_catalog *catalog, uint32_t origin,
+                        const state_stamp_fields *a, const state_stamp_fields *b)
 {
     int order = 0;
-    BASE_EACH (known, &roster->failovers) {
-        if (is_same_source(roster, known->origin, origin)) {
-            order += state_failover_precedes(&known->failover, &a->moment, a->server_id) -
-                     state_failover_precedes(&known->failover, &b->moment, b->server_id);
+    BASE_EACH (known, &catalog->failovers) {
+        if (is_same_source(catalog, known->origin, origin)) {
+            order += state_failover_precedes(&known->failover, &a->point, a->server_id) -
+                     state_failover_precedes(&known->failover, &b->point, b->server_id);
         }
     }
     return order;
@@ -41,12 +42,12 @@ static int64_t longest_wait_us(const state_stamp_fields *a, const state_stamp_fi
 
 static int compare_positions(const state_stamp_fields *a, const state_stamp_fields *b)
 {
-    schema_position left = a->moment.position, right = b->moment.position;
+    schema_position left = a->point.position, right = b->point.position;
     if (a->flags & b->flags & STATE_STAMP_ROWS_RESTART) {
         left.parts[SCHEMA_POSITION_PARTS - 1] = right.parts[SCHEMA_POSITION_PARTS - 1];
     }
     int order = schema_position_compare(&left, &right);
-    int64_t lead_us = order * (a->moment.clock_us - b->moment.clock_us);
+    int64_t lead_us = order * (a->point.clock_us - b->point.clock_us);
     return lead_us < -longest_wait_us(a, b) ? -order : order;
 }
 
@@ -55,32 +56,32 @@ static int break_tie(const state_stamp_fields *a, const state_stamp_fields *b)
 {
     if ((a->flags | b->flags) & STATE_STAMP_READ) {
         /* A snapshot's position is that of the next change, or of the last one. */
-        int order = BASE_ORDER(a->moment.clock_us, b->moment.clock_us);
+        int order = BASE_ORDER(a->point.clock_us, b->point.clock_us);
         return order ? order
                      : BASE_ORDER(b->flags & STATE_STAMP_SNAPSHOT, a->flags & STATE_STAMP_SNAPSHOT);
     }
     int order = BASE_ORDER(a->flags & STATE_STAMP_IN_ORDER, b->flags & STATE_STAMP_IN_ORDER);
-    if (order || state_same_partition(a->place, b->place)) {
-        return order ? order : BASE_ORDER(a->place.offset, b->place.offset);
+    if (order || state_same_partition(a->kafka_offset, b->kafka_offset)) {
+        return order ? order : BASE_ORDER(a->kafka_offset.offset, b->kafka_offset.offset);
     }
     return a->flags & b->flags & STATE_STAMP_ROWS_RESTART ? BASE_ORDER(a->sent_us, b->sent_us) : 0;
 }
 
-static bool share_a_log(const state_roster *roster, uint8_t flags, uint8_t other_flags)
+static bool share_a_log(const state_source_catalog *catalog, uint8_t flags, uint8_t other_flags)
 {
-    return flags & other_flags & STATE_STAMP_IN_LOG && roster->failovers.count < FAILOVERS_MAX;
+    return flags & other_flags & STATE_STAMP_IN_LOG && catalog->failovers.count < FAILOVERS_MAX;
 }
 
-static int compare_in_log(const state_roster *roster, uint32_t origin, const state_stamp_fields *a,
-                          const state_stamp_fields *b)
+static int compare_in_log(const state_source_catalog *catalog, uint32_t origin,
+                          const state_stamp_fields *a, const state_stamp_fields *b)
 {
-    int order = compare_logs(roster, origin, a, b);
+    int order = compare_logs(catalog, origin, a, b);
     order = order ? order : compare_positions(a, b);
     return order ? order : break_tie(a, b);
 }
 
 /* Zero unless the later one in a partition is known to follow all that came before it. */
-static int compare_offsets(const state_delivery *a, const state_delivery *b)
+static int compare_offsets(const state_partition_order *a, const state_partition_order *b)
 {
     int order = a->generation != b->generation ? BASE_ORDER(a->generation, b->generation)
                                                : BASE_ORDER(a->offset, b->offset);
@@ -88,34 +89,36 @@ static int compare_offsets(const state_delivery *a, const state_delivery *b)
                                                                                              : 0;
 }
 
-int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b)
+int state_catalog_compare(const state_source_catalog *catalog, uint32_t origin, base_bytes a,
+                          base_bytes b)
 {
     if (a.size == 0 || b.size == 0) {
         return BASE_ORDER(a.size, b.size);
     }
-    state_delivery left = state_stamp_delivery(a), right = state_stamp_delivery(b);
+    state_partition_order left = state_stamp_order(a), right = state_stamp_order(b);
     int order = compare_offsets(&left, &right);
-    if (!order && share_a_log(roster, left.flags, right.flags)) {
+    if (!order && share_a_log(catalog, left.flags, right.flags)) {
         state_stamp_fields first = state_stamp_read(a), second = state_stamp_read(b);
-        order = compare_in_log(roster, origin, &first, &second);
+        order = compare_in_log(catalog, origin, &first, &second);
     }
     return order ? order : base_bytes_compare(a, b);
 }
 
-int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
-                                const state_stamp_fields *a, const state_stamp_fields *b)
+int state_catalog_compare_fields(const state_source_catalog *catalog, uint32_t origin,
+                                 const state_stamp_fields *a, const state_stamp_fields *b)
 {
-    state_delivery left = state_fields_delivery(a), right = state_fields_delivery(b);
+    state_partition_order left = state_fields_delivery(a), right = state_fields_delivery(b);
     int order = compare_offsets(&left, &right);
-    return order || !share_a_log(roster, a->flags, b->flags) ? order
-                                                             : compare_in_log(roster, origin, a, b);
+    return order || !share_a_log(catalog, a->flags, b->flags)
+               ? order
+               : compare_in_log(catalog, origin, a, b);
 }
 
-bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, int64_t since_us,
-                                  const state_moment *until)
+bool state_catalog_has_failed_over(const state_source_catalog *catalog, uint32_t origin,
+                                   int64_t since_us, const state_log_point *until)
 {
-    BASE_EACH (known, &roster->failovers) {
-        if (is_same_source(roster, known->origin, origin) &&
+    BASE_EACH (known, &catalog->failovers) {
+        if (is_same_source(catalog, known->origin, origin) &&
             known->failover.first.clock_us > since_us &&
             state_failover_precedes(&known->failover, until, 0)) {
             return true;
@@ -124,37 +127,37 @@ bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, i
     return false;
 }
 
-void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
-                            const state_failover *failover)
+void state_catalog_fail_over(state_source_catalog *catalog, uint32_t origin, base_date date,
+                             const state_failover *failover)
 {
-    bool is_news = roster->failovers.count < FAILOVERS_MAX;
-    BASE_EACH (known, &roster->failovers) {
+    bool is_news = catalog->failovers.count < FAILOVERS_MAX;
+    BASE_EACH (known, &catalog->failovers) {
         is_news &= !state_failover_within(&known->failover, failover) ||
-                   !is_same_source(roster, known->origin, origin);
+                   !is_same_source(catalog, known->origin, origin);
     }
     if (is_news) {
-        BASE_KEEP(known, &roster->failovers,
+        BASE_KEEP(known, &catalog->failovers,
                   !state_failover_within(failover, &known->failover) ||
-                      !is_same_source(roster, known->origin, origin));
-        BASE_PUSH(&roster->failovers, {origin, date, *failover});
+                      !is_same_source(catalog, known->origin, origin));
+        BASE_PUSH(&catalog->failovers, {origin, date, *failover});
     }
 }
 
 /* Of an origin's truncates on one date, only the last has any effect. Across partitions, a failover
  * that is not known yet may decide which that is. A full import replaces the date's earlier one. */
-void state_roster_truncate(state_roster *roster, const state_truncate *truncate)
+void state_catalog_truncate(state_source_catalog *catalog, const state_truncate *truncate)
 {
     base_bytes stamp = state_stamp_bytes(&truncate->stamp);
-    BASE_EACH (known, &roster->truncates) {
+    BASE_EACH (known, &catalog->truncates) {
         base_bytes other = state_stamp_bytes(&known->stamp);
         if (known->origin == truncate->origin && known->date == truncate->date &&
-            state_stamp_delivery(other).partition == state_stamp_delivery(stamp).partition) {
-            if (truncate->origin == roster->ownerless ||
-                state_roster_compare(roster, truncate->origin, other, stamp) < 0) {
+            state_stamp_order(other).partition == state_stamp_order(stamp).partition) {
+            if (truncate->origin == catalog->ownerless ||
+                state_catalog_compare(catalog, truncate->origin, other, stamp) < 0) {
                 *known = *truncate;
             }
             return;
         }
     }
-    BASE_PUSH(&roster->truncates, *truncate);
+    BASE_PUSH(&catalog->truncates, *truncate);
 }

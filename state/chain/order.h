@@ -9,19 +9,20 @@
 #include "state/chain/source_catalog.h"
 
 /* Compares two stamps of the origin's source, or of imports. An empty one is the lowest. */
-int state_roster_compare(const state_roster *roster, uint32_t origin, base_bytes a, base_bytes b);
+int state_catalog_compare(const state_source_catalog *catalog, uint32_t origin, base_bytes a,
+                          base_bytes b);
 /* The same for stamps that have been read, except that it is zero where their bytes decide. */
-int state_roster_compare_fields(const state_roster *roster, uint32_t origin,
-                                const state_stamp_fields *a, const state_stamp_fields *b);
+int state_catalog_compare_fields(const state_source_catalog *catalog, uint32_t origin,
+                                 const state_stamp_fields *a, const state_stamp_fields *b);
 
 /* Whether the origin's source may have failed over between a time and a later moment. */
-bool state_roster_has_failed_over(const state_roster *roster, uint32_t origin, int64_t since_us,
-                                  const state_moment *until);
+bool state_catalog_has_failed_over(const state_source_catalog *catalog, uint32_t origin,
+                                   int64_t since_us, const state_log_point *until);
 
 /* Notes a failover of the origin's source, unless one that is known tells as much. */
-void state_roster_fail_over(state_roster *roster, uint32_t origin, base_date date,
-                            const state_failover *failover);
+void state_catalog_fail_over(state_source_catalog *catalog, uint32_t origin, base_date date,
+                             const state_failover *failover);
 
-void state_roster_truncate(state_roster *roster, const state_truncate *truncate);
+void state_catalog_truncate(state_source_catalog *catalog, const state_truncate *truncate);
 
 #endif

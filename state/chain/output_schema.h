@@ -1,4 +1,4 @@
-/* The columns of one date's files, and how each lane's rows map onto them. Pure. */
+/* The columns of one date's files, and how each substream's rows map onto them. Pure. */
 #ifndef STATE_CHAIN_OUTPUT_SCHEMA_H
 #define STATE_CHAIN_OUTPUT_SCHEMA_H
 
@@ -9,9 +9,9 @@
 
 typedef struct {
     schema_column column;
-    base_date since;       /* the first date that has it */
-    schema_value fallback; /* what rows from before it read as */
-    bool computed;         /* the source gave those rows values that it did not send */
+    base_date since;            /* the first date that has it */
+    schema_value default_value; /* what rows from before it read as */
+    bool computed;              /* the source gave those rows values that it did not send */
     bool ignored;
     schema_kind fitting; /* see schema_fitting_kind */
 } state_column;
@@ -22,19 +22,19 @@ typedef struct {
 typedef struct {
     uint32_t origin;
     const schema_layout *layout;
-    base_date debut;
+    base_date first_date;
     bool imported;
-    uint32_t *columns;           /* for each of the layout's; STATE_NO_COLUMN if it is left out */
-    bool *has;                   /* for each of the catalog's */
-    base_date *falls_back_until; /* likewise: the last start date of a row that takes the default */
-    bool *json;                  /* likewise: the layout says that it is JSON */
-    bool complete;               /* none of the layout's is left out */
-    bool identical;              /* the layout's columns are the catalog's, in order */
+    uint32_t *columns;         /* for each of the layout's; STATE_NO_COLUMN if it is left out */
+    bool *has;                 /* for each of the output schema's */
+    base_date *defaults_until; /* likewise: the last start date of a row that takes the default */
+    bool *json;                /* likewise: the layout says that it is JSON */
+    bool complete;             /* none of the layout's is left out */
+    bool identical;            /* the layout's columns are the output schema's, in order */
 } state_mapping;
 
-/* The mapping of a lane's rows from a stamp on, in place of its first one. */
+/* The mapping of a substream's rows from a stamp on, in place of its first one. */
 typedef struct {
-    uint32_t lane, mapping;
+    uint32_t substream, mapping;
     base_bytes stamp;
 } state_remapping;
 
@@ -48,11 +48,11 @@ typedef struct {
 } state_reset;
 
 typedef struct {
-    const state_roster *roster;
+    const state_source_catalog *catalog;
     BASE_ARRAY(state_column) columns;
     base_map numbers; /* of those, by name */
     BASE_ARRAY(state_mapping) mappings;
-    uint32_t *lane_mappings;
+    uint32_t *substream_mappings;
     BASE_ARRAY(state_remapping) remappings;
     BASE_ARRAY(state_reset) resets;
     uint32_t origin_column; /* or STATE_NO_COLUMN */
@@ -60,38 +60,40 @@ typedef struct {
     size_t widest_layout;
     base_arena memory;
     schema_caster caster;
-} state_catalog;
+} state_output_schema;
 
-/* Fails with the holds `type`, `rename` and `settings`. Free the catalog in either case. */
-BASE_MUST_USE bool state_catalog_init(state_catalog *catalog, const state_day *day,
-                                      base_error *err);
-void state_catalog_free(state_catalog *catalog);
+/* Fails with the holds `type`, `rename` and `settings`. Free the output schema in either case. */
+BASE_MUST_USE bool state_output_schema_init(state_output_schema *output_schema,
+                                            const state_date_rules *rules, base_error *err);
+void state_output_schema_free(state_output_schema *output_schema);
 
-static inline const state_mapping *state_catalog_mapping(const state_catalog *catalog,
-                                                         uint32_t lane)
+static inline const state_mapping *
+state_output_schema_mapping(const state_output_schema *output_schema, uint32_t substream)
 {
-    return &catalog->mappings.items[catalog->lane_mappings[lane]];
+    return &output_schema->mappings.items[output_schema->substream_mappings[substream]];
 }
 
-/* Which of its lane's namings a row has; the first is number 0. */
-uint64_t state_catalog_naming(const state_catalog *catalog, uint32_t lane, base_bytes stamp);
-const state_mapping *state_catalog_remapping(const state_catalog *catalog, uint32_t lane,
-                                             uint64_t naming);
+/* Which of its substream's namings a row has; the first is number 0. */
+uint64_t state_output_schema_naming(const state_output_schema *output_schema, uint32_t substream,
+                                    base_bytes stamp);
+const state_mapping *state_output_schema_remapping(const state_output_schema *output_schema,
+                                                   uint32_t substream, uint64_t naming);
 
 /* Whether any row can need state_row_migrate. */
-static inline bool state_catalog_migrates(const state_catalog *catalog)
+static inline bool state_output_schema_migrates(const state_output_schema *output_schema)
 {
-    return catalog->resets.count || catalog->remappings.count;
+    return output_schema->resets.count || output_schema->remappings.count;
 }
 
 /* Fails with the hold for a column whose value in older rows is not known. */
-BASE_MUST_USE bool state_hold_computed(const state_day *day, const char *name, base_error *err);
+BASE_MUST_USE bool state_hold_computed(const state_date_rules *rules, const char *name,
+                                       base_error *err);
 
-/* Spreads a row over the catalog's columns, as it reads in a version that starts on `start`. A
- * value that is not known is SCHEMA_MISSING. `scratch` has room for the widest layout. False if the
- * row is damaged. */
-BASE_MUST_USE bool state_catalog_spread(const state_catalog *catalog, state_row row,
-                                        base_date start, schema_value *scratch,
-                                        schema_value *values);
+/* Spreads a row over the output schema's columns, as it reads in a version that starts on `start`.
+ * A value that is not known is SCHEMA_MISSING. `scratch` has room for the widest layout. False if
+ * the row is damaged. */
+BASE_MUST_USE bool state_output_schema_spread(const state_output_schema *output_schema,
+                                              state_row row, base_date start, schema_value *scratch,
+                                              schema_value *values);
 
 #endif

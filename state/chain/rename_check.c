@@ -3,7 +3,7 @@
 #include "base/map.h"
 
 typedef struct {
-    uint32_t lane, origin;
+    uint32_t substream, origin;
     const schema_layout *layout;
     struct {
         const char **items;
@@ -12,11 +12,12 @@ typedef struct {
     base_map numbers; /* of the first column with each name */
 } named_layout;
 
-static named_layout name_layout(const state_roster *roster, const state_naming *naming)
+static named_layout name_layout(const state_source_catalog *catalog, const state_naming *naming)
 {
-    const state_lane *lane = &roster->lanes.items[naming->lane];
-    const schema_layout *layout = &roster->layouts.items[lane->layout];
-    named_layout named = {naming->lane, naming->origin, layout, {naming->names, layout->count}};
+    const state_substream *substream = &catalog->substreams.items[naming->substream];
+    const schema_layout *layout = &catalog->layouts.items[substream->layout];
+    named_layout named = {
+        naming->substream, naming->origin, layout, {naming->names, layout->count}};
     for (size_t i = layout->count; i--;) {
         base_map_put(&named.numbers, base_bytes_of(naming->names[i]), i);
     }
@@ -70,19 +71,19 @@ static size_t *find_anchors(const named_layout *named, const named_layout *other
 }
 
 /* Earlier versions had no boolean widen, and published what they therefore did not doubt. */
-static bool could_be_renamed(const state_day *day, schema_type old_type, const named_layout *new,
-                             size_t column)
+static bool could_be_renamed(const state_date_rules *rules, schema_type old_type,
+                             const named_layout *new, size_t column)
 {
     schema_type type = new->layout->items[column].type, wider;
     bool mixed = (old_type.id == SCHEMA_TYPE_BOOLEAN) != (type.id == SCHEMA_TYPE_BOOLEAN);
     return schema_type_widen(old_type, type, &wider) &&
-           !(mixed && new->lane < day->timeline->roster->columns.unlogged_lanes) &&
-           !state_evolution_addition(&day->evolution, new->origin, new->names.items[column]);
+           !(mixed && new->substream < rules->timeline->catalog->columns.unlogged_substreams) &&
+           !state_evolution_addition(&rules->evolution, new->origin, new->names.items[column]);
 }
 
 /* Finds a column of `old` that gave way to one of its type in its place, which no DDL added. */
-static bool find_replacement(const state_day *day, const named_layout *old, const named_layout *new,
-                             size_t *gone, size_t *came)
+static bool find_replacement(const state_date_rules *rules, const named_layout *old,
+                             const named_layout *new, size_t *gone, size_t *came)
 {
     size_t *old_anchors = find_anchors(old, new, old), *new_anchors = find_anchors(new, old, old);
     bool found = false;
@@ -91,7 +92,7 @@ static bool find_replacement(const state_day *day, const named_layout *old, cons
         for (size_t n = 0; dropped && !found && n < new->names.count; n++) {
             found = (n == o || new_anchors[n] == old_anchors[o]) &&
                     number_of(old, new->names.items[n]) == SIZE_MAX &&
-                    could_be_renamed(day, old->layout->items[o].type, new, n);
+                    could_be_renamed(rules, old->layout->items[o].type, new, n);
             *gone = o;
             *came = n;
         }
@@ -101,66 +102,67 @@ static bool find_replacement(const state_day *day, const named_layout *old, cons
     return found;
 }
 
-static bool check_replacement(const state_day *day, const named_layout *old,
-                              const named_layout *new, base_date debut, base_error *err)
+static bool check_replacement(const state_date_rules *rules, const named_layout *old,
+                              const named_layout *new, base_date first_date, base_error *err)
 {
-    const state_options *options = day->timeline->options;
+    const state_options *options = rules->timeline->options;
     size_t gone, came;
-    return !find_replacement(day, old, new, &gone, &came) ||
+    return !find_replacement(rules, old, new, &gone, &came) ||
            STATE_HOLD(err, STATE_HOLD_RENAME,
                       "column %s gave way to %s on %s. If it was renamed, set `rename.%s = %s` in "
                       "[table %s]; if they are two columns, run `zipchain resolve --table %s skip`",
-                      old->names.items[gone], new->names.items[came], base_date_format(debut).text,
-                      new->layout->items[came].name, old->names.items[gone], options->table,
-                      options->table);
+                      old->names.items[gone], new->names.items[came],
+                      base_date_format(first_date).text, new->layout->items[came].name,
+                      old->names.items[gone], options->table, options->table);
 }
 
 /* No decision helps here: without its key a row cannot be matched to its closing. */
-static bool check_key(const state_day *day, const named_layout *named, base_date debut,
-                      base_error *err)
+static bool check_key(const state_date_rules *rules, const named_layout *named,
+                      base_date first_date, base_error *err)
 {
-    const state_options *options = day->timeline->options;
+    const state_options *options = rules->timeline->options;
     bool ok = true;
-    for (size_t i = 0; i < day->evolution.key.count; i++) {
-        const char *name = day->evolution.key.items[i];
+    for (size_t i = 0; i < rules->evolution.key.count; i++) {
+        const char *name = rules->evolution.key.items[i];
         size_t number = number_of(named, name);
         if (ok && number == SIZE_MAX) {
             ok = STATE_HOLD(err, STATE_HOLD_RENAME,
                             "the key's column %s is gone from %s on. Set `rename.NEW_NAME = %s` in "
                             "[table %s]",
-                            name, base_date_format(debut).text, name, options->table);
+                            name, base_date_format(first_date).text, name, options->table);
         } else if (ok && is_taken(named, number, options)) {
             ok = STATE_HOLD(err, STATE_HOLD_RENAME,
                             "the name of the key's column %s is taken. Set `rename.%s = NAME` in "
                             "[table %s]",
-                            name, day->timeline->roster->key.names.items[i], options->table);
+                            name, rules->timeline->catalog->key.names.items[i], options->table);
         }
     }
     return ok;
 }
 
 /* An import has the columns of the topic, for which any decision was made. */
-static bool is_decided(const state_day *day, base_date debut, bool imported)
+static bool is_decided(const state_date_rules *rules, base_date first_date, bool imported)
 {
-    BASE_EACH (decision, day->decisions) {
-        if (decision->code == STATE_HOLD_RENAME && (imported || decision->date == debut)) {
+    BASE_EACH (decision, rules->decisions) {
+        if (decision->code == STATE_HOLD_RENAME && (imported || decision->date == first_date)) {
             return true;
         }
     }
     return false;
 }
 
-bool state_check_names(const state_day *day, const state_naming *naming,
+bool state_check_names(const state_date_rules *rules, const state_naming *naming,
                        const state_naming *previous, bool *taken, base_error *err)
 {
-    const state_options *options = day->timeline->options;
-    const state_roster *roster = day->timeline->roster;
-    base_date debut = naming->date;
-    bool decided = is_decided(day, debut, roster->lanes.items[naming->lane].imported);
-    named_layout named = name_layout(roster, naming);
-    named_layout old = previous ? name_layout(roster, previous) : (named_layout){0};
-    bool ok = check_key(day, &named, debut, err) &&
-              (decided || check_replacement(day, &old, &named, debut, err));
+    const state_options *options = rules->timeline->options;
+    const state_source_catalog *catalog = rules->timeline->catalog;
+    base_date first_date = naming->date;
+    bool decided =
+        is_decided(rules, first_date, catalog->substreams.items[naming->substream].imported);
+    named_layout named = name_layout(catalog, naming);
+    named_layout old = previous ? name_layout(catalog, previous) : (named_layout){0};
+    bool ok = check_key(rules, &named, first_date, err) &&
+              (decided || check_replacement(rules, &old, &named, first_date, err));
     for (size_t i = 0; ok && i < named.names.count; i++) {
         /* A doubt that the previous layout also had was decided then. */
         size_t before = number_of(&old, named.names.items[i]);

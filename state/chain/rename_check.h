@@ -6,7 +6,7 @@
 
 /* Sets `taken` for each column that it was decided to leave out. `previous` is the origin's naming
  * before this one, or NULL. */
-BASE_MUST_USE bool state_check_names(const state_day *day, const state_naming *naming,
+BASE_MUST_USE bool state_check_names(const state_date_rules *rules, const state_naming *naming,
                                      const state_naming *previous, bool *taken, base_error *err);
 
 #endif

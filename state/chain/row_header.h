@@ -2,10 +2,9 @@
  * Pure.
  *
  *   0xff, which starts no value
- *   the number of its lane's naming, as a varint
+ *   the number of its substream's naming, as a varint
  *   sized: for each column that came again, its name and a row of one value, each sized
- *   the row
- */
+ *   the row */
 #ifndef STATE_CHAIN_ROW_HEADER_H
 #define STATE_CHAIN_ROW_HEADER_H
 

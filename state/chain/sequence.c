@@ -2,41 +2,41 @@
 
 #include "state/chain/import_origin.h"
 
-static int compare_changes(const void *left, const void *right, void *day)
+static int compare_changes(const void *left, const void *right, void *rules)
 {
     const state_change *a = left, *b = right;
     if (a->origin != b->origin) {
         return BASE_ORDER(a->origin, b->origin);
     }
-    int order = state_day_compare(day, a->origin, a->stamp, b->stamp);
+    int order = state_rules_compare(rules, a->origin, a->stamp, b->stamp);
     return order ? order
                  : BASE_ORDER(a->flags & STATE_CHANGE_FILLED, b->flags & STATE_CHANGE_FILLED);
 }
 
-void state_changes_order(const state_day *day, state_changes *changes)
+void state_changes_order(const state_date_rules *rules, state_changes *changes)
 {
-    const state_timeline *timeline = day->timeline;
+    const state_timeline *timeline = rules->timeline;
     bool sorted = true;
     BASE_EACH (change, changes) {
-        change->origin = timeline->roster->lanes.items[change->lane].origin;
+        change->origin = timeline->catalog->substreams.items[change->substream].origin;
         if (timeline->renames.count) {
             change->origin = state_slot_origin(timeline, change->origin, change->stamp);
         }
         sorted = sorted && (change == changes->items ||
-                            compare_changes(change - 1, change, (void *)day) <= 0);
+                            compare_changes(change - 1, change, (void *)rules) <= 0);
     }
     if (!sorted) {
         qsort_r(changes->items, changes->count, sizeof *changes->items, compare_changes,
-                (void *)day);
+                (void *)rules);
     }
 }
 
-bool state_change_reaches(const state_day *day, const state_change *change,
+bool state_change_reaches(const state_date_rules *rules, const state_change *change,
                           const state_change *other)
 {
-    state_delivery own = state_stamp_delivery(change->stamp),
-                   next = state_stamp_delivery(other->stamp);
-    return state_day_compare(day, change->origin, change->stamp, other->stamp) < 0 ||
+    state_partition_order own = state_stamp_order(change->stamp),
+                          next = state_stamp_order(other->stamp);
+    return state_rules_compare(rules, change->origin, change->stamp, other->stamp) < 0 ||
            (change->hidden && own.flags & STATE_STAMP_IN_ORDER &&
             (!state_same_offsets(&own, &next) ||
              own.offset - (int64_t)change->hidden < next.offset));
@@ -46,20 +46,20 @@ static bool is_same_position(const state_change *a, const state_change *b, bool 
 {
     state_stamp_fields left = state_stamp_read(a->stamp), right = state_stamp_read(b->stamp);
     if (!with_row && left.flags & STATE_STAMP_ROWS_RESTART) {
-        left.moment.position.parts[SCHEMA_POSITION_PARTS - 1] =
-            right.moment.position.parts[SCHEMA_POSITION_PARTS - 1];
+        left.point.position.parts[SCHEMA_POSITION_PARTS - 1] =
+            right.point.position.parts[SCHEMA_POSITION_PARTS - 1];
     }
-    return schema_position_compare(&left.moment.position, &right.moment.position) == 0;
+    return schema_position_compare(&left.point.position, &right.point.position) == 0;
 }
 
 static bool is_in_order(const state_change *change)
 {
-    return state_stamp_delivery(change->stamp).flags & STATE_STAMP_IN_ORDER;
+    return state_stamp_order(change->stamp).flags & STATE_STAMP_IN_ORDER;
 }
 
 static bool is_in_transaction(const state_change *a, const state_change *b)
 {
-    state_delivery left = state_stamp_delivery(a->stamp), right = state_stamp_delivery(b->stamp);
+    state_partition_order left = state_stamp_order(a->stamp), right = state_stamp_order(b->stamp);
     return a->origin == b->origin && state_same_transaction(&left, &right);
 }
 
@@ -77,7 +77,7 @@ static void drop_copies(state_changes *changes)
     state_change *all = changes->items, *end = all + changes->count, *kept = end;
     const state_change *original = NULL;
     for (const state_change *change = end; change-- > all;) {
-        uint8_t flags = state_stamp_delivery(change->stamp).flags;
+        uint8_t flags = state_stamp_order(change->stamp).flags;
         bool redelivered = flags & STATE_STAMP_OUT_OF_ORDER && original &&
                            is_in_transaction(change, original) &&
                            is_same_position(change, original, false);
@@ -98,7 +98,7 @@ static bool can_be_shift(const state_change *insert, const state_change *removal
 {
     return removal->flags & STATE_CHANGE_MOVES ||
            !(insert->flags & STATE_CHANGE_OVERLAPS ||
-             state_stamp_delivery(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
+             state_stamp_order(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
 }
 
 /* The next delete in the transaction of an insert that may shift a key, or NULL. An insert that
@@ -129,10 +129,10 @@ static size_t origin_start(const state_changes *changes, uint32_t origin)
     return low;
 }
 
-const state_change *state_ownerless_before(const state_day *day, const state_changes *changes,
-                                           base_bytes stamp)
+const state_change *state_ownerless_before(const state_date_rules *rules,
+                                           const state_changes *changes, base_bytes stamp)
 {
-    uint32_t ownerless = day->timeline->roster->ownerless;
+    uint32_t ownerless = rules->timeline->catalog->ownerless;
     const state_change *found = NULL;
     for (size_t i = origin_start(changes, ownerless);
          i < changes->count && changes->items[i].origin == ownerless &&
@@ -143,43 +143,45 @@ const state_change *state_ownerless_before(const state_day *day, const state_cha
     return found;
 }
 
-static bool closes_between(const state_day *day, const state_truncate *truncate, base_bytes prior,
-                           const state_change *change)
+static bool closes_between(const state_date_rules *rules, const state_truncate *truncate,
+                           base_bytes prior, const state_change *change)
 {
-    return state_day_closes(day, truncate, prior) &&
-           !state_day_closes(day, truncate, change->stamp);
+    return state_rules_closes(rules, truncate, prior) &&
+           !state_rules_closes(rules, truncate, change->stamp);
 }
 
-bool state_is_swept_before(const state_day *day, base_bytes prior, const state_change *change)
+bool state_is_swept_before(const state_date_rules *rules, base_bytes prior,
+                           const state_change *change)
 {
-    BASE_EACH (snapshot, &day->resnapshots) {
-        if (state_day_covers(day, (*snapshot)->slot_origin, change->origin) &&
+    BASE_EACH (snapshot, &rules->resnapshots) {
+        if (state_rules_covers(rules, (*snapshot)->slot_origin, change->origin) &&
             state_snapshot_missed(*snapshot, prior) &&
             !state_snapshot_missed(*snapshot, change->stamp)) {
             return true;
         }
     }
-    BASE_EACH (truncate, &day->timeline->truncates) {
-        if (truncate->date >= day->date &&
-            state_day_covers(day, truncate->origin, change->origin) &&
-            closes_between(day, truncate, prior, change)) {
+    BASE_EACH (truncate, &rules->timeline->truncates) {
+        if (truncate->date >= rules->date &&
+            state_rules_covers(rules, truncate->origin, change->origin) &&
+            closes_between(rules, truncate, prior, change)) {
             return true;
         }
     }
-    return closes_between(day, day->truncates[change->origin], prior, change) ||
-           closes_between(day, day->full_import, prior, change);
+    return closes_between(rules, rules->truncates[change->origin], prior, change) ||
+           closes_between(rules, rules->full_import, prior, change);
 }
 
 /* Whether another row has the key when a change comes. The two that came last before it may each be
  * NULL. One at the change's own position is from an earlier delivery of its transaction. */
-static bool is_taken(const state_day *day, const state_head *head, const state_change *streamed,
-                     const state_change *imported, const state_change *change)
+static bool is_taken(const state_date_rules *rules, const state_head *head,
+                     const state_change *streamed, const state_change *imported,
+                     const state_change *change)
 {
     uint32_t origin = change->origin;
-    const state_slot *slot = state_head_inheritance(day->timeline->roster, head, origin);
+    const state_slot *slot = state_head_slot_for(rules->timeline->catalog, head, origin);
     state_slot prior = slot ? *slot : (state_slot){0};
     if (streamed && streamed->origin == origin &&
-        state_day_compare(day, origin, streamed->stamp, prior.stamp) > 0) {
+        state_rules_compare(rules, origin, streamed->stamp, prior.stamp) > 0) {
         state_slot_take(&prior, streamed);
         prior.live &=
             !is_in_transaction(streamed, change) || !is_same_position(streamed, change, false);
@@ -187,8 +189,8 @@ static bool is_taken(const state_day *day, const state_head *head, const state_c
     if (imported && base_bytes_compare(imported->stamp, prior.stamp) > 0) {
         state_slot_take(&prior, imported);
     }
-    return prior.live && state_day_compare(day, origin, change->stamp, prior.stamp) > 0 &&
-           !state_is_swept_before(day, prior.stamp, change);
+    return prior.live && state_rules_compare(rules, origin, change->stamp, prior.stamp) > 0 &&
+           !state_is_swept_before(rules, prior.stamp, change);
 }
 
 static bool repeats_delete(const state_change *change, const state_change *removal)
@@ -198,15 +200,15 @@ static bool repeats_delete(const state_change *change, const state_change *remov
 }
 
 /* Also drops the copies of a delete that moves, which would take the new row. */
-static void move_deletes_ahead(const state_day *day, state_key_day *key)
+static void move_deletes_ahead(const state_date_rules *rules, state_key_changes *key)
 {
     state_change *all = key->changes.items, *end = all + key->changes.count, *kept = all;
     const state_change *moved = NULL;
     for (state_change *change = all; change < end; change++) {
         state_change *removal = find_delete(change, end);
         if (removal &&
-            is_taken(day, &key->head, kept > all ? kept - 1 : NULL,
-                     state_ownerless_before(day, &key->changes, change->stamp), change)) {
+            is_taken(rules, &key->head, kept > all ? kept - 1 : NULL,
+                     state_ownerless_before(rules, &key->changes, change->stamp), change)) {
             state_change ahead = *removal;
             change->flags |= STATE_CHANGE_SHIFTED;
             memmove(change + 1, change, (size_t)(removal - change) * sizeof *change);
@@ -220,11 +222,11 @@ static void move_deletes_ahead(const state_day *day, state_key_day *key)
     key->changes.count = (size_t)(kept - all);
 }
 
-void state_key_day_order(const state_day *day, state_key_day *key)
+void state_key_changes_order(const state_date_rules *rules, state_key_changes *key)
 {
-    state_changes_order(day, &key->changes);
+    state_changes_order(rules, &key->changes);
     if (key->changes.count > 1) {
         drop_copies(&key->changes);
-        move_deletes_ahead(day, key);
+        move_deletes_ahead(rules, key);
     }
 }

@@ -9,29 +9,30 @@
 typedef struct {
     state_head head;
     state_changes changes;
-} state_key_day;
+} state_key_changes;
 
 /* Gives each change the origin of its slot, and sorts them by that and then by the log. */
-void state_changes_order(const state_day *day, state_changes *changes);
+void state_changes_order(const state_date_rules *rules, state_changes *changes);
 
 /* Orders the changes and drops the copies among them. Where a transaction inserts under a live key
  * and then deletes that key, the delete is of the earlier row, so it moves ahead of the insert. */
-void state_key_day_order(const state_day *day, state_key_day *key);
+void state_key_changes_order(const state_date_rules *rules, state_key_changes *key);
 
 /* Whether two changes of a key are deliveries of one. Both count as being in order if partitions
  * were added in between. */
 bool state_is_same_change(const state_change *a, const state_change *b);
 
 /* Whether a change, or one that it hides, may come before another of its origin. */
-bool state_change_reaches(const state_day *day, const state_change *change,
+bool state_change_reaches(const state_date_rules *rules, const state_change *change,
                           const state_change *other);
 
 /* Whether a truncate or a full import of any date, or a snapshot of this one, closes the row that
  * `prior` left before a change comes. */
-bool state_is_swept_before(const state_day *day, base_bytes prior, const state_change *change);
+bool state_is_swept_before(const state_date_rules *rules, base_bytes prior,
+                           const state_change *change);
 
 /* Among ordered changes, the last before a stamp from an import that names no origin; or NULL. */
-const state_change *state_ownerless_before(const state_day *day, const state_changes *changes,
-                                           base_bytes stamp);
+const state_change *state_ownerless_before(const state_date_rules *rules,
+                                           const state_changes *changes, base_bytes stamp);
 
 #endif

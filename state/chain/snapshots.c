@@ -2,11 +2,12 @@
 
 #include "state/chain/order.h"
 
-typedef BASE_ARRAY(const state_lane *) lane_list;
+typedef BASE_ARRAY(const state_substream *) substream_list;
 
 static int compare_parts(const void *left, const void *right)
 {
-    const state_lane *a = *(const state_lane *const *)left, *b = *(const state_lane *const *)right;
+    const state_substream *a = *(const state_substream *const *)left,
+                          *b = *(const state_substream *const *)right;
     int order = BASE_ORDER(a->origin, b->origin);
     order = order ? order : BASE_ORDER(a->first_record_ms, b->first_record_ms);
     return order ? order
@@ -25,15 +26,15 @@ enum {
     THREAD_SKEW_MS = 10000
 };
 
-static int64_t pause_before(const state_lane *part, int64_t last_record_ms)
+static int64_t pause_before(const state_substream *part, int64_t last_record_ms)
 {
     return part->first_record_ms - last_record_ms;
 }
 
 /* Whether a part without a first marker is nearer to the next one than to the snapshot so far. */
-static bool leads_next(const state_snapshot *snapshot, const lane_list *parts, size_t index)
+static bool leads_next(const state_snapshot *snapshot, const substream_list *parts, size_t index)
 {
-    const state_lane *part = parts->items[index];
+    const state_substream *part = parts->items[index];
     for (size_t i = index + 1; i < parts->count && parts->items[i]->origin == part->origin; i++) {
         if (parts->items[i]->reads.has_first) {
             return pause_before(parts->items[i], part->reads.last_record_ms) <
@@ -43,9 +44,9 @@ static bool leads_next(const state_snapshot *snapshot, const lane_list *parts, s
     return false;
 }
 
-static bool continues(const state_snapshot *snapshot, const lane_list *parts, size_t index)
+static bool continues(const state_snapshot *snapshot, const substream_list *parts, size_t index)
 {
-    const state_lane *part = parts->items[index];
+    const state_substream *part = parts->items[index];
     if (part->origin != snapshot->origin) {
         return false;
     }
@@ -62,9 +63,9 @@ static bool continues(const state_snapshot *snapshot, const lane_list *parts, si
     return snapshot->has_first && (adjoins || !ended) && !leads_next(snapshot, parts, index);
 }
 
-static void join_part(state_snapshot *snapshot, const state_lane *part)
+static void join_part(state_snapshot *snapshot, const state_substream *part)
 {
-    int64_t clock_us = state_stamp_moment(state_stamp_bytes(&part->first_stamp)).clock_us;
+    int64_t clock_us = state_stamp_log_point(state_stamp_bytes(&part->first_stamp)).clock_us;
     /* A thread may report the position at which the stream paused. */
     if (schema_position_compare(&part->reads.position, &snapshot->start.position) > 0) {
         snapshot->start.position = part->reads.position;
@@ -83,9 +84,9 @@ static void join_part(state_snapshot *snapshot, const state_lane *part)
 }
 
 /* Joins the parts from `first` on that form one snapshot, and returns where the next begins. */
-static size_t join_parts(const lane_list *parts, size_t first, state_snapshot *snapshot)
+static size_t join_parts(const substream_list *parts, size_t first, state_snapshot *snapshot)
 {
-    const state_lane *head = parts->items[first];
+    const state_substream *head = parts->items[first];
     *snapshot = (state_snapshot){.origin = head->origin,
                                  .date = head->first_date,
                                  .start = {INT64_MAX, head->reads.position},
@@ -98,14 +99,14 @@ static size_t join_parts(const lane_list *parts, size_t first, state_snapshot *s
 }
 
 /* A change may be streamed after a snapshot and yet carry an earlier time, so time cannot tell. */
-static bool follows_stream(const state_roster *roster, const state_snapshot *snapshot)
+static bool follows_stream(const state_source_catalog *catalog, const state_snapshot *snapshot)
 {
-    BASE_EACH (lane, &roster->lanes) {
-        if (lane->origin != snapshot->origin || lane->snapshot ||
-            lane->first_record_ms > snapshot->first_record_ms) {
+    BASE_EACH (substream, &catalog->substreams) {
+        if (substream->origin != snapshot->origin || substream->snapshot ||
+            substream->first_record_ms > snapshot->first_record_ms) {
             continue;
         }
-        state_moment first = state_stamp_moment(state_stamp_bytes(&lane->first_stamp));
+        state_log_point first = state_stamp_log_point(state_stamp_bytes(&substream->first_stamp));
         if (snapshot->after_stream ||
             schema_position_compare(&first.position, &snapshot->start.position) <= 0) {
             return true;
@@ -127,15 +128,15 @@ static bool has_taken_over(const state_timeline *timeline, const state_snapshot 
 static void admit(state_timeline *timeline, state_snapshot snapshot)
 {
     size_t count = timeline->snapshots.count;
-    base_date loaded = timeline->roster->loaded;
+    base_date loaded = timeline->catalog->loaded;
     snapshot.initial =
         (count == 0 || timeline->snapshots.items[count - 1].origin != snapshot.origin) &&
-        !follows_stream(timeline->roster, &snapshot) && !has_taken_over(timeline, &snapshot) &&
+        !follows_stream(timeline->catalog, &snapshot) && !has_taken_over(timeline, &snapshot) &&
         (loaded == BASE_DATE_ALWAYS || snapshot.date <= loaded);
     /* The partitions may have gone on in the new log before the reads came. */
-    snapshot.regressed |=
-        state_roster_has_failed_over(timeline->roster, snapshot.origin,
-                                     snapshot.start.clock_us - BASE_DAY_MS * 1000, &snapshot.start);
+    snapshot.regressed |= state_catalog_has_failed_over(
+        timeline->catalog, snapshot.origin, snapshot.start.clock_us - BASE_DAY_MS * 1000,
+        &snapshot.start);
     if (snapshot.initial) {
         timeline->starts[snapshot.origin] = snapshot.date;
     }
@@ -144,11 +145,11 @@ static void admit(state_timeline *timeline, state_snapshot snapshot)
 
 void state_find_snapshots(state_timeline *timeline)
 {
-    const state_roster *roster = timeline->roster;
-    lane_list parts = {0};
-    BASE_EACH (lane, &roster->lanes) {
-        if (lane->snapshot && lane->first_date != BASE_DATE_NEVER) {
-            BASE_PUSH(&parts, lane);
+    const state_source_catalog *catalog = timeline->catalog;
+    substream_list parts = {0};
+    BASE_EACH (substream, &catalog->substreams) {
+        if (substream->snapshot && substream->first_date != BASE_DATE_NEVER) {
+            BASE_PUSH(&parts, substream);
         }
     }
     BASE_SORT(&parts, compare_parts);
@@ -161,9 +162,9 @@ void state_find_snapshots(state_timeline *timeline)
         snapshot.date = BASE_MAX(snapshot.date, timeline->starts[snapshot.origin]);
         bool replaced = !last && !snapshot.finished;
         for (size_t i = first; i < end; i++) {
-            snapshot.last_lane = (uint32_t)(parts.items[i] - roster->lanes.items);
-            timeline->floors[snapshot.last_lane] = replaced ? BASE_DATE_NEVER : snapshot.date;
-            timeline->lane_snapshots[snapshot.last_lane] = (uint32_t)first;
+            snapshot.last_substream = (uint32_t)(parts.items[i] - catalog->substreams.items);
+            timeline->floors[snapshot.last_substream] = replaced ? BASE_DATE_NEVER : snapshot.date;
+            timeline->substream_snapshots[snapshot.last_substream] = (uint32_t)first;
         }
         if (!replaced) {
             admit(timeline, snapshot);

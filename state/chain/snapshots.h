@@ -4,7 +4,7 @@
 
 #include "state/chain/timeline_types.h"
 
-/* Fills `snapshots`, and sets the floors of their lanes and the starts of their origins. */
+/* Fills `snapshots`, and sets the floors of their substreams and the starts of their origins. */
 void state_find_snapshots(state_timeline *timeline);
 
 #endif

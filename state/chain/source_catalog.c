@@ -1,122 +1,124 @@
 #include "state/chain/source_catalog.h"
 
-void state_roster_init(state_roster *roster)
+void state_catalog_init(state_source_catalog *catalog)
 {
-    *roster = (state_roster){.horizon = BASE_DATE_ALWAYS,
-                             .ddl_since = BASE_DATE_ALWAYS,
-                             .ownerless = STATE_NO_ORIGIN,
-                             .loaded = BASE_DATE_ALWAYS,
-                             .last_import = BASE_DATE_ALWAYS};
+    *catalog = (state_source_catalog){.horizon = BASE_DATE_ALWAYS,
+                                      .ddl_since = BASE_DATE_ALWAYS,
+                                      .ownerless = STATE_NO_ORIGIN,
+                                      .loaded = BASE_DATE_ALWAYS,
+                                      .last_import = BASE_DATE_ALWAYS};
 }
 
-void state_roster_free(state_roster *roster)
+void state_catalog_free(state_source_catalog *catalog)
 {
-    BASE_EACH (origin, &roster->origins) {
+    BASE_EACH (origin, &catalog->origins) {
         free(origin->name);
         free(origin->source);
         free(origin->connector);
     }
-    BASE_EACH (layout, &roster->layouts) {
+    BASE_EACH (layout, &catalog->layouts) {
         schema_layout_free(layout);
     }
-    BASE_EACH (gap, &roster->gaps) {
+    BASE_EACH (gap, &catalog->gaps) {
         free(gap->description);
     }
-    BASE_EACH (statement, &roster->statements) {
+    BASE_EACH (statement, &catalog->statements) {
         free(statement->table);
         free(statement->to);
     }
-    base_strings_free(&roster->key.names);
-    state_column_log_free(&roster->columns);
-    free(roster->origins.items);
-    free(roster->layouts.items);
-    free(roster->lanes.items);
-    free(roster->truncates.items);
-    free(roster->statements.items);
-    free(roster->failovers.items);
-    free(roster->gaps.items);
-    free(roster->waivers.items);
-    state_roster_init(roster);
+    base_strings_free(&catalog->key.names);
+    state_column_log_free(&catalog->columns);
+    free(catalog->origins.items);
+    free(catalog->layouts.items);
+    free(catalog->substreams.items);
+    free(catalog->truncates.items);
+    free(catalog->statements.items);
+    free(catalog->failovers.items);
+    free(catalog->gaps.items);
+    free(catalog->skipped_ranges.items);
+    state_catalog_init(catalog);
 }
 
-uint32_t state_roster_origin(state_roster *roster, const state_origin *origin)
+uint32_t state_catalog_origin(state_source_catalog *catalog, const state_origin *origin)
 {
-    BASE_EACH (known, &roster->origins) {
+    BASE_EACH (known, &catalog->origins) {
         if (strcmp(known->name, origin->name) == 0 && strcmp(known->source, origin->source) == 0) {
-            return (uint32_t)(known - roster->origins.items);
+            return (uint32_t)(known - catalog->origins.items);
         }
     }
-    BASE_PUSH(&roster->origins, {base_strdup(origin->name), base_strdup(origin->source),
-                                 base_strdup(origin->connector), origin->topic});
-    return (uint32_t)roster->origins.count - 1;
+    BASE_PUSH(&catalog->origins, {base_strdup(origin->name), base_strdup(origin->source),
+                                  base_strdup(origin->connector), origin->topic});
+    return (uint32_t)catalog->origins.count - 1;
 }
 
-uint32_t state_roster_find_origin(const state_roster *roster, const char *name)
+uint32_t state_catalog_find_origin(const state_source_catalog *catalog, const char *name)
 {
-    for (uint32_t i = 0; name && i < roster->origins.count; i++) {
-        if (strcmp(roster->origins.items[i].name, name) == 0) {
+    for (uint32_t i = 0; name && i < catalog->origins.count; i++) {
+        if (strcmp(catalog->origins.items[i].name, name) == 0) {
             return i;
         }
     }
     return STATE_NO_ORIGIN;
 }
 
-uint32_t state_roster_ownerless(state_roster *roster)
+uint32_t state_catalog_ownerless(state_source_catalog *catalog)
 {
     char name[] = "(imported)";
-    return roster->ownerless = state_roster_origin(roster, &(state_origin){name, name, name});
+    return catalog->ownerless = state_catalog_origin(catalog, &(state_origin){name, name, name});
 }
 
-uint32_t state_roster_layout(state_roster *roster, const schema_layout *layout)
+uint32_t state_catalog_layout(state_source_catalog *catalog, const schema_layout *layout)
 {
-    BASE_EACH (known, &roster->layouts) {
+    BASE_EACH (known, &catalog->layouts) {
         if (schema_layout_equal(known, layout)) {
-            return (uint32_t)(known - roster->layouts.items);
+            return (uint32_t)(known - catalog->layouts.items);
         }
     }
-    schema_layout_copy(layout, BASE_PUSH(&roster->layouts, {0}));
-    return (uint32_t)roster->layouts.count - 1;
+    schema_layout_copy(layout, BASE_PUSH(&catalog->layouts, {0}));
+    return (uint32_t)catalog->layouts.count - 1;
 }
 
-uint32_t state_roster_lane(state_roster *roster, uint32_t origin, uint32_t layout,
-                           const schema_position *position, base_date date)
+uint32_t state_catalog_substream(state_source_catalog *catalog, uint32_t origin, uint32_t layout,
+                                 const schema_position *position, base_date date)
 {
-    BASE_EACH (known, &roster->lanes) {
+    BASE_EACH (known, &catalog->substreams) {
         if (known->origin == origin && known->layout == layout && !known->imported &&
             known->snapshot == (position != NULL) &&
             (!position || (known->first_date == date &&
                            schema_position_compare(&known->reads.position, position) == 0))) {
-            return (uint32_t)(known - roster->lanes.items);
+            return (uint32_t)(known - catalog->substreams.items);
         }
     }
-    BASE_PUSH(&roster->lanes, {.origin = origin,
-                               .layout = layout,
-                               .first_date = BASE_DATE_NEVER,
-                               .first_record_ms = INT64_MAX,
-                               .snapshot = position != NULL,
-                               .reads = {position ? *position : (schema_position){0}}});
-    return (uint32_t)roster->lanes.count - 1;
+    BASE_PUSH(&catalog->substreams, {.origin = origin,
+                                     .layout = layout,
+                                     .first_date = BASE_DATE_NEVER,
+                                     .first_record_ms = INT64_MAX,
+                                     .snapshot = position != NULL,
+                                     .reads = {position ? *position : (schema_position){0}}});
+    return (uint32_t)catalog->substreams.count - 1;
 }
 
-uint32_t state_roster_import_lane(state_roster *roster, uint32_t origin, uint32_t layout)
+uint32_t state_catalog_import_substream(state_source_catalog *catalog, uint32_t origin,
+                                        uint32_t layout)
 {
     if (origin == STATE_NO_ORIGIN) {
-        origin = state_roster_ownerless(roster);
+        origin = state_catalog_ownerless(catalog);
     }
-    BASE_EACH (known, &roster->lanes) {
+    BASE_EACH (known, &catalog->substreams) {
         if (known->origin == origin && known->layout == layout && known->imported) {
-            return (uint32_t)(known - roster->lanes.items);
+            return (uint32_t)(known - catalog->substreams.items);
         }
     }
-    BASE_PUSH(&roster->lanes,
+    BASE_PUSH(&catalog->substreams,
               {origin, layout, BASE_DATE_NEVER, .first_record_ms = INT64_MAX, .imported = true});
-    return (uint32_t)roster->lanes.count - 1;
+    return (uint32_t)catalog->substreams.count - 1;
 }
 
-static state_statement *find_statement(const state_roster *roster, const state_statement *statement)
+static state_statement *find_statement(const state_source_catalog *catalog,
+                                       const state_statement *statement)
 {
     base_bytes stamp = state_stamp_bytes(&statement->stamp);
-    BASE_EACH (known, &roster->statements) {
+    BASE_EACH (known, &catalog->statements) {
         if (known->verb == statement->verb && strcmp(known->table, statement->table) == 0 &&
             strcmp(known->to ? known->to : "", statement->to ? statement->to : "") == 0 &&
             state_same_statement(state_stamp_bytes(&known->stamp), stamp)) {
@@ -126,64 +128,70 @@ static state_statement *find_statement(const state_roster *roster, const state_s
     return NULL;
 }
 
-bool state_roster_withdraw(state_roster *roster, const state_statement *statement)
+bool state_catalog_withdraw(state_source_catalog *catalog, const state_statement *statement)
 {
-    state_statement *known = find_statement(roster, statement);
+    state_statement *known = find_statement(catalog, statement);
     if (known) {
         free(known->table);
         free(known->to);
-        BASE_KEEP(other, &roster->statements, other != known);
+        BASE_KEEP(other, &catalog->statements, other != known);
     }
     return known != NULL;
 }
 
-bool state_roster_statement(state_roster *roster, const state_statement *statement)
+bool state_catalog_statement(state_source_catalog *catalog, const state_statement *statement)
 {
-    if (find_statement(roster, statement)) {
+    if (find_statement(catalog, statement)) {
         return false;
     }
-    state_statement *copy = BASE_PUSH(&roster->statements, *statement);
+    state_statement *copy = BASE_PUSH(&catalog->statements, *statement);
     copy->table = base_strdup(statement->table);
     copy->to = statement->to ? base_strdup(statement->to) : NULL;
     return true;
 }
 
-bool state_has_streamed(const state_roster *roster)
+bool state_has_streamed(const state_source_catalog *catalog)
 {
-    BASE_EACH (lane, &roster->lanes) {
-        if (!lane->imported) {
+    BASE_EACH (substream, &catalog->substreams) {
+        if (!substream->imported) {
             return true;
         }
     }
     return false;
 }
 
-void state_roster_waive(state_roster *roster, state_place place, base_date horizon)
+void state_catalog_skip_record(state_source_catalog *catalog, state_kafka_offset kafka_offset,
+                               base_date horizon)
 {
-    /* A record between two unreadable ones must not be waived with them, while there is room. */
+    /* A record between two unreadable ones must not be skipped with them, while there is room. */
     enum {
-        EXACT_WAIVERS_MAX = 1000
+        EXACT_SKIPPED_RANGES_MAX = 1000
     };
-    bool exact = horizon == BASE_DATE_ALWAYS && roster->waivers.count < EXACT_WAIVERS_MAX;
-    for (size_t i = roster->waivers.count; i--;) {
-        state_waiver *known = &roster->waivers.items[i];
-        if (state_same_partition(known->first, place) && known->horizon == horizon &&
-            (!exact || known->last_offset + 1 == place.offset)) {
-            known->first.offset = BASE_MIN(known->first.offset, place.offset);
-            known->last_offset = BASE_MAX(known->last_offset, place.offset);
-            known->too_late = roster->too_late;
+    bool exact =
+        horizon == BASE_DATE_ALWAYS && catalog->skipped_ranges.count < EXACT_SKIPPED_RANGES_MAX;
+    for (size_t i = catalog->skipped_ranges.count; i--;) {
+        state_skipped_range *known = &catalog->skipped_ranges.items[i];
+        if (state_same_partition(known->first, kafka_offset) && known->horizon == horizon &&
+            (!exact || known->last_offset + 1 == kafka_offset.offset)) {
+            known->first.offset = BASE_MIN(known->first.offset, kafka_offset.offset);
+            known->last_offset = BASE_MAX(known->last_offset, kafka_offset.offset);
+            known->too_late = catalog->too_late;
             return;
         }
     }
-    BASE_PUSH(&roster->waivers, {place, place.offset, horizon, roster->too_late});
+    BASE_PUSH(&catalog->skipped_ranges,
+              {kafka_offset, kafka_offset.offset, horizon, catalog->too_late});
 }
 
-bool state_is_waived(const state_roster *roster, state_place place, base_date date)
+bool state_is_skipped(const state_source_catalog *catalog, state_kafka_offset kafka_offset,
+                      base_date date)
 {
-    BASE_EACH (waiver, &roster->waivers) {
-        bool unreadable = waiver->horizon == BASE_DATE_ALWAYS && date == BASE_DATE_NEVER;
-        if (state_same_partition(waiver->first, place) && place.offset >= waiver->first.offset &&
-            place.offset <= waiver->last_offset && (unreadable || date < waiver->horizon)) {
+    BASE_EACH (skipped_range, &catalog->skipped_ranges) {
+        bool unreadable = skipped_range->horizon == BASE_DATE_ALWAYS && date == BASE_DATE_NEVER;
+        if (state_same_partition(skipped_range->first, kafka_offset) &&
+            kafka_offset.offset >= skipped_range->first.offset &&
+            kafka_offset.offset <= skipped_range->last_offset &&
+            (unreadable || date < skipped_range->horizon)) {
             return true;
         }
     }

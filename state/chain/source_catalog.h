@@ -27,9 +27,8 @@ typedef struct {
 } state_reads;
 
 /* Changes that share an origin and a layout, and are streamed, imported or a part of one snapshot.
- * A stored row names its lane, so a snapshot can be dropped or dated anew without touching its
- * rows.
- */
+ * A stored row names its substream, so a snapshot can be dropped or dated anew without touching its
+ * rows. */
 typedef struct {
     uint32_t origin, layout;
     base_date first_date; /* BASE_DATE_NEVER until it has a change that counts */
@@ -37,7 +36,7 @@ typedef struct {
     int64_t first_record_ms;
     bool snapshot, imported;
     state_reads reads;
-} state_lane;
+} state_substream;
 
 /* A full import is a truncate by the ownerless origin. */
 typedef struct {
@@ -78,25 +77,25 @@ typedef struct {
 /* Records that were left out, and are left out again whenever they are read anew: those in a range
  * of offsets that are unreadable, or else those that are dated before `horizon`. */
 typedef struct {
-    state_place first;
+    state_kafka_offset first;
     int64_t last_offset;
     base_date horizon; /* BASE_DATE_ALWAYS for unreadable records */
-    uint64_t too_late; /* the roster's count after the last of them */
-} state_waiver;
+    uint64_t too_late; /* the source catalog's count after the last of them */
+} state_skipped_range;
 
 #define STATE_NO_ORIGIN UINT32_MAX
 
-/* Empty when made by state_roster_init. */
+/* Empty when made by state_catalog_init. */
 typedef struct {
     schema_key key;
     BASE_ARRAY(state_origin) origins;
     BASE_ARRAY(schema_layout) layouts;
-    BASE_ARRAY(state_lane) lanes;
+    BASE_ARRAY(state_substream) substreams;
     BASE_ARRAY(state_truncate) truncates;
     BASE_ARRAY(state_statement) statements;
     BASE_ARRAY(state_source_failover) failovers;
     BASE_ARRAY(state_gap) gaps;
-    BASE_ARRAY(state_waiver) waivers;
+    BASE_ARRAY(state_skipped_range) skipped_ranges;
     state_column_log columns;
     base_date horizon; /* changes for earlier dates are too late */
     uint64_t too_late; /* how many there have been */
@@ -109,47 +108,51 @@ typedef struct {
     base_date loaded;      /* the last date of a first load, or BASE_DATE_ALWAYS */
     bool loaded_partly;    /* that load did not claim to be the whole table */
     base_date last_import; /* the latest date with rows that the topics lack, likewise */
-} state_roster;
+} state_source_catalog;
 
-void state_roster_init(state_roster *roster);
-void state_roster_free(state_roster *roster);
+void state_catalog_init(state_source_catalog *catalog);
+void state_catalog_free(state_source_catalog *catalog);
 
 /* Each returns the number of the equal one, which it adds as a copy if there is none. */
-uint32_t state_roster_origin(state_roster *roster, const state_origin *origin);
+uint32_t state_catalog_origin(state_source_catalog *catalog, const state_origin *origin);
 /* STATE_NO_ORIGIN if there is none of that name, or the name is NULL. */
-uint32_t state_roster_find_origin(const state_roster *roster, const char *name);
-uint32_t state_roster_ownerless(state_roster *roster);
-uint32_t state_roster_layout(state_roster *roster, const schema_layout *layout);
+uint32_t state_catalog_find_origin(const state_source_catalog *catalog, const char *name);
+uint32_t state_catalog_ownerless(state_source_catalog *catalog);
+uint32_t state_catalog_layout(state_source_catalog *catalog, const schema_layout *layout);
 /* `position` is NULL for streamed changes; else it and `date` tell the part of a snapshot. */
-uint32_t state_roster_lane(state_roster *roster, uint32_t origin, uint32_t layout,
-                           const schema_position *position, base_date date);
+uint32_t state_catalog_substream(state_source_catalog *catalog, uint32_t origin, uint32_t layout,
+                                 const schema_position *position, base_date date);
 
 /* `origin` is STATE_NO_ORIGIN unless the rows name theirs. */
-uint32_t state_roster_import_lane(state_roster *roster, uint32_t origin, uint32_t layout);
+uint32_t state_catalog_import_substream(state_source_catalog *catalog, uint32_t origin,
+                                        uint32_t layout);
 
-static inline void state_lane_note(state_lane *lane, base_date date, const state_stamp *stamp,
-                                   int64_t record_ms)
+static inline void state_substream_note(state_substream *substream, base_date date,
+                                        const state_stamp *stamp, int64_t record_ms)
 {
-    if (date < lane->first_date ||
-        (date == lane->first_date &&
-         base_bytes_compare(state_stamp_bytes(stamp), state_stamp_bytes(&lane->first_stamp)) < 0)) {
-        lane->first_date = date;
-        lane->first_stamp = *stamp;
+    if (date < substream->first_date ||
+        (date == substream->first_date &&
+         base_bytes_compare(state_stamp_bytes(stamp), state_stamp_bytes(&substream->first_stamp)) <
+             0)) {
+        substream->first_date = date;
+        substream->first_stamp = *stamp;
     }
-    lane->first_record_ms = BASE_MIN(lane->first_record_ms, record_ms);
+    substream->first_record_ms = BASE_MIN(substream->first_record_ms, record_ms);
 }
 
 /* Adds a copy, unless the statement is known: then it returns false. */
-bool state_roster_statement(state_roster *roster, const state_statement *statement);
+bool state_catalog_statement(state_source_catalog *catalog, const state_statement *statement);
 /* False unless it was known. */
-bool state_roster_withdraw(state_roster *roster, const state_statement *statement);
+bool state_catalog_withdraw(state_source_catalog *catalog, const state_statement *statement);
 
 /* Whether any change has come from a topic. */
-bool state_has_streamed(const state_roster *roster);
+bool state_has_streamed(const state_source_catalog *catalog);
 
-/* Adds a record to the partition's waiver for that horizon. */
-void state_roster_waive(state_roster *roster, state_place place, base_date horizon);
+/* Adds a record to the partition's skipped range for that horizon. */
+void state_catalog_skip_record(state_source_catalog *catalog, state_kafka_offset kafka_offset,
+                               base_date horizon);
 /* `date` is that of the record's change, or BASE_DATE_NEVER if it is unreadable. */
-bool state_is_waived(const state_roster *roster, state_place place, base_date date);
+bool state_is_skipped(const state_source_catalog *catalog, state_kafka_offset kafka_offset,
+                      base_date date);
 
 #endif

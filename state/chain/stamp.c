@@ -10,7 +10,7 @@ uint32_t state_topic_hash(const char *name)
     return (uint32_t)base_hash(base_bytes_of(name), 0);
 }
 
-int state_moment_compare(const state_moment *a, const state_moment *b)
+int state_log_point_compare(const state_log_point *a, const state_log_point *b)
 {
     int order = BASE_ORDER(a->clock_us, b->clock_us);
     return order ? order : schema_position_compare(&a->position, &b->position);
@@ -18,21 +18,21 @@ int state_moment_compare(const state_moment *a, const state_moment *b)
 
 void state_stamp_make(const state_stamp_fields *fields, state_stamp *stamp)
 {
-    uint8_t *at = schema_ordered_write(stamp->data, fields->moment.clock_us);
+    uint8_t *at = schema_ordered_write(stamp->data, fields->point.clock_us);
     for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
-        at = schema_ordered_write(at, (schema_int128)fields->moment.position.parts[i]);
+        at = schema_ordered_write(at, (schema_int128)fields->point.position.parts[i]);
     }
-    uint32_t topic = htobe32(fields->place.topic);
+    uint32_t topic = htobe32(fields->kafka_offset.topic);
     at = mempcpy(at, &topic, sizeof topic);
-    at = schema_ordered_write(at, fields->place.partition);
-    at = schema_ordered_write(at, fields->place.offset);
+    at = schema_ordered_write(at, fields->kafka_offset.partition);
+    at = schema_ordered_write(at, fields->kafka_offset.offset);
     if (fields->flags) {
         *at++ = fields->flags;
         at = mempcpy(at, &fields->transaction, sizeof fields->transaction);
         at = base_varint_write(base_varint_write(at, fields->generation), fields->server_id);
     }
     if (fields->flags & STATE_STAMP_ROWS_RESTART) {
-        at = base_varint_write(at, base_zigzag(fields->sent_us - fields->moment.clock_us));
+        at = base_varint_write(at, base_zigzag(fields->sent_us - fields->point.clock_us));
     }
     stamp->size = (uint8_t)(at - stamp->data);
 }
@@ -54,58 +54,58 @@ BASE_INLINE schema_int128 read_number(base_reader *stamp)
     return base_bytes_digits(base_read_bytes(stamp, size), 0) >> (-8 * size & 63);
 }
 
-BASE_INLINE state_moment read_moment(base_reader *stamp)
+BASE_INLINE state_log_point read_point(base_reader *stamp)
 {
-    state_moment moment = {.clock_us = (int64_t)read_number(stamp)};
+    state_log_point point = {.clock_us = (int64_t)read_number(stamp)};
     for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
-        moment.position.parts[i] = (schema_uint128)read_number(stamp);
+        point.position.parts[i] = (schema_uint128)read_number(stamp);
     }
-    return moment;
+    return point;
 }
 
-BASE_INLINE state_delivery read_delivery(base_reader *stamp)
+BASE_INLINE state_partition_order read_order(base_reader *stamp)
 {
-    state_delivery delivery = {0};
+    state_partition_order order = {0};
     uint32_t topic;
     base_read_into(stamp, &topic, sizeof topic);
-    delivery.partition = (uint64_t)be32toh(topic) << 32 | (uint32_t)read_number(stamp);
-    delivery.offset = (int64_t)read_number(stamp);
+    order.partition = (uint64_t)be32toh(topic) << 32 | (uint32_t)read_number(stamp);
+    order.offset = (int64_t)read_number(stamp);
     if (base_reader_left(stamp)) {
-        delivery.flags = base_read_byte(stamp);
-        base_read_into(stamp, &delivery.transaction, sizeof delivery.transaction);
-        delivery.generation = (uint32_t)base_read_varint(stamp);
+        order.flags = base_read_byte(stamp);
+        base_read_into(stamp, &order.transaction, sizeof order.transaction);
+        order.generation = (uint32_t)base_read_varint(stamp);
     }
-    return delivery;
+    return order;
 }
 
-state_moment state_stamp_moment(base_bytes stamp)
+state_log_point state_stamp_log_point(base_bytes stamp)
 {
     base_reader reader = base_reader_of(stamp);
-    return read_moment(&reader);
+    return read_point(&reader);
 }
 
-state_delivery state_stamp_delivery(base_bytes stamp)
+state_partition_order state_stamp_order(base_bytes stamp)
 {
     base_reader reader = base_reader_of(stamp);
     for (size_t i = 0; i < 1 + SCHEMA_POSITION_PARTS; i++) {
         skip_number(&reader);
     }
-    return read_delivery(&reader);
+    return read_order(&reader);
 }
 
 state_stamp_fields state_stamp_read(base_bytes stamp)
 {
     base_reader reader = base_reader_of(stamp);
-    state_moment moment = read_moment(&reader);
-    state_delivery delivery = read_delivery(&reader);
+    state_log_point point = read_point(&reader);
+    state_partition_order order = read_order(&reader);
     uint32_t server_id = (uint32_t)base_read_varint(&reader);
-    uint64_t sent_us = (uint64_t)moment.clock_us + (uint64_t)base_read_zigzag(&reader);
+    uint64_t sent_us = (uint64_t)point.clock_us + (uint64_t)base_read_zigzag(&reader);
     return (state_stamp_fields){
-        moment,
-        {(uint32_t)(delivery.partition >> 32), (int32_t)delivery.partition, delivery.offset},
-        delivery.flags,
-        delivery.transaction,
-        delivery.generation,
+        point,
+        {(uint32_t)(order.partition >> 32), (int32_t)order.partition, order.offset},
+        order.flags,
+        order.transaction,
+        order.generation,
         server_id,
         (int64_t)sent_us};
 }
@@ -115,8 +115,8 @@ bool state_same_statement(base_bytes a, base_bytes b)
     state_stamp_fields left = state_stamp_read(a), right = state_stamp_read(b);
     const size_t row = SCHEMA_POSITION_PARTS - 1;
     /* After a failover, only its transaction's id is the same. */
-    return left.transaction == right.transaction && left.moment.clock_us == right.moment.clock_us &&
-           left.moment.position.parts[row] == right.moment.position.parts[row];
+    return left.transaction == right.transaction && left.point.clock_us == right.point.clock_us &&
+           left.point.position.parts[row] == right.point.position.parts[row];
 }
 
 state_stamp state_import_stamp(int64_t as_of_ms, uint32_t number, bool cuts)
@@ -130,7 +130,7 @@ state_stamp state_import_stamp(int64_t as_of_ms, uint32_t number, bool cuts)
 
 uint32_t state_import_number(base_bytes stamp)
 {
-    return (uint32_t)(state_stamp_delivery(stamp).offset / 2);
+    return (uint32_t)(state_stamp_order(stamp).offset / 2);
 }
 
 json_t *state_stamp_save(const state_stamp *stamp)
@@ -138,10 +138,10 @@ json_t *state_stamp_save(const state_stamp *stamp)
     return base_json_of_hex(state_stamp_bytes(stamp));
 }
 
-json_t *state_moment_save(const state_moment *moment)
+json_t *state_log_point_save(const state_log_point *point)
 {
     state_stamp stamp;
-    state_stamp_make(&(state_stamp_fields){*moment}, &stamp);
+    state_stamp_make(&(state_stamp_fields){*point}, &stamp);
     return state_stamp_save(&stamp);
 }
 
@@ -157,10 +157,10 @@ bool state_stamp_load(const json_t *hex, state_stamp *stamp)
     return ok;
 }
 
-bool state_moment_load(const json_t *saved, state_moment *moment)
+bool state_log_point_load(const json_t *saved, state_log_point *point)
 {
     state_stamp stamp;
     bool ok = state_stamp_load(saved, &stamp);
-    *moment = state_stamp_moment(state_stamp_bytes(&stamp));
+    *point = state_stamp_log_point(state_stamp_bytes(&stamp));
     return ok;
 }

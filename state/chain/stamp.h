@@ -18,15 +18,15 @@ typedef struct {
     /* Its time, or that of a change before it in its partition if that is later. */
     int64_t clock_us;
     schema_position position;
-} state_moment;
+} state_log_point;
 
 typedef struct {
     uint32_t topic; /* a hash of its name */
     int32_t partition;
     int64_t offset;
-} state_place;
+} state_kafka_offset;
 
-static inline bool state_same_partition(state_place a, state_place b)
+static inline bool state_same_partition(state_kafka_offset a, state_kafka_offset b)
 {
     return a.topic == b.topic && a.partition == b.partition;
 }
@@ -43,8 +43,8 @@ enum {
 };
 
 typedef struct {
-    state_moment moment;
-    state_place place;
+    state_log_point point;
+    state_kafka_offset kafka_offset;
     uint8_t flags;        /* zero if there is no tail */
     uint32_t transaction; /* zero if it is not known */
     uint32_t generation;  /* how often the partition's offsets have started again */
@@ -63,11 +63,11 @@ static inline base_bytes state_stamp_bytes(const state_stamp *stamp)
 }
 
 uint32_t state_topic_hash(const char *name);
-int state_moment_compare(const state_moment *a, const state_moment *b);
+int state_log_point_compare(const state_log_point *a, const state_log_point *b);
 
 void state_stamp_make(const state_stamp_fields *fields, state_stamp *stamp);
 state_stamp_fields state_stamp_read(base_bytes stamp);
-state_moment state_stamp_moment(base_bytes stamp);
+state_log_point state_stamp_log_point(base_bytes stamp);
 
 /* What is quick to get from a stamp, and orders the changes of one partition. */
 typedef struct {
@@ -75,24 +75,26 @@ typedef struct {
     uint32_t generation, transaction;
     int64_t offset;
     uint8_t flags;
-} state_delivery;
+} state_partition_order;
 
-state_delivery state_stamp_delivery(base_bytes stamp);
+state_partition_order state_stamp_order(base_bytes stamp);
 
-static inline state_delivery state_fields_delivery(const state_stamp_fields *fields)
+static inline state_partition_order state_fields_delivery(const state_stamp_fields *fields)
 {
-    return (state_delivery){(uint64_t)fields->place.topic << 32 | (uint32_t)fields->place.partition,
-                            fields->generation, fields->transaction, fields->place.offset,
-                            fields->flags};
+    return (state_partition_order){
+        (uint64_t)fields->kafka_offset.topic << 32 | (uint32_t)fields->kafka_offset.partition,
+        fields->generation, fields->transaction, fields->kafka_offset.offset, fields->flags};
 }
 
 /* Whether the offsets of two changes compare. */
-static inline bool state_same_offsets(const state_delivery *a, const state_delivery *b)
+static inline bool state_same_offsets(const state_partition_order *a,
+                                      const state_partition_order *b)
 {
     return a->partition == b->partition && a->generation == b->generation;
 }
 
-static inline bool state_same_transaction(const state_delivery *a, const state_delivery *b)
+static inline bool state_same_transaction(const state_partition_order *a,
+                                          const state_partition_order *b)
 {
     return a->transaction && a->transaction == b->transaction;
 }
@@ -107,7 +109,7 @@ uint32_t state_import_number(base_bytes stamp);
 
 json_t *state_stamp_save(const state_stamp *stamp);
 BASE_MUST_USE bool state_stamp_load(const json_t *hex, state_stamp *stamp);
-json_t *state_moment_save(const state_moment *moment);
-BASE_MUST_USE bool state_moment_load(const json_t *saved, state_moment *moment);
+json_t *state_log_point_save(const state_log_point *point);
+BASE_MUST_USE bool state_log_point_load(const json_t *saved, state_log_point *point);
 
 #endif

@@ -13,8 +13,8 @@ uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base
     for (size_t i = timeline->renames.count; i--;) {
         const state_rename *rename = &timeline->renames.items[i];
         if (trade(rename, origin) != origin &&
-            state_roster_compare(timeline->roster, origin,
-                                 state_stamp_bytes(&rename->statement->stamp), stamp) < 0) {
+            state_catalog_compare(timeline->catalog, origin,
+                                  state_stamp_bytes(&rename->statement->stamp), stamp) < 0) {
             origin = trade(rename, origin);
         }
     }
@@ -31,19 +31,19 @@ uint32_t state_slot_name(const state_timeline *timeline, uint32_t slot_origin, b
 
 static void find_renames(state_timeline *timeline)
 {
-    const state_roster *roster = timeline->roster;
-    BASE_EACH (statement, &roster->statements) {
-        state_rename rename = {state_roster_find_origin(roster, statement->table),
-                               state_roster_find_origin(roster, statement->to), statement};
+    const state_source_catalog *catalog = timeline->catalog;
+    BASE_EACH (statement, &catalog->statements) {
+        state_rename rename = {state_catalog_find_origin(catalog, statement->table),
+                               state_catalog_find_origin(catalog, statement->to), statement};
         if (statement->verb != SCHEMA_DDL_RENAME || statement->unsure ||
             rename.from == STATE_NO_ORIGIN || rename.to == STATE_NO_ORIGIN) {
             continue;
         }
         state_rename *at = BASE_PUSH(&timeline->renames, rename);
-        for (;
-             at > timeline->renames.items &&
-             state_roster_compare(roster, rename.from, state_stamp_bytes(&at[-1].statement->stamp),
-                                  state_stamp_bytes(&statement->stamp)) > 0;
+        for (; at > timeline->renames.items &&
+               state_catalog_compare(catalog, rename.from,
+                                     state_stamp_bytes(&at[-1].statement->stamp),
+                                     state_stamp_bytes(&statement->stamp)) > 0;
              at--) {
             at[0] = at[-1];
         }
@@ -71,8 +71,8 @@ static void add_unlogged(state_timeline *timeline, uint32_t origin,
 
 static void apply_statement(state_timeline *timeline, const state_statement *statement)
 {
-    uint32_t from = state_roster_find_origin(timeline->roster, statement->table);
-    uint32_t to = state_roster_find_origin(timeline->roster, statement->to);
+    uint32_t from = state_catalog_find_origin(timeline->catalog, statement->table);
+    uint32_t to = state_catalog_find_origin(timeline->catalog, statement->to);
     if (statement->verb == SCHEMA_DDL_PARTITION || statement->unsure || from == STATE_NO_ORIGIN) {
         add_unlogged(timeline, from, statement);
         add_unlogged(timeline, to, statement);
@@ -83,50 +83,51 @@ static void apply_statement(state_timeline *timeline, const state_statement *sta
     }
 }
 
-void state_timeline_init(state_timeline *timeline, const state_roster *roster,
+void state_timeline_init(state_timeline *timeline, const state_source_catalog *catalog,
                          const state_options *options)
 {
     *timeline = (state_timeline){
-        .roster = roster,
+        .catalog = catalog,
         .options = options,
         .start = BASE_DATE_NEVER,
-        .starts = base_alloc(roster->origins.count, sizeof *timeline->starts),
-        .floors = base_alloc(roster->lanes.count, sizeof *timeline->floors),
-        .lane_snapshots = base_alloc(roster->lanes.count, sizeof *timeline->lane_snapshots),
-        .retired = base_alloc(roster->origins.count, sizeof *timeline->retired),
+        .starts = base_alloc(catalog->origins.count, sizeof *timeline->starts),
+        .floors = base_alloc(catalog->substreams.count, sizeof *timeline->floors),
+        .substream_snapshots =
+            base_alloc(catalog->substreams.count, sizeof *timeline->substream_snapshots),
+        .retired = base_alloc(catalog->origins.count, sizeof *timeline->retired),
     };
-    for (size_t i = 0; i < roster->origins.count; i++) {
-        timeline->starts[i] = BASE_MAX(options->first_date, roster->loaded);
+    for (size_t i = 0; i < catalog->origins.count; i++) {
+        timeline->starts[i] = BASE_MAX(options->first_date, catalog->loaded);
         timeline->retired[i] =
-            base_strings_find(&options->retired, roster->origins.items[i].connector) >= 0;
+            base_strings_find(&options->retired, catalog->origins.items[i].connector) >= 0;
     }
-    if (roster->ownerless != STATE_NO_ORIGIN) {
-        timeline->starts[roster->ownerless] = options->first_date;
-        timeline->retired[roster->ownerless] = state_has_streamed(roster);
+    if (catalog->ownerless != STATE_NO_ORIGIN) {
+        timeline->starts[catalog->ownerless] = options->first_date;
+        timeline->retired[catalog->ownerless] = state_has_streamed(catalog);
     }
     find_renames(timeline);
     state_find_snapshots(timeline);
     BASE_EACH (snapshot, &timeline->snapshots) {
-        const state_stamp *read = &roster->lanes.items[snapshot->last_lane].first_stamp;
+        const state_stamp *read = &catalog->substreams.items[snapshot->last_substream].first_stamp;
         snapshot->slot_origin =
             state_slot_origin(timeline, snapshot->origin, state_stamp_bytes(read));
     }
-    BASE_EACH (truncate, &roster->truncates) {
+    BASE_EACH (truncate, &catalog->truncates) {
         add_truncate(timeline, *truncate);
     }
-    BASE_EACH (statement, &roster->statements) {
+    BASE_EACH (statement, &catalog->statements) {
         apply_statement(timeline, statement);
     }
-    for (uint32_t i = 0; i < roster->lanes.count; i++) {
-        const state_lane *lane = &roster->lanes.items[i];
-        if (!lane->snapshot) {
+    for (uint32_t i = 0; i < catalog->substreams.count; i++) {
+        const state_substream *substream = &catalog->substreams.items[i];
+        if (!substream->snapshot) {
             timeline->floors[i] =
-                lane->imported ? options->first_date : timeline->starts[lane->origin];
+                substream->imported ? options->first_date : timeline->starts[substream->origin];
         }
-        if (lane->first_date < timeline->floors[i] && timeline->floors[i] != BASE_DATE_NEVER) {
+        if (substream->first_date < timeline->floors[i] && timeline->floors[i] != BASE_DATE_NEVER) {
             BASE_PUSH(&timeline->lifted, i);
         }
-        timeline->start = BASE_MIN(timeline->start, state_lane_debut(timeline, i));
+        timeline->start = BASE_MIN(timeline->start, state_substream_start(timeline, i));
     }
     if (timeline->start != BASE_DATE_NEVER && options->first_date != BASE_DATE_ALWAYS) {
         timeline->start = options->first_date;
@@ -140,40 +141,41 @@ void state_timeline_free(state_timeline *timeline)
     free(timeline->retired);
     free(timeline->snapshots.items);
     free(timeline->lifted.items);
-    free(timeline->lane_snapshots);
+    free(timeline->substream_snapshots);
     free(timeline->renames.items);
     free(timeline->truncates.items);
     free(timeline->unlogged.items);
     *timeline = (state_timeline){0};
 }
 
-base_date state_lane_debut(const state_timeline *timeline, uint32_t lane)
+base_date state_substream_start(const state_timeline *timeline, uint32_t substream)
 {
-    return BASE_MAX(timeline->roster->lanes.items[lane].first_date, timeline->floors[lane]);
+    return BASE_MAX(timeline->catalog->substreams.items[substream].first_date,
+                    timeline->floors[substream]);
 }
 
-static bool is_lifted_from(const state_timeline *timeline, uint32_t lane, base_date filed)
+static bool is_lifted_from(const state_timeline *timeline, uint32_t substream, base_date filed)
 {
-    return timeline->roster->lanes.items[lane].first_date <= filed &&
-           filed < timeline->floors[lane];
+    return timeline->catalog->substreams.items[substream].first_date <= filed &&
+           filed < timeline->floors[substream];
 }
 
-bool state_timeline_feeds(const state_timeline *timeline, base_date filed, base_date date)
+bool state_timeline_may_count_on(const state_timeline *timeline, base_date filed, base_date date)
 {
-    BASE_EACH (lane, &timeline->lifted) {
-        if (timeline->floors[*lane] == date && is_lifted_from(timeline, *lane, filed)) {
+    BASE_EACH (substream, &timeline->lifted) {
+        if (timeline->floors[*substream] == date && is_lifted_from(timeline, *substream, filed)) {
             return true;
         }
     }
     return filed == date;
 }
 
-base_date state_timeline_last_fed(const state_timeline *timeline, base_date filed)
+base_date state_timeline_last_counted(const state_timeline *timeline, base_date filed)
 {
     base_date last = filed;
-    BASE_EACH (lane, &timeline->lifted) {
-        if (is_lifted_from(timeline, *lane, filed)) {
-            last = BASE_MAX(last, timeline->floors[*lane]);
+    BASE_EACH (substream, &timeline->lifted) {
+        if (is_lifted_from(timeline, *substream, filed)) {
+            last = BASE_MAX(last, timeline->floors[*substream]);
         }
     }
     return last;
@@ -191,12 +193,12 @@ static base_date snapshot_after(const state_timeline *timeline, uint32_t origin,
 }
 
 /* The first date from `date` on that was imported whole. */
-static base_date full_import_from(const state_roster *roster, base_date date)
+static base_date full_import_from(const state_source_catalog *catalog, base_date date)
 {
     base_date first =
-        roster->loaded >= date && !roster->loaded_partly ? roster->loaded : BASE_DATE_NEVER;
-    BASE_EACH (truncate, &roster->truncates) {
-        if (truncate->origin == roster->ownerless && truncate->date >= date) {
+        catalog->loaded >= date && !catalog->loaded_partly ? catalog->loaded : BASE_DATE_NEVER;
+    BASE_EACH (truncate, &catalog->truncates) {
+        if (truncate->origin == catalog->ownerless && truncate->date >= date) {
             first = BASE_MIN(first, truncate->date);
         }
     }
@@ -206,19 +208,19 @@ static base_date full_import_from(const state_roster *roster, base_date date)
 base_date state_gap_healed(const state_timeline *timeline, const state_gap *gap)
 {
     base_date healed = BASE_DATE_ALWAYS;
-    for (uint32_t i = 0; i < timeline->roster->origins.count; i++) {
-        if (timeline->roster->origins.items[i].topic == gap->topic && !timeline->retired[i]) {
+    for (uint32_t i = 0; i < timeline->catalog->origins.count; i++) {
+        if (timeline->catalog->origins.items[i].topic == gap->topic && !timeline->retired[i]) {
             healed = BASE_MAX(healed, snapshot_after(timeline, i, gap->until_ms));
         }
     }
     return BASE_MIN(healed == BASE_DATE_ALWAYS ? BASE_DATE_NEVER : healed,
-                    full_import_from(timeline->roster, gap->until));
+                    full_import_from(timeline->catalog, gap->until));
 }
 
 const state_gap *state_open_gap(const state_timeline *timeline)
 {
     const state_gap *earliest = NULL;
-    BASE_EACH (gap, &timeline->roster->gaps) {
+    BASE_EACH (gap, &timeline->catalog->gaps) {
         if (!gap->skipped && state_gap_healed(timeline, gap) == BASE_DATE_NEVER &&
             (!earliest || gap->from < earliest->from)) {
             earliest = gap;
@@ -229,7 +231,7 @@ const state_gap *state_open_gap(const state_timeline *timeline)
 
 bool state_is_incomplete(const state_timeline *timeline, base_date date)
 {
-    BASE_EACH (gap, &timeline->roster->gaps) {
+    BASE_EACH (gap, &timeline->catalog->gaps) {
         if (date >= gap->from && (gap->skipped ? date <= BASE_MAX(gap->from, gap->until)
                                                : date < state_gap_healed(timeline, gap))) {
             return true;

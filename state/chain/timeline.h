@@ -1,5 +1,5 @@
-/* Draws the conclusions from a roster: which reads form a snapshot, which snapshots count, when
- * each origin starts, what the DDL did to the rows, and which gaps have been made good. Pure.
+/* Draws the conclusions from a source catalog: which reads form a snapshot, which snapshots count,
+ * when each origin starts, what the DDL did to the rows, and which gaps have been made good. Pure.
  *
  * A head has a slot for each source table. When one is renamed, its rows stay in their slots, and
  * the old and the new name trade them. So a slot's origin is the name that the table first had. */
@@ -10,13 +10,13 @@
 #include "state/chain/source_catalog.h"
 #include "state/chain/timeline_types.h"
 
-/* Borrows both, and lasts until the roster changes. */
-void state_timeline_init(state_timeline *timeline, const state_roster *roster,
+/* Borrows both, and lasts until the source catalog changes. */
+void state_timeline_init(state_timeline *timeline, const state_source_catalog *catalog,
                          const state_options *options);
 void state_timeline_free(state_timeline *timeline);
 
-/* The date on which a lane first counts, or BASE_DATE_NEVER. */
-base_date state_lane_debut(const state_timeline *timeline, uint32_t lane);
+/* The date on which a substream first counts, or BASE_DATE_NEVER. */
+base_date state_substream_start(const state_timeline *timeline, uint32_t substream);
 
 /* The origin of the slot that a change belongs to. */
 uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base_bytes stamp);
@@ -24,9 +24,9 @@ uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base
 uint32_t state_slot_name(const state_timeline *timeline, uint32_t slot_origin, base_date date);
 
 /* Whether changes that the journal files under `filed` may count on `date`. */
-bool state_timeline_feeds(const state_timeline *timeline, base_date filed, base_date date);
+bool state_timeline_may_count_on(const state_timeline *timeline, base_date filed, base_date date);
 /* The last date on which they may count. */
-base_date state_timeline_last_fed(const state_timeline *timeline, base_date filed);
+base_date state_timeline_last_counted(const state_timeline *timeline, base_date filed);
 
 /* The date of the snapshot or the full import that makes a gap good, or BASE_DATE_NEVER. */
 base_date state_gap_healed(const state_timeline *timeline, const state_gap *gap);

@@ -8,9 +8,9 @@
 typedef struct {
     uint32_t origin, slot_origin;
     base_date date;
-    state_moment start; /* the clock of its first read, and its highest log position */
+    state_log_point start; /* the clock of its first read, and its highest log position */
     int64_t first_record_ms, last_record_ms, followed_ms;
-    uint32_t last_lane;
+    uint32_t last_substream;
     bool has_first, has_last, after_stream, regressed;
     bool initial, finished;
 } state_snapshot;
@@ -29,16 +29,16 @@ typedef struct {
 } state_unlogged;
 
 typedef struct {
-    const state_roster *roster;
+    const state_source_catalog *catalog;
     const state_options *options;
     base_date start;   /* of the table, or BASE_DATE_NEVER if it has no changes */
     base_date *starts; /* by origin: its changes count on no earlier date */
-    base_date *floors; /* likewise by lane; BASE_DATE_NEVER for a replaced snapshot */
+    base_date *floors; /* likewise by substream; BASE_DATE_NEVER for a replaced snapshot */
     bool *retired;     /* by origin; the ownerless one is, once a real one is known */
     BASE_ARRAY(state_snapshot) snapshots; /* those that were not replaced */
-    BASE_ARRAY(uint32_t) lifted;          /* lanes with changes dated before their floor */
-    uint32_t *lane_snapshots;             /* by lane: a number that a snapshot's lanes share */
-    BASE_ARRAY(state_rename) renames;     /* in the log's order */
+    BASE_ARRAY(uint32_t) lifted;          /* substreams with changes dated before their floor */
+    uint32_t *substream_snapshots; /* by substream: a number that a snapshot's substreams share */
+    BASE_ARRAY(state_rename) renames; /* in the log's order */
     /* With those that the DDL implies. Each has the origin of its slots, and the date it counts on.
      */
     BASE_ARRAY(state_truncate) truncates;

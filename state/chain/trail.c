@@ -4,32 +4,34 @@
 
 static bool has_opened(const state_fold *fold, const state_slot *slot)
 {
-    return slot->open && slot->version.start == fold->day->date;
+    return slot->open && slot->version.start == fold->rules->date;
 }
 
 /* Stamps only rise, so a change that has lost to the head never counts, unless it adopts a row. */
-static bool has_lost(const state_fold *fold, const state_key_day *key, const state_change *change)
+static bool has_lost(const state_fold *fold, const state_key_changes *key,
+                     const state_change *change)
 {
     const state_slot *slot = state_head_slot(&key->head, change->origin);
-    return slot && !state_head_slot(&key->head, fold->day->timeline->roster->ownerless) &&
-           state_day_compare(fold->day, change->origin, change->stamp, slot->stamp) <= 0;
+    return slot && !state_head_slot(&key->head, fold->rules->timeline->catalog->ownerless) &&
+           state_rules_compare(fold->rules, change->origin, change->stamp, slot->stamp) <= 0;
 }
 
 /* The flag that says where else the change's row is, or zero. */
-static uint8_t find_row(const state_fold *fold, const state_key_day *key,
+static uint8_t find_row(const state_fold *fold, const state_key_changes *key,
                         const state_change *change, uint64_t *number)
 {
     *number = 0;
     BASE_EACH (slot, &fold->after) {
         if (has_opened(fold, slot) && slot->version.values.row.data == change->row.data &&
-            state_catalog_mapping(fold->catalog, change->lane)->complete) {
+            state_output_schema_mapping(fold->output_schema, change->substream)->complete) {
             return STATE_TRAIL_OPENED;
         }
         *number += has_opened(fold, slot);
     }
-    const state_lane *lanes = fold->day->timeline->roster->lanes.items;
+    const state_substream *substreams = fold->rules->timeline->catalog->substreams.items;
     BASE_EACH (slot, &key->head) {
-        if (slot->live && lanes[slot->latest.lane].layout == lanes[change->lane].layout &&
+        if (slot->live &&
+            substreams[slot->latest.substream].layout == substreams[change->substream].layout &&
             base_bytes_equal(slot->latest.row, change->row)) {
             *number = (uint64_t)(slot - key->head.items);
             return STATE_TRAIL_AGAIN;
@@ -38,7 +40,7 @@ static uint8_t find_row(const state_fold *fold, const state_key_day *key,
     return 0;
 }
 
-static void append_change(const state_fold *fold, const state_key_day *key, state_change change,
+static void append_change(const state_fold *fold, const state_key_changes *key, state_change change,
                           base_buffer *entry)
 {
     uint8_t varint[BASE_VARINT_MAX];
@@ -64,7 +66,8 @@ static void keep_values(const state_fold *fold, state_change *change)
 }
 
 /* The date has passed its checks, so what only they need goes. */
-static void list_changes(const state_fold *fold, const state_key_day *key, state_changes *changes)
+static void list_changes(const state_fold *fold, const state_key_changes *key,
+                         state_changes *changes)
 {
     changes->count = 0;
     BASE_EACH (each, &key->changes) {
@@ -76,14 +79,14 @@ static void list_changes(const state_fold *fold, const state_key_day *key, state
         change->flags &= ~(STATE_CHANGE_FOR_CHECKS | STATE_CHANGE_SHIFTED | STATE_CHANGE_BACKDATED);
         change->flags |= shifted * STATE_CHANGE_WAS_ABSENT;
     }
-    state_changes_condense(changes);
+    state_changes_compact(changes);
     BASE_EACH (change, changes) {
         change->hidden = 0;
     }
 }
 
-void state_trail_encode(const state_fold *fold, const state_key_day *key, state_changes *scratch,
-                        base_buffer *entry)
+void state_trail_encode(const state_fold *fold, const state_key_changes *key,
+                        state_changes *scratch, base_buffer *entry)
 {
     uint64_t opened = 0;
     BASE_EACH (slot, &fold->after) {

@@ -17,8 +17,8 @@ enum {
 
 /* Replaces `entry` with that of the key that the fold has just taken. It is empty if there is
  * nothing to tell. */
-void state_trail_encode(const state_fold *fold, const state_key_day *key, state_changes *scratch,
-                        base_buffer *entry);
+void state_trail_encode(const state_fold *fold, const state_key_changes *key,
+                        state_changes *scratch, base_buffer *entry);
 
 /* Replaces the changes, and returns the number of opened rows. */
 uint64_t state_trail_decode(base_bytes entry, state_changes *changes);

@@ -23,8 +23,10 @@ static bool take_from(filling *self, state_row row, base_bytes stamp, base_date 
                       base_error *err)
 {
     state_fold *fold = self->fold;
-    row = state_row_migrate(fold->catalog, fold->day, self->origin, stamp, row, &fold->memory);
-    if (!state_catalog_spread(fold->catalog, row, start, fold->scratch, fold->old_values)) {
+    row = state_row_migrate(fold->output_schema, fold->rules, self->origin, stamp, row,
+                            &fold->memory);
+    if (!state_output_schema_spread(fold->output_schema, row, start, fold->scratch,
+                                    fold->old_values)) {
         return BASE_FAIL(err, BASE_FAILED, "a stored row is damaged");
     }
     for (size_t i = 0; i < self->mapping->layout->count; i++) {
@@ -51,20 +53,21 @@ static void follow(filling *self, const state_change *change)
  * leave may then be another row, so an earlier change is the better source. */
 static bool is_read_after_move(const filling *self, const state_change *change)
 {
-    const state_lane *lane = &self->fold->day->timeline->roster->lanes.items[change->lane];
-    return lane->snapshot && self->before.size &&
-           state_stamp_moment(self->before).clock_us / 1000 <= lane->reads.last_record_ms;
+    const state_substream *substream =
+        &self->fold->rules->timeline->catalog->substreams.items[change->substream];
+    return substream->snapshot && self->before.size &&
+           state_stamp_log_point(self->before).clock_us / 1000 <= substream->reads.last_record_ms;
 }
 
 /* Time orders a copy against a read, which can put it ahead of changes that it follows in the log.
  */
 static bool is_later_copy(const filling *self, const state_change *change, base_bytes stamp)
 {
-    return state_stamp_delivery(change->stamp).flags & STATE_STAMP_OUT_OF_ORDER &&
-           state_day_compare(self->fold->day, self->origin, change->stamp, stamp) > 0;
+    return state_stamp_order(change->stamp).flags & STATE_STAMP_OUT_OF_ORDER &&
+           state_rules_compare(self->fold->rules, self->origin, change->stamp, stamp) > 0;
 }
 
-static bool has_earlier_row(const filling *self, const state_key_day *key, size_t count,
+static bool has_earlier_row(const filling *self, const state_key_changes *key, size_t count,
                             const state_slot *slot)
 {
     const state_change *before = count ? &key->changes.items[count - 1] : NULL;
@@ -74,13 +77,13 @@ static bool has_earlier_row(const filling *self, const state_key_day *key, size_
 
 /* Goes back through the first `count` changes and then the head, to where the row began. `stamp`
  * is that of the change that comes after them. */
-static bool search(filling *self, const state_key_day *key, size_t count, base_bytes stamp,
+static bool search(filling *self, const state_key_changes *key, size_t count, base_bytes stamp,
                    base_error *err)
 {
-    const state_day *day = self->fold->day;
+    const state_date_rules *rules = self->fold->rules;
     const state_slot *slot =
-        state_head_inheritance(day->timeline->roster, &key->head, self->origin);
-    const state_change *imported = state_ownerless_before(day, &key->changes, stamp);
+        state_head_slot_for(rules->timeline->catalog, &key->head, self->origin);
+    const state_change *imported = state_ownerless_before(rules, &key->changes, stamp);
     if (imported && slot && base_bytes_compare(imported->stamp, slot->stamp) <= 0) {
         imported = NULL;
     }
@@ -89,17 +92,17 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_b
     while (count-- && self->missing) {
         const state_change *change = &key->changes.items[count];
         if (change->origin != self->origin ||
-            state_day_compare(day, self->origin, change->stamp, floor) <= 0 ||
+            state_rules_compare(rules, self->origin, change->stamp, floor) <= 0 ||
             is_later_copy(self, change, stamp) ||
             (is_read_after_move(self, change) && has_earlier_row(self, key, count, slot))) {
             continue;
         }
         if (change->flags & STATE_CHANGE_DELETE ||
-            state_day_cuts(day, self->origin, change->stamp)) {
+            state_rules_cuts(rules, self->origin, change->stamp)) {
             return true;
         }
-        if (!take_from(self, (state_row){change->lane, change->row}, change->stamp, day->date,
-                       err)) {
+        if (!take_from(self, (state_row){change->substream, change->row}, change->stamp,
+                       rules->date, err)) {
             return false;
         }
         if (change->old_key.size) {
@@ -107,14 +110,15 @@ static bool search(filling *self, const state_key_day *key, size_t count, base_b
             return true;
         }
     }
-    if (!self->missing || !floor.size || state_day_cuts(day, self->origin, floor)) {
+    if (!self->missing || !floor.size || state_rules_cuts(rules, self->origin, floor)) {
         return true;
     }
     if (imported) {
-        return take_from(self, (state_row){imported->lane, imported->row}, floor, day->date, err);
+        return take_from(self, (state_row){imported->substream, imported->row}, floor, rules->date,
+                         err);
     }
-    return !slot->live ||
-           take_from(self, slot->latest, floor, slot->open ? slot->version.start : day->date, err);
+    return !slot->live || take_from(self, slot->latest, floor,
+                                    slot->open ? slot->version.start : rules->date, err);
 }
 
 static bool is_moving_away(const filling *self, const state_change *change)
@@ -127,19 +131,19 @@ static bool is_moving_away(const filling *self, const state_change *change)
 static size_t count_before_move(const filling *self, const state_changes *changes)
 {
     state_stamp_fields moved = state_stamp_read(self->before);
-    bool positioned = schema_position_compare(&moved.moment.position, &(schema_position){0}) > 0;
+    bool positioned = schema_position_compare(&moved.point.position, &(schema_position){0}) > 0;
     size_t by_stamp = 0, by_position = 0;
     for (size_t i = 0; i < changes->count; i++) {
         const state_change *change = &changes->items[i];
         state_stamp_fields own = state_stamp_read(change->stamp);
         if (positioned && is_moving_away(self, change) &&
-            schema_position_compare(&own.moment.position, &moved.moment.position) == 0 &&
+            schema_position_compare(&own.point.position, &moved.point.position) == 0 &&
             (!by_position || !(own.flags & STATE_STAMP_ROWS_RESTART) ||
              own.sent_us <= moved.sent_us)) {
             by_position = i + 1;
         }
         if (change->origin == self->origin &&
-            state_day_compare(self->fold->day, self->origin, change->stamp, self->before) < 0) {
+            state_rules_compare(self->fold->rules, self->origin, change->stamp, self->before) < 0) {
             by_stamp = i + 1;
         }
     }
@@ -153,8 +157,8 @@ static size_t count_before_move(const filling *self, const state_changes *change
 
 /* The changes before this one in the log may be on later dates. If their values are no longer at
  * hand, or are in columns that this date lacks, nothing is taken. */
-static bool search_across_dates(filling *self, const state_key_day *key, const state_change *change,
-                                base_error *err)
+static bool search_across_dates(filling *self, const state_key_changes *key,
+                                const state_change *change, base_error *err)
 {
     state_fold *fold = self->fold;
     state_changes *later, *merged = &fold->merged;
@@ -163,11 +167,11 @@ static bool search_across_dates(filling *self, const state_key_day *key, const s
     }
     merged->count = 0;
     BASE_EACH (each, later) {
-        if (each->origin != self->origin || !state_change_reaches(fold->day, each, change)) {
+        if (each->origin != self->origin || !state_change_reaches(fold->rules, each, change)) {
             continue;
         }
-        if (state_day_compare(fold->day, self->origin, each->stamp, change->stamp) > 0 ||
-            state_lane_debut(fold->day->timeline, each->lane) > fold->day->date) {
+        if (state_rules_compare(fold->rules, self->origin, each->stamp, change->stamp) > 0 ||
+            state_substream_start(fold->rules->timeline, each->substream) > fold->rules->date) {
             return true;
         }
         BASE_PUSH(merged, *each);
@@ -177,12 +181,13 @@ static bool search_across_dates(filling *self, const state_key_day *key, const s
             BASE_PUSH(merged, *each);
         }
     }
-    state_changes_order(fold->day, merged);
-    return search(self, &(state_key_day){key->head, *merged}, merged->count, change->stamp, err);
+    state_changes_order(fold->rules, merged);
+    return search(self, &(state_key_changes){key->head, *merged}, merged->count, change->stamp,
+                  err);
 }
 
 /* A copy comes after later dates' changes without being later in the log, so its original tells. */
-static bool is_backdated(const state_key_day *key, const state_change *change)
+static bool is_backdated(const state_key_changes *key, const state_change *change)
 {
     while (change->flags & STATE_CHANGE_BACKDATED && change > key->changes.items &&
            state_is_same_change(change - 1, change)) {
@@ -191,7 +196,7 @@ static bool is_backdated(const state_key_day *key, const state_change *change)
     return change->flags & STATE_CHANGE_BACKDATED && !(change->flags & STATE_CHANGE_FILLED);
 }
 
-static bool search_all(filling *self, const state_key_day *key, const state_change *change,
+static bool search_all(filling *self, const state_key_changes *key, const state_change *change,
                        base_error *err)
 {
     const state_fold_calls *calls = &self->fold->calls;
@@ -211,11 +216,13 @@ static bool search_all(filling *self, const state_key_day *key, const state_chan
     return true;
 }
 
-bool state_fill(state_fold *fold, const state_key_day *key, const state_change *change,
-                base_bytes *row, base_error *err)
+bool state_fill_unchanged(state_fold *fold, const state_key_changes *key,
+                          const state_change *change, base_bytes *row, base_error *err)
 {
-    uint64_t naming = state_catalog_naming(fold->catalog, change->lane, change->stamp);
-    filling self = {fold, state_catalog_remapping(fold->catalog, change->lane, naming),
+    uint64_t naming =
+        state_output_schema_naming(fold->output_schema, change->substream, change->stamp);
+    filling self = {fold,
+                    state_output_schema_remapping(fold->output_schema, change->substream, naming),
                     change->origin, fold->new_values};
     size_t count = self.mapping->layout->count;
     if (!schema_row_decode(change->row, self.values, count)) {

@@ -6,7 +6,8 @@
 #include "state/chain/sequence.h"
 
 /* `change` is one of the key's. *row lasts until the fold takes its next key. */
-BASE_MUST_USE bool state_fill(state_fold *fold, const state_key_day *key,
-                              const state_change *change, base_bytes *row, base_error *err);
+BASE_MUST_USE bool state_fill_unchanged(state_fold *fold, const state_key_changes *key,
+                                        const state_change *change, base_bytes *row,
+                                        base_error *err);
 
 #endif

@@ -155,10 +155,10 @@ static void forget_lost_runs(const state_db *db)
 
 static bool open_rocks(state_db *db, base_error *err)
 {
-    char *drafts = base_format("%s/drafts", db->folder), *problem = NULL;
-    bool ok = base_make_folder(db->folder, 0700, err) && base_remove_tree(drafts, err) &&
-              base_make_folder(drafts, 0700, err);
-    free(drafts);
+    char *temporaries = base_format("%s/drafts", db->folder), *problem = NULL;
+    bool ok = base_make_folder(db->folder, 0700, err) && base_remove_tree(temporaries, err) &&
+              base_make_folder(temporaries, 0700, err);
+    free(temporaries);
     db->rocks = ok ? rocksdb_open(db->options, db->folder, &problem) : NULL;
     if (is_about_lost_file(problem)) {
         rocksdb_free(problem);

@@ -15,7 +15,7 @@ target_link_libraries(fuzz-unchecked PRIVATE zipchain_base)
 set(checking base/json_checksum.c sink/trail.c format/parquet/pages.c format/parquet/cursor.c)
 list(TRANSFORM checking PREPEND ${PROJECT_SOURCE_DIR}/)
 set_property(SOURCE ${checking} DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY COMPILE_DEFINITIONS
-             base_hash=fuzz_hash sink_page_checksum=fuzz_page_checksum)
+             base_hash=fuzz_hash format_page_checksum=fuzz_page_checksum)
 
 # It writes the seeds, so it must have the same checksums.
 target_link_libraries(zipchain PRIVATE fuzz-unchecked)
@@ -31,4 +31,4 @@ foreach(source ${fuzzers})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers ${name})
 endforeach()
-target_link_options(fuzz-control PRIVATE LINKER:--wrap=consumer_service_lend)
+target_link_options(fuzz-control PRIVATE LINKER:--wrap=service_release)

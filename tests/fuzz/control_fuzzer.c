@@ -18,16 +18,15 @@ typedef struct {
     base_buffer sent;
 } client;
 
-static base_strings lent;
+static base_strings released;
 
 /* The linker puts this in the place of the service. */
-void fuzz_lend(consumer_service *service,
-               const char *table) __asm__("__wrap_consumer_service_lend");
+void fuzz_release(service_loop *service, const char *table) __asm__("__wrap_service_release");
 
-void fuzz_lend(consumer_service *service, const char *table)
+void fuzz_release(service_loop *service, const char *table)
 {
     (void)service;
-    BASE_PUSH(&lent, base_strdup(table));
+    BASE_PUSH(&released, base_strdup(table));
 }
 
 static void send_to(client *self, base_bytes bytes)
@@ -45,10 +44,10 @@ static void send_to(client *self, base_bytes bytes)
 static bool hang_up(client *self)
 {
     char *text = base_buffer_text(&self->sent);
-    char *end = memchr(text, '\n', BASE_MIN(self->sent.size, sizeof((cli_borrower){0}).table));
+    char *end = memchr(text, '\n', BASE_MIN(self->sent.size, sizeof((cli_client){0}).table));
     if (end) {
         *end = '\0';
-        BASE_ASSERT(base_strings_find(&lent, text) >= 0);
+        BASE_ASSERT(base_strings_find(&released, text) >= 0);
     }
     BASE_ASSERT(!self->fd || close(self->fd) == 0);
     base_buffer_free(&self->sent);
@@ -62,7 +61,7 @@ void fuzz(base_reader input)
     client clients[CLIENTS] = {0};
     size_t served = 0;
     BASE_ASSERT(
-        cli_control_open(&control, &(consumer_options){.state_folder = "."}, &(base_error){0}));
+        cli_control_open(&control, &(config_options){.state_folder = "."}, &(base_error){0}));
     while (base_reader_left(&input)) {
         uint8_t choice = base_read_byte(&input);
         send_to(&clients[choice % CLIENTS], fuzz_part(&input));
@@ -73,7 +72,7 @@ void fuzz(base_reader input)
         served += hang_up(&clients[i]);
     }
     cli_control_serve(&control, NULL);
-    BASE_ASSERT(served == lent.count && control.borrowers.count == 0);
+    BASE_ASSERT(served == released.count && control.clients.count == 0);
     cli_control_close(&control);
-    base_strings_free(&lent);
+    base_strings_free(&released);
 }

@@ -2,7 +2,7 @@
 #include "schema/ddl/statement.h"
 #include "tests/fuzz/support.h"
 
-/* The roster stores these as JSON, which takes only valid text. */
+/* The source catalog stores these as JSON, which takes only valid text. */
 static void check_text(const char *text)
 {
     BASE_ASSERT(!text || schema_string_kind(base_bytes_of(text)) == SCHEMA_TEXT);

@@ -56,7 +56,7 @@ void fuzz_decode(schema_registry *registry, base_reader input)
 {
     schema_options options = choose_options((uint8_t)*fuzz_text(&input));
     schema_key key = {0};
-    schema_decoder *decoder = schema_decoder_new(registry, &options, &key);
+    source_decoder *decoder = source_decoder_new(registry, &options, &key);
     while (base_reader_left(&input)) {
         header only;
         schema_record record = {.timestamp_ms = 1741000000000, .headers = {find_header, &only}};
@@ -66,7 +66,7 @@ void fuzz_decode(schema_registry *registry, base_reader input)
         only.value = fuzz_part(&input);
         schema_events events;
         base_error err;
-        BASE_ASSERT(schema_decode(decoder, &record, &events, &err) || err.kind == BASE_INVALID);
+        BASE_ASSERT(source_decode(decoder, &record, &events, &err) || err.kind == BASE_INVALID);
         BASE_EACH (event, &events) {
             if (event->op == SCHEMA_PUT) {
                 BASE_ASSERT(event->key.size > 0 && event->key.size <= SCHEMA_KEY_BYTES_MAX);
@@ -74,6 +74,6 @@ void fuzz_decode(schema_registry *registry, base_reader input)
             }
         }
     }
-    schema_decoder_free(decoder);
+    source_decoder_free(decoder);
     base_strings_free(&key.names);
 }

@@ -5,7 +5,7 @@
 #include "table/facts.h"
 #include "tests/fuzz/support.h"
 
-static void draw_rules(const state_ledger *ledger)
+static void draw_rules(const state_table *state)
 {
     enum {
         FIRST = 20149, /* the seeds' dates lie between these */
@@ -14,15 +14,15 @@ static void draw_rules(const state_ledger *ledger)
     const state_options options = {"table", .renames = &(schema_column_settings){0},
                                    .origin_column = "origin", .first_date = BASE_DATE_ALWAYS};
     state_timeline timeline;
-    state_timeline_init(&timeline, &ledger->roster, &options);
+    state_timeline_init(&timeline, &state->catalog, &options);
     state_open_gap(&timeline);
     for (base_date date = FIRST; date <= LAST; date += 2) {
-        state_day day;
-        state_catalog catalog;
-        state_day_init(&day, &timeline, &ledger->decisions, ledger->tagged_since, date);
-        (void)!state_catalog_init(&catalog, &day, &(base_error){0});
-        state_catalog_free(&catalog);
-        state_day_free(&day);
+        state_date_rules day;
+        state_output_schema output_schema;
+        state_rules_init(&day, &timeline, &state->decisions, state->tagged_since, date);
+        (void)!state_output_schema_init(&output_schema, &day, &(base_error){0});
+        state_output_schema_free(&output_schema);
+        state_rules_free(&day);
     }
     state_timeline_free(&timeline);
 }
@@ -30,14 +30,14 @@ static void draw_rules(const state_ledger *ledger)
 void fuzz(base_reader input)
 {
     fuzz_write("table/" SINK_FACTS_NAME, fuzz_part(&input));
-    state_ledger ledger;
-    state_ledger_init(&ledger);
-    if (consumer_facts_adopt("table", &ledger, &(base_error){0})) {
-        state_roster copy;
-        state_roster_copy(&ledger.roster, &copy);
-        state_roster_free(&copy);
-        state_is_erased(&ledger.erased, base_bytes_of("key"));
-        draw_rules(&ledger);
+    state_table state;
+    state_table_init(&state);
+    if (table_facts_load("table", &state, &(base_error){0})) {
+        state_source_catalog copy;
+        state_catalog_copy(&state.catalog, &copy);
+        state_catalog_free(&copy);
+        state_is_erased(&state.erased, base_bytes_of("key"));
+        draw_rules(&state);
     }
-    state_ledger_close(&ledger);
+    state_table_close(&state);
 }

@@ -31,27 +31,27 @@ static void vouch_for(json_t *manifest)
 
 static void read_rows(const json_t *manifest)
 {
-    sink_half half;
+    sink_raw_reader reader;
     base_error err;
-    bool ok = sink_half_open(&half, folder, manifest, false, &err);
-    while (ok && sink_half_next(&half, &err) && half.row) {
-        fuzz_use(half.row);
+    bool ok = sink_raw_reader_open(&reader, folder, manifest, false, &err);
+    while (ok && sink_raw_reader_next(&reader, &err) && reader.row) {
+        fuzz_use(reader.row);
     }
-    sink_half_free(&half);
+    sink_raw_reader_free(&reader);
 }
 
 static void resume(const json_t *manifest, base_date date)
 {
-    consumer_clock clock = {0};
+    table_watermarks clock = {0};
     size_t index;
     const json_t *point;
     json_array_foreach (json_object_get(manifest, "resume"), index, point) {
-        consumer_partition partition;
-        consumer_partition_init(&partition, "topic", 0);
-        (void)!consumer_partition_resume(&partition, point, date, &clock);
-        consumer_partition_free(&partition);
+        table_partition partition;
+        table_partition_init(&partition, "topic", 0);
+        (void)!table_partition_resume(&partition, point, date, &clock);
+        table_partition_free(&partition);
     }
-    consumer_clock_free(&clock);
+    table_watermarks_free(&clock);
 }
 
 void fuzz(base_reader input)
@@ -59,15 +59,15 @@ void fuzz(base_reader input)
     base_date date;
     BASE_ASSERT(base_date_parse("2025-03-05", &date));
     fuzz_write("table/dt=2025-03-05/_manifest.json", fuzz_part(&input));
-    sink_shape shape;
+    sink_read_schema schema;
     json_t *manifest = NULL;
     base_error err;
-    (void)!sink_shape_read(&shape, "table", date, &err);
-    vouch_for(shape.edition.manifest);
+    (void)!sink_read_schema_read(&schema, "table", date, &err);
+    vouch_for(schema.date_files.manifest);
     if (sink_check_date("table", date, &manifest, &err)) {
         read_rows(manifest);
     }
     resume(manifest, date);
     json_decref(manifest);
-    sink_shape_free(&shape);
+    sink_read_schema_free(&schema);
 }

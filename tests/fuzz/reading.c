@@ -25,20 +25,20 @@ static int compare(void *context, const schema_value *row)
 
 static void read_rows(const char *path, const sink_columns *columns, bool seeking)
 {
-    sink_rows *rows;
+    format_rows *rows;
     base_error err;
     bool *first_only = base_alloc(columns->count, sizeof *first_only);
     first_only[0] = true;
-    bool ok = sink_rows_open(path, columns->items, columns->count, &rows, &err) &&
-              (!seeking || sink_rows_find(rows, &(sink_probe){first_only, compare, &(int){0}},
-                                          &(int){0}, &err));
+    bool ok = format_rows_open(path, columns->items, columns->count, &rows, &err) &&
+              (!seeking || format_rows_find(rows, &(format_search){first_only, compare, &(int){0}},
+                                            &(int){0}, &err));
     const schema_value *row;
-    for (int n = 0; ok && n < FUZZ_ROWS_MAX && sink_rows_next(rows, &row, &err) && row; n++) {
+    for (int n = 0; ok && n < FUZZ_ROWS_MAX && format_rows_next(rows, &row, &err) && row; n++) {
         for (size_t i = 0; i < columns->count; i++) {
             fuzz_use(&row[i]);
         }
     }
-    sink_rows_free(rows);
+    format_rows_free(rows);
     free(first_only);
 }
 

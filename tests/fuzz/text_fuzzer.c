@@ -6,7 +6,7 @@
 void fuzz(base_reader input)
 {
     format_codec codec = base_read_byte(&input) % (FORMAT_ZSTD + 1);
-    char *path = base_format("part%s", sink_extension(SINK_TEXT, codec));
+    char *path = base_format("part%s", format_extension(FORMAT_TEXT, codec));
     fuzz_read_part(path, input);
     free(path);
 }

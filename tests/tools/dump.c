@@ -5,12 +5,12 @@
 #include "schema/json.h"
 #include "sink/raw_reader.h"
 
-static bool print_row(const sink_half *half, base_error *err)
+static bool print_row(const sink_raw_reader *reader, base_error *err)
 {
     json_t *object = json_object();
-    for (size_t i = 0; i < half->columns.count; i++) {
-        json_object_set_new(object, half->columns.items[i].name,
-                            schema_json_of_value(&half->row[i]));
+    for (size_t i = 0; i < reader->columns.count; i++) {
+        json_object_set_new(object, reader->columns.items[i].name,
+                            schema_json_of_value(&reader->row[i]));
     }
     bool ok = (json_dumpf(object, stdout, JSON_COMPACT) == 0 && putchar('\n') != EOF) ||
               BASE_FAIL_ERRNO(err, "cannot print a row");
@@ -18,16 +18,16 @@ static bool print_row(const sink_half *half, base_error *err)
     return ok;
 }
 
-static bool print_half(const char *folder, bool closed, base_error *err)
+static bool print_kind(const char *folder, bool closed, base_error *err)
 {
     json_t *manifest = NULL;
-    sink_half half = {0};
+    sink_raw_reader reader = {0};
     bool ok = sink_manifest_read(folder, &manifest, err) &&
-              sink_half_open(&half, folder, manifest, closed, err);
-    while (ok && (ok = sink_half_next(&half, err)) && half.row) {
-        ok = print_row(&half, err);
+              sink_raw_reader_open(&reader, folder, manifest, closed, err);
+    while (ok && (ok = sink_raw_reader_next(&reader, err)) && reader.row) {
+        ok = print_row(&reader, err);
     }
-    sink_half_free(&half);
+    sink_raw_reader_free(&reader);
     json_decref(manifest);
     return ok;
 }
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         return 2;
     }
     base_error err;
-    if (!print_half(argv[1], strcmp(argv[2], "closed") == 0, &err)) {
+    if (!print_kind(argv[1], strcmp(argv[2], "closed") == 0, &err)) {
         fprintf(stderr, "zipchain-dump: %s\n", err.message);
         return 1;
     }

@@ -9,19 +9,19 @@ enum {
 static int64_t duration_of(const char *text)
 {
     int64_t ms;
-    return cli_parse_duration(text, &ms) ? ms : REFUSED;
+    return config_parse_duration(text, &ms) ? ms : REFUSED;
 }
 
 static int64_t size_of(const char *text)
 {
     size_t bytes;
-    return cli_parse_size(text, &bytes) ? (int64_t)bytes : REFUSED;
+    return config_parse_size(text, &bytes) ? (int64_t)bytes : REFUSED;
 }
 
 static int64_t clock_of(const char *text)
 {
     int32_t seconds;
-    return cli_parse_clock(text, &seconds) ? seconds : REFUSED;
+    return config_parse_clock(text, &seconds) ? seconds : REFUSED;
 }
 
 static void durations_need_a_unit_unless_zero(void **state)
@@ -71,11 +71,11 @@ static void choices_and_flags_take_any_case(void **state)
     static const char *const formats[] = {"parquet", "text", NULL};
     bool flag = false;
     (void)state;
-    assert_int_equal(cli_parse_choice("Text", formats), 1);
-    assert_int_equal(cli_parse_choice("tex", formats), REFUSED);
-    assert_true(cli_parse_flag("YES", &flag) && flag);
-    assert_true(cli_parse_flag("off", &flag) && !flag);
-    assert_false(cli_parse_flag("maybe", &flag));
+    assert_int_equal(config_parse_choice("Text", formats), 1);
+    assert_int_equal(config_parse_choice("tex", formats), REFUSED);
+    assert_true(config_parse_flag("YES", &flag) && flag);
+    assert_true(config_parse_flag("off", &flag) && !flag);
+    assert_false(config_parse_flag("maybe", &flag));
 }
 
 /* Frees the items. */
@@ -91,9 +91,9 @@ static void lists_split_at_commas_outside_brackets(void **state)
 {
     base_strings plain = {0}, patterns = {0};
     (void)state;
-    cli_parse_list(" a, b c ,,名，d,", &plain);
+    config_parse_list(" a, b c ,,名，d,", &plain);
     assert_items(&plain, "a|b c|名|d");
-    cli_parse_list("^shop_[0-9]{1,3}$, ^(a,b)", &patterns);
+    config_parse_list("^shop_[0-9]{1,3}$, ^(a,b)", &patterns);
     assert_items(&patterns, "^shop_[0-9]{1,3}$|^(a,b)");
 }
 
@@ -101,9 +101,9 @@ static void words_split_at_spaces_outside_quotes(void **state)
 {
     base_strings words = {0}, unclosed = {0};
     (void)state;
-    assert_true(cli_parse_words(" load\t--to='a b' \"it's\" '' ", &words));
+    assert_true(config_parse_words(" load\t--to='a b' \"it's\" '' ", &words));
     assert_items(&words, "load|--to=a b|it's|");
-    assert_false(cli_parse_words("load 'a b", &unclosed));
+    assert_false(config_parse_words("load 'a b", &unclosed));
     base_strings_free(&unclosed);
 }
 

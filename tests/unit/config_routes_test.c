@@ -25,8 +25,8 @@ static void patterns_match_as_in_posix_and_java(void **state)
     for (size_t i = 0; i < BASE_COUNT(cases); i++) {
         base_error err;
         bool taken, left;
-        assert_true(consumer_name_matches(cases[i].pattern, cases[i].taken, &taken, &err));
-        assert_true(consumer_name_matches(cases[i].pattern, cases[i].left, &left, &err));
+        assert_true(config_name_matches(cases[i].pattern, cases[i].taken, &taken, &err));
+        assert_true(config_name_matches(cases[i].pattern, cases[i].left, &left, &err));
         assert_true(taken && !left);
     }
 }
@@ -38,7 +38,7 @@ static void the_longest_topic_name_gets_an_answer(void **state)
     memset(name, 'a', 248);
     base_error err;
     bool matches;
-    assert_true(consumer_name_matches("^((\\w+)+_?)+$", name, &matches, &err));
+    assert_true(config_name_matches("^((\\w+)+_?)+$", name, &matches, &err));
     assert_false(matches);
 }
 
@@ -47,9 +47,9 @@ static void a_malformed_or_endless_pattern_is_refused(void **state)
     (void)state;
     base_error err;
     bool matches;
-    assert_false(consumer_name_matches("^(shop", "shop", &matches, &err));
+    assert_false(config_name_matches("^(shop", "shop", &matches, &err));
     assert_non_null(strstr(err.message, "missing closing parenthesis"));
-    assert_false(consumer_name_matches("^(\\w+_?)+\\1$", LONG_NAME ".v2", &matches, &err));
+    assert_false(config_name_matches("^(\\w+_?)+\\1$", LONG_NAME ".v2", &matches, &err));
     assert_non_null(strstr(err.message, "takes too long"));
     assert_int_equal(err.kind, BASE_USAGE);
 }

@@ -40,9 +40,9 @@ typedef struct {
     size_t run;            /* rows that share a value */
 } sample;
 
-static sink_encoding encoding_number(int number)
+static format_encoding encoding_number(int number)
 {
-    return (sink_encoding){(sink_format)(number / 4), (format_codec)(number % 4), 64 * BASE_MIB};
+    return (format_encoding){(format_kind)(number / 4), (format_codec)(number % 4), 64 * BASE_MIB};
 }
 
 /* Either end comes up often. */
@@ -126,23 +126,23 @@ static void make_row(const sample *rows, size_t number, base_arena *arena, schem
     }
 }
 
-static sink_files write_sample(const char *folder, sink_encoding encoding, const sample *rows)
+static format_files write_sample(const char *folder, format_encoding encoding, const sample *rows)
 {
-    sink_files files = {0};
+    format_files files = {0};
     base_arena arena = {0};
-    sink_parts *parts = sink_parts_new(folder, columns, COLUMN_COUNT, &encoding);
+    format_parts *parts = format_parts_new(folder, columns, COLUMN_COUNT, &encoding);
     for (size_t number = 0; number < rows->rows; number++) {
         schema_value row[COLUMN_COUNT];
         make_row(rows, number, &arena, row);
-        assert_ok(sink_parts_add(parts, row, &test_error));
+        assert_ok(format_parts_add(parts, row, &test_error));
     }
-    assert_ok(sink_parts_finish(parts, &files, &test_error));
-    sink_parts_free(parts);
+    assert_ok(format_parts_finish(parts, &files, &test_error));
+    format_parts_free(parts);
     base_arena_free(&arena);
     return files;
 }
 
-static void assert_described(const char *path, const sink_file *file)
+static void assert_described(const char *path, const format_file *file)
 {
     base_buffer content = {0};
     assert_ok(base_read_file(path, SIZE_MAX, &content, &test_error));
@@ -151,38 +151,38 @@ static void assert_described(const char *path, const sink_file *file)
     base_buffer_free(&content);
 }
 
-static void assert_sample(const char *folder, const sink_files *files, const sample *rows)
+static void assert_sample(const char *folder, const format_files *files, const sample *rows)
 {
     base_arena arena = {0};
     size_t number = 0;
     BASE_EACH (file, files) {
         char *path = base_format("%s/%s", folder, file->name);
         assert_described(path, file);
-        sink_rows *reader;
+        format_rows *reader;
         const schema_value *row;
-        assert_ok(sink_rows_open(path, columns, COLUMN_COUNT, &reader, &test_error));
+        assert_ok(format_rows_open(path, columns, COLUMN_COUNT, &reader, &test_error));
         for (uint64_t left = file->rows; left; left--) {
             schema_value expected[COLUMN_COUNT];
             make_row(rows, number++, &arena, expected);
-            assert_ok(sink_rows_next(reader, &row, &test_error));
+            assert_ok(format_rows_next(reader, &row, &test_error));
             for (size_t i = 0; i < COLUMN_COUNT; i++) {
                 if (!row || !schema_value_equal(&row[i], &expected[i])) {
                     fail_msg("%s: %s differs in row %zu", path, columns[i].name, number);
                 }
             }
         }
-        assert_ok(sink_rows_next(reader, &row, &test_error));
+        assert_ok(format_rows_next(reader, &row, &test_error));
         assert_null(row);
-        sink_rows_free(reader);
+        format_rows_free(reader);
         free(path);
     }
     assert_int_equal(number, rows->rows);
     base_arena_free(&arena);
 }
 
-static void round_trip(const char *folder, sink_encoding encoding, sample rows)
+static void round_trip(const char *folder, format_encoding encoding, sample rows)
 {
-    sink_files files = write_sample(folder, encoding, &rows);
+    format_files files = write_sample(folder, encoding, &rows);
     assert_int_equal(files.count, 1);
     assert_sample(folder, &files, &rows);
     free(files.items);
@@ -203,11 +203,11 @@ static void every_type_survives_every_encoding(void **state)
 
 static void rows_span_pages_groups_and_blocks(void **state)
 {
-    sink_encoding parquet = {SINK_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
+    format_encoding parquet = {FORMAT_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
     round_trip(*state, parquet, (sample){1, 100000, UINT64_MAX, 0, 1});
     round_trip(*state, parquet, (sample){2, 140000, 9000, 60, 1});
     for (format_codec codec = FORMAT_UNCOMPRESSED; codec <= FORMAT_ZSTD; codec++) {
-        round_trip(*state, (sink_encoding){SINK_TEXT, codec, 64 * BASE_MIB},
+        round_trip(*state, (format_encoding){FORMAT_TEXT, codec, 64 * BASE_MIB},
                    (sample){3, 5000, UINT64_MAX, 5, 1});
     }
 }
@@ -219,7 +219,7 @@ static void no_rows_make_one_file(void **state)
         "part-00000.txt",     "part-00000.txt.snappy", "part-00000.txt.gz",  "part-00000.txt.zst",
     };
     for (int i = 0; i < ENCODING_COUNT; i++) {
-        sink_files files = write_sample(*state, encoding_number(i), &(sample){.run = 1});
+        format_files files = write_sample(*state, encoding_number(i), &(sample){.run = 1});
         assert_int_equal(files.count, 1);
         assert_string_equal(files.items[0].name, names[i]);
         assert_sample(*state, &files, &(sample){.run = 1});
@@ -231,9 +231,9 @@ static void parts_end_soon_after_their_size(void **state)
 {
     const sample rows = {4, 2000, UINT64_MAX, 10, 1};
     for (int i = 0; i < ENCODING_COUNT; i++) {
-        sink_encoding encoding = encoding_number(i);
+        format_encoding encoding = encoding_number(i);
         encoding.part_bytes = 20000;
-        sink_files files = write_sample(*state, encoding, &rows);
+        format_files files = write_sample(*state, encoding, &rows);
         assert_true(files.count > 3);
         BASE_EACH (file, &files) {
             assert_true(file->rows > 0 && file->bytes < 2 * encoding.part_bytes + 4096);
@@ -247,10 +247,10 @@ static void parts_end_soon_after_their_size(void **state)
 static void uncompressed_bytes_never_change(void **state)
 {
     const uint64_t checksums[] = {
-        [SINK_PARQUET] = 0x270ca5fcfb5d6ab3, [SINK_TEXT] = 0x71f6a2ffd4a812ac};
-    for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_files files =
-            write_sample(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
+        [FORMAT_PARQUET] = 0x270ca5fcfb5d6ab3, [FORMAT_TEXT] = 0x71f6a2ffd4a812ac};
+    for (format_kind format = FORMAT_PARQUET; format <= FORMAT_TEXT; format++) {
+        format_files files =
+            write_sample(*state, (format_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
                          &(sample){5, 400, 150, 20, 1});
         assert_int_equal(files.items[0].checksum, checksums[format]);
         free(files.items);
@@ -259,8 +259,8 @@ static void uncompressed_bytes_never_change(void **state)
 
 static void repeated_values_cost_only_their_indexes(void **state)
 {
-    sink_files files =
-        write_sample(*state, (sink_encoding){SINK_PARQUET, FORMAT_UNCOMPRESSED, BASE_MIB * 64},
+    format_files files =
+        write_sample(*state, (format_encoding){FORMAT_PARQUET, FORMAT_UNCOMPRESSED, BASE_MIB * 64},
                      &(sample){6, 10000, 16, 0, 1});
     assert_in_range(files.items[0].bytes, 1, 10000 * COLUMN_COUNT / 2 + 4096);
     free(files.items);
@@ -287,7 +287,7 @@ static void shape_row(schema_value *row, size_t count, size_t bulky, base_bytes 
 }
 
 /* Writes and reads rows whose one bulky value moves to the next column every `stay` rows. */
-static void check_shape(const char *folder, sink_encoding encoding, size_t count, size_t rows,
+static void check_shape(const char *folder, format_encoding encoding, size_t count, size_t rows,
                         size_t stay, size_t bulk_size)
 {
     schema_column *wide = base_alloc(count, sizeof *wide);
@@ -296,29 +296,29 @@ static void check_shape(const char *folder, sink_encoding encoding, size_t count
     for (size_t i = 0; i < count; i++) {
         wide[i] = (schema_column){"column", {.id = SCHEMA_TYPE_STRING}};
     }
-    sink_files files = {0};
+    format_files files = {0};
     size_t before = heap_bytes();
-    sink_parts *parts = sink_parts_new(folder, wide, count, &encoding);
+    format_parts *parts = format_parts_new(folder, wide, count, &encoding);
     for (size_t number = 0; number < rows; number++) {
         shape_row(row, count, number / stay % count, bulk);
-        assert_ok(sink_parts_add(parts, row, &test_error));
+        assert_ok(format_parts_add(parts, row, &test_error));
         /* One row group is gathered while another is written. */
         assert_in_range(heap_bytes(), 1, before + 2 * 17 * BASE_MIB);
     }
-    assert_ok(sink_parts_finish(parts, &files, &test_error));
-    sink_parts_free(parts);
-    sink_rows *reader;
+    assert_ok(format_parts_finish(parts, &files, &test_error));
+    format_parts_free(parts);
+    format_rows *reader;
     char *path = base_format("%s/%s", folder, files.items[0].name);
-    assert_ok(sink_rows_open(path, wide, count, &reader, &test_error));
+    assert_ok(format_rows_open(path, wide, count, &reader, &test_error));
     for (size_t number = 0; number < files.items[0].rows; number++) {
         const schema_value *found;
         shape_row(row, count, number / stay % count, bulk);
-        assert_ok(sink_rows_next(reader, &found, &test_error));
+        assert_ok(format_rows_next(reader, &found, &test_error));
         for (size_t i = 0; i < count; i++) {
             assert_true(schema_value_equal(&found[i], &row[i]));
         }
     }
-    sink_rows_free(reader);
+    format_rows_free(reader);
     free(path);
     free(files.items);
     free((void *)bulk.data);
@@ -328,11 +328,11 @@ static void check_shape(const char *folder, sink_encoding encoding, size_t count
 
 static void memory_is_bounded_for_any_shape(void **state)
 {
-    sink_encoding parquet = {SINK_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
+    format_encoding parquet = {FORMAT_PARQUET, FORMAT_SNAPPY, 64 * BASE_MIB};
     check_shape(*state, parquet, SCHEMA_COLUMNS_MAX + 2, 900, 1, 1);
     check_shape(*state, parquet, 8, 640, 80, 100 * BASE_KIB);
     check_shape(*state, parquet, 2, 1, 1, 64 * BASE_MIB);
-    check_shape(*state, (sink_encoding){SINK_TEXT, FORMAT_SNAPPY, BASE_MIB}, 2, 1, 1,
+    check_shape(*state, (format_encoding){FORMAT_TEXT, FORMAT_SNAPPY, BASE_MIB}, 2, 1, 1,
                 64 * BASE_MIB);
 }
 
@@ -340,13 +340,13 @@ static void memory_is_bounded_for_any_shape(void **state)
 static bool read_through(const char *path, const schema_column *expected, size_t count,
                          size_t *rows)
 {
-    sink_rows *reader;
+    format_rows *reader;
     const schema_value *row;
-    bool ok = sink_rows_open(path, expected, count, &reader, &test_error);
-    for (*rows = 0; ok && (ok = sink_rows_next(reader, &row, &test_error)) && row;) {
+    bool ok = format_rows_open(path, expected, count, &reader, &test_error);
+    for (*rows = 0; ok && (ok = format_rows_next(reader, &row, &test_error)) && row;) {
         ++*rows;
     }
-    sink_rows_free(reader);
+    format_rows_free(reader);
     return ok;
 }
 
@@ -380,7 +380,7 @@ static void damage_is_refused_or_harmless(void **state)
 {
     for (int i = 0; i < ENCODING_COUNT; i++) {
         uint64_t seed = (uint64_t)i;
-        sink_files files = write_sample(*state, encoding_number(i), &(sample){7, 30, 14, 15, 1});
+        format_files files = write_sample(*state, encoding_number(i), &(sample){7, 30, 14, 15, 1});
         char *path = base_format("%s/%s", (char *)*state, files.items[0].name);
         base_buffer whole = {0};
         assert_ok(base_read_file(path, BASE_MIB, &whole, &test_error));
@@ -418,20 +418,20 @@ static int compare_sorted(void *context, const schema_value *row)
 }
 
 /* False if the file is refused. A wrong answer fails the test. */
-static bool search(const char *path, const sink_file *file, int64_t number)
+static bool search(const char *path, const format_file *file, int64_t number)
 {
     char name[16];
     schema_value expected[BASE_COUNT(sorted_columns)];
     make_sorted_row(number, name, expected);
-    sink_probe probe = {(bool[]){true, true, false, false}, compare_sorted, expected};
-    sink_rows *reader;
+    format_search lookup = {(bool[]){true, true, false, false}, compare_sorted, expected};
+    format_rows *reader;
     const schema_value *row;
     int order;
     bool right = true, last = number > 2 * ((int64_t)file->rows - 1);
-    bool ok = sink_rows_open(path, sorted_columns, BASE_COUNT(expected), &reader, &test_error) &&
-              sink_rows_expect(reader, file, &test_error) &&
-              sink_rows_find(reader, &probe, &order, &test_error) &&
-              sink_rows_next(reader, &row, &test_error);
+    bool ok = format_rows_open(path, sorted_columns, BASE_COUNT(expected), &reader, &test_error) &&
+              format_rows_expect(reader, file, &test_error) &&
+              format_rows_find(reader, &lookup, &order, &test_error) &&
+              format_rows_next(reader, &row, &test_error);
     if (ok) {
         right = last ? order < 0 && !row : row && (order == 0) == (number % 2 == 0);
         make_sorted_row(number + number % 2, name, expected);
@@ -439,26 +439,26 @@ static bool search(const char *path, const sink_file *file, int64_t number)
             right &= schema_value_equal(&row[i], &expected[i]);
         }
     }
-    ok = ok && sink_rows_confirm(reader, &test_error);
-    sink_rows_free(reader);
+    ok = ok && format_rows_confirm(reader, &test_error);
+    format_rows_free(reader);
     assert_true(!ok || right);
     return ok;
 }
 
-static sink_file write_sorted(const char *folder, sink_encoding encoding, int64_t rows)
+static format_file write_sorted(const char *folder, format_encoding encoding, int64_t rows)
 {
-    sink_files files = {0};
-    sink_parts *parts =
-        sink_parts_new(folder, sorted_columns, BASE_COUNT(sorted_columns), &encoding);
+    format_files files = {0};
+    format_parts *parts =
+        format_parts_new(folder, sorted_columns, BASE_COUNT(sorted_columns), &encoding);
     for (int64_t number = 0; number < 2 * rows; number += 2) {
         char name[16];
         schema_value row[BASE_COUNT(sorted_columns)];
         make_sorted_row(number, name, row);
-        assert_ok(sink_parts_add(parts, row, &test_error));
+        assert_ok(format_parts_add(parts, row, &test_error));
     }
-    assert_ok(sink_parts_finish(parts, &files, &test_error));
-    sink_parts_free(parts);
-    sink_file file = files.items[0];
+    assert_ok(format_parts_finish(parts, &files, &test_error));
+    format_parts_free(parts);
+    format_file file = files.items[0];
     free(files.items);
     return file;
 }
@@ -466,9 +466,9 @@ static sink_file write_sorted(const char *folder, sink_encoding encoding, int64_
 static void a_search_crosses_pages_groups_and_blocks(void **state)
 {
     const int64_t rows = 140000, edges[] = {0, 1 << 15, 1 << 17, 77777, rows - 1};
-    for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_file file =
-            write_sorted(*state, (sink_encoding){format, FORMAT_SNAPPY, 64 * BASE_MIB}, rows);
+    for (format_kind format = FORMAT_PARQUET; format <= FORMAT_TEXT; format++) {
+        format_file file =
+            write_sorted(*state, (format_encoding){format, FORMAT_SNAPPY, 64 * BASE_MIB}, rows);
         char *path = base_format("%s/%s", (char *)*state, file.name);
         for (size_t i = 0; i < BASE_COUNT(edges); i++) {
             for (int64_t number = BASE_MAX(2 * edges[i] - 2, 0); number < 2 * edges[i] + 2;
@@ -482,9 +482,9 @@ static void a_search_crosses_pages_groups_and_blocks(void **state)
 
 static void no_flipped_bit_misleads_a_search(void **state)
 {
-    for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_file file =
-            write_sorted(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB}, 12);
+    for (format_kind format = FORMAT_PARQUET; format <= FORMAT_TEXT; format++) {
+        format_file file =
+            write_sorted(*state, (format_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB}, 12);
         char *path = base_format("%s/%s", (char *)*state, file.name);
         int fd = open(path, O_RDWR);
         size_t refusals = 0;
@@ -508,9 +508,9 @@ static void other_columns_are_refused(void **state)
     memcpy(other, columns, sizeof other);
     other[4].type.id = SCHEMA_TYPE_INT;
     const char *const retyped[] = {"not those of its manifest", "column big is damaged at row"};
-    for (sink_format format = SINK_PARQUET; format <= SINK_TEXT; format++) {
-        sink_files files =
-            write_sample(*state, (sink_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
+    for (format_kind format = FORMAT_PARQUET; format <= FORMAT_TEXT; format++) {
+        format_files files =
+            write_sample(*state, (format_encoding){format, FORMAT_UNCOMPRESSED, BASE_MIB},
                          &(sample){8, 10, 10, 0, 1});
         char *path = base_format("%s/%s", (char *)*state, files.items[0].name);
         assert_refused(read_through(path, columns, COLUMN_COUNT - 1, &rows), "of its manifest");
@@ -523,11 +523,11 @@ static void other_columns_are_refused(void **state)
 static void errors_name_the_path(void **state)
 {
     size_t rows;
-    sink_files files = {0};
+    format_files files = {0};
     char *absent = base_format("%s/absent", (char *)*state);
-    sink_parts *parts = sink_parts_new(absent, columns, 1, &(sink_encoding){.part_bytes = 1});
-    assert_refused(sink_parts_finish(parts, &files, &test_error), "absent/part-00000.parquet");
-    sink_parts_free(parts);
+    format_parts *parts = format_parts_new(absent, columns, 1, &(format_encoding){.part_bytes = 1});
+    assert_refused(format_parts_finish(parts, &files, &test_error), "absent/part-00000.parquet");
+    format_parts_free(parts);
     assert_refused(read_through(absent, columns, 1, &rows), "absent: it does not open");
     assert_ok(base_write_file(absent, base_bytes_of("true\n"), &test_error));
     assert_refused(read_through(absent, columns, 1, &rows), "absent: its extension");

@@ -25,21 +25,21 @@ typedef struct {
 typedef struct {
     uint64_t seed;
     int64_t now_ms;
-    consumer_clock clock;
-    consumer_source *source;
+    table_watermarks watermarks;
+    table_source_watermark *source;
     partition partitions[PARTITIONS];
-    consumer_close_facts facts;
+    service_close_status status;
 } simulation;
 
 static void begin(simulation *self, uint64_t seed)
 {
     assert_ok(base_zone_select("UTC", &test_error));
     *self = (simulation){seed, DAY * BASE_DAY_MS, {.settle_ms = SETTLE_MS, .is_live = true}};
-    self->source = consumer_clock_source(&self->clock, "shop");
-    self->facts = (consumer_close_facts){
-        .next = DAY, .doubt_from = BASE_DATE_NEVER, .until = BASE_DATE_NEVER};
+    self->source = table_watermarks_source(&self->watermarks, "shop");
+    self->status = (service_close_status){
+        .next = DAY, .uncertain_from = BASE_DATE_NEVER, .until = BASE_DATE_NEVER};
     for (size_t i = 0; i < PARTITIONS; i++) {
-        BASE_PUSH(&self->facts.inputs, {self->source, BASE_DATE_ALWAYS, 0, "shop.orders"});
+        BASE_PUSH(&self->status.inputs, {self->source, BASE_DATE_ALWAYS, 0, "shop.orders"});
     }
 }
 
@@ -48,8 +48,8 @@ static void end(simulation *self)
     for (size_t i = 0; i < PARTITIONS; i++) {
         free(self->partitions[i].log.items);
     }
-    free(self->facts.inputs.items);
-    consumer_clock_free(&self->clock);
+    free(self->status.inputs.items);
+    table_watermarks_free(&self->watermarks);
 }
 
 static void produce(simulation *self, partition *to)
@@ -68,7 +68,7 @@ static bool has_arrived(const simulation *self, const partition *in, size_t offs
 
 static void request_ends(simulation *self)
 {
-    consumer_clock_request_ends(&self->clock, self->now_ms);
+    table_watermarks_request_ends(&self->watermarks, self->now_ms);
     for (partition *each = self->partitions; each < self->partitions + PARTITIONS; each++) {
         while (has_arrived(self, each, each->end)) {
             each->end++;
@@ -80,18 +80,18 @@ static void request_ends(simulation *self)
 static void consume(simulation *self, size_t index, size_t records)
 {
     partition *from = &self->partitions[index];
-    consumer_close_input *input = &self->facts.inputs.items[index];
+    service_close_input *input = &self->status.inputs.items[index];
     for (; records && has_arrived(self, from, from->read); records--) {
         int64_t made_ms = from->log.items[from->read++].made_ms;
-        input->proved = consumer_clock_past(&self->clock, made_ms);
-        consumer_clock_witness(&self->clock, self->source, input->proved, made_ms);
+        input->proved = table_watermarks_past(&self->watermarks, made_ms);
+        table_watermarks_witness(&self->watermarks, self->source, input->proved, made_ms);
     }
     input->read_ms = from->read >= from->end ? from->requested_ms : input->read_ms;
 }
 
-static consumer_closing decide(simulation *self)
+static service_close_decision decide(simulation *self)
 {
-    return consumer_close_policy(&self->facts, &self->clock, self->now_ms);
+    return service_close_policy(&self->status, &self->watermarks, self->now_ms);
 }
 
 static void assert_nothing_unread(simulation *self, base_date until)
@@ -161,13 +161,13 @@ static void the_operator_can_vouch_for_a_source_but_not_for_lost_records(void **
     simulation self;
     (void)state;
     begin_complete(&self);
-    self.facts.until = DAY + 9;
+    self.status.until = DAY + 9;
     assert_int_equal(decide(&self).until, DAY + 4);
-    self.facts.assume_complete = true;
+    self.status.assume_complete = true;
     assert_int_equal(decide(&self).until, DAY + 9);
-    self.facts.doubt_from = DAY + 2;
+    self.status.uncertain_from = DAY + 2;
     assert_int_equal(decide(&self).until, DAY + 1);
-    self.facts.next = DAY + 2;
+    self.status.next = DAY + 2;
     assert_false(decide(&self).may_close);
     end(&self);
 }
@@ -186,12 +186,12 @@ static void the_earliest_obstacle_is_the_one_that_is_named(void **state)
     assert_waits(&self, DAY + 4, "day");
     self.now_ms += BASE_DAY_MS;
     assert_waits(&self, DAY + 4, "source");
-    self.facts.snapshot_origin = "shop.orders";
-    self.facts.snapshot_date = DAY + 3;
+    self.status.snapshot_origin = "shop.orders";
+    self.status.snapshot_date = DAY + 3;
     assert_waits(&self, DAY + 2, "snapshot");
-    BASE_PUSH(&self.facts.inputs, {self.source, BASE_DATE_ALWAYS, 1, "shop", .is_ddl = true});
+    BASE_PUSH(&self.status.inputs, {self.source, BASE_DATE_ALWAYS, 1, "shop", .is_ddl = true});
     assert_waits(&self, BASE_DATE_ALWAYS, "settle");
-    self.facts.inputs.items[1].read_ms = 0;
+    self.status.inputs.items[1].read_ms = 0;
     assert_waits(&self, BASE_DATE_ALWAYS, "partition");
     end(&self);
 }
@@ -201,7 +201,7 @@ static void a_held_table_closes_nothing(void **state)
     simulation self;
     (void)state;
     begin_complete(&self);
-    self.facts.held = true;
+    self.status.held = true;
     assert_false(decide(&self).may_close);
     end(&self);
 }

@@ -13,8 +13,8 @@ enum {
 typedef struct {
     uint64_t seed;
     int64_t now_ms;
-    consumer_schedule schedule;
-    consumer_table_status status;
+    service_schedule schedule;
+    service_table_status status;
     /* Kept apart from the schedule, to check it. */
     bool open, has_worker, in_takeover, has_claim, locked, failed;
     int64_t closed_ms, saved_ms;
@@ -27,7 +27,7 @@ static bool one_in(simulation *self, uint64_t times)
 
 static void end_work(simulation *self)
 {
-    consumer_schedule_collect(&self->schedule, one_in(self, 2), self->now_ms);
+    service_schedule_collect(&self->schedule, one_in(self, 2), self->now_ms);
     self->has_claim |= self->in_takeover;
     self->has_worker = self->in_takeover = false;
 }
@@ -40,7 +40,7 @@ static void close_table(simulation *self)
 
 static void disturb(simulation *self)
 {
-    consumer_table_status *status = &self->status;
+    service_table_status *status = &self->status;
     status->disowned ^= status->clustered && one_in(self, status->disowned ? 5 : 100);
     status->read_only ^= one_in(self, status->read_only ? 5 : 100);
     status->store_failed ^= one_in(self, status->store_failed ? 10 : 50);
@@ -56,87 +56,87 @@ static void disturb(simulation *self)
         end_work(self);
     }
     if ((self->open || (self->has_claim && !self->locked)) && one_in(self, 60)) {
-        consumer_schedule_fail(&self->schedule);
+        service_schedule_fail(&self->schedule);
         self->failed = true;
     }
     if (self->locked && one_in(self, 5)) {
-        consumer_schedule_unlock(&self->schedule, self->now_ms);
+        service_schedule_unlock(&self->schedule, self->now_ms);
         self->locked = false;
         self->closed_ms = self->now_ms - 1;
     } else if (!self->locked && !self->has_worker && one_in(self, 100)) {
-        consumer_schedule_act(&self->schedule, CONSUMER_DO_CLOSE, self->now_ms);
+        service_schedule_act(&self->schedule, SERVICE_DO_CLOSE, self->now_ms);
         close_table(self);
-        consumer_schedule_lock(&self->schedule);
+        service_schedule_lock(&self->schedule);
         self->locked = true;
     }
 }
 
-static void check_safe(const simulation *self, consumer_action action)
+static void check_safe(const simulation *self, service_action action)
 {
-    const consumer_table_status *status = &self->status;
-    bool is_job = action == CONSUMER_DO_SAVE || action == CONSUMER_DO_PUBLISH;
-    bool opens = action == CONSUMER_DO_OPEN || action == CONSUMER_DO_TAKE_OVER;
-    assert_int_equal(consumer_schedule_is_busy(&self->schedule), self->has_worker);
-    assert_true(!self->has_worker || action == CONSUMER_DO_NOTHING || action == CONSUMER_DO_CANCEL);
+    const service_table_status *status = &self->status;
+    bool is_job = action == SERVICE_DO_SAVE || action == SERVICE_DO_PUBLISH;
+    bool opens = action == SERVICE_DO_OPEN || action == SERVICE_DO_TAKE_OVER;
+    assert_int_equal(service_schedule_is_busy(&self->schedule), self->has_worker);
+    assert_true(!self->has_worker || action == SERVICE_DO_NOTHING || action == SERVICE_DO_CANCEL);
     if (is_job || opens) {
         assert_false(status->disowned || status->cancelled || self->locked || self->failed);
         assert_int_equal(self->open, is_job);
     }
     if (opens) {
         assert_true(status->offsets_ms > self->closed_ms && self->now_ms >= status->reopen_ms);
-        assert_int_equal(action == CONSUMER_DO_TAKE_OVER, status->clustered && !self->has_claim);
+        assert_int_equal(action == SERVICE_DO_TAKE_OVER, status->clustered && !self->has_claim);
     }
     assert_false(is_job && status->read_only);
-    if (action == CONSUMER_DO_PUBLISH) {
+    if (action == SERVICE_DO_PUBLISH) {
         assert_true(status->read_ms > 0);
         assert_false(status->store_is_down);
     }
 }
 
-static void check_prompt(const simulation *self, consumer_action action)
+static void check_prompt(const simulation *self, service_action action)
 {
-    const consumer_table_status *status = &self->status;
+    const service_table_status *status = &self->status;
     if (status->disowned || status->cancelled) {
-        assert_int_equal(action, self->has_worker ? CONSUMER_DO_CANCEL : CONSUMER_DO_CLOSE);
+        assert_int_equal(action, self->has_worker ? SERVICE_DO_CANCEL : SERVICE_DO_CLOSE);
     } else if (self->failed && !self->has_worker) {
-        assert_int_equal(action, CONSUMER_DO_FAIL);
+        assert_int_equal(action, SERVICE_DO_FAIL);
     } else if (self->open && !self->has_worker && !status->read_only) {
-        bool is_stale = status->unsaved && self->now_ms - self->saved_ms > CONSUMER_SAVE_EVERY_MS;
-        assert_true(action != CONSUMER_DO_NOTHING || !(is_stale || status->hook_finished));
-        assert_true(action == CONSUMER_DO_PUBLISH || !status->may_close || !status->read_ms ||
+        bool is_stale = status->unsaved && self->now_ms - self->saved_ms > SERVICE_SAVE_EVERY_MS;
+        assert_true(action != SERVICE_DO_NOTHING || !(is_stale || status->hook_finished));
+        assert_true(action == SERVICE_DO_PUBLISH || !status->may_close || !status->read_ms ||
                     status->store_failed);
     }
 }
 
-static void carry_out(simulation *self, consumer_action action)
+static void carry_out(simulation *self, service_action action)
 {
-    consumer_schedule_act(&self->schedule, action, self->now_ms);
-    self->status.cancelled |= action == CONSUMER_DO_CANCEL;
-    self->open |= action == CONSUMER_DO_OPEN;
-    self->in_takeover |= action == CONSUMER_DO_TAKE_OVER;
-    self->has_worker |= action == CONSUMER_DO_TAKE_OVER || action == CONSUMER_DO_SAVE ||
-                        action == CONSUMER_DO_PUBLISH;
-    if (action != CONSUMER_DO_NOTHING && action != CONSUMER_DO_CANCEL) {
+    service_schedule_act(&self->schedule, action, self->now_ms);
+    self->status.cancelled |= action == SERVICE_DO_CANCEL;
+    self->open |= action == SERVICE_DO_OPEN;
+    self->in_takeover |= action == SERVICE_DO_TAKE_OVER;
+    self->has_worker |=
+        action == SERVICE_DO_TAKE_OVER || action == SERVICE_DO_SAVE || action == SERVICE_DO_PUBLISH;
+    if (action != SERVICE_DO_NOTHING && action != SERVICE_DO_CANCEL) {
         self->saved_ms = self->now_ms;
     }
-    if (action == CONSUMER_DO_CLOSE || action == CONSUMER_DO_FAIL) {
+    if (action == SERVICE_DO_CLOSE || action == SERVICE_DO_FAIL) {
         close_table(self);
     }
-    if (action == CONSUMER_DO_FAIL) {
+    if (action == SERVICE_DO_FAIL) {
         self->status.reopen_ms = self->now_ms + 20000;
     }
 }
 
 static void every_action_is_safe_and_prompt_whatever_happens(void **state)
 {
-    size_t counts[CONSUMER_DO_FAIL + 1] = {0};
+    size_t counts[SERVICE_DO_FAIL + 1] = {0};
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         simulation self = {seed, START_MS, .status.clustered = seed % 2};
         for (int tick = 0; tick < TICKS; tick++) {
             self.now_ms += (int64_t)test_below(&self.seed, one_in(&self, 50) ? 900000 : 5000);
             disturb(&self);
-            consumer_action action = consumer_plan(&self.schedule, &self.status, self.now_ms);
+            service_action action = service_plan(&self.schedule, &self.status, self.now_ms);
             check_safe(&self, action);
             check_prompt(&self, action);
             carry_out(&self, action);
@@ -149,50 +149,50 @@ static void every_action_is_safe_and_prompt_whatever_happens(void **state)
 }
 
 /* A table whose review on opening began at START_MS and took a second. */
-static consumer_schedule reviewed_table(void)
+static service_schedule reviewed_table(void)
 {
-    consumer_schedule schedule = {0};
-    consumer_schedule_act(&schedule, CONSUMER_DO_OPEN, START_MS);
-    assert_int_equal(consumer_plan(&schedule, &(consumer_table_status){0}, START_MS),
-                     CONSUMER_DO_NOTHING);
-    assert_int_equal(consumer_plan(&schedule, &(consumer_table_status){.read_ms = 1}, START_MS),
-                     CONSUMER_DO_PUBLISH);
-    consumer_schedule_act(&schedule, CONSUMER_DO_PUBLISH, START_MS);
-    consumer_schedule_collect(&schedule, true, START_MS + 1000);
+    service_schedule schedule = {0};
+    service_schedule_act(&schedule, SERVICE_DO_OPEN, START_MS);
+    assert_int_equal(service_plan(&schedule, &(service_table_status){0}, START_MS),
+                     SERVICE_DO_NOTHING);
+    assert_int_equal(service_plan(&schedule, &(service_table_status){.read_ms = 1}, START_MS),
+                     SERVICE_DO_PUBLISH);
+    service_schedule_act(&schedule, SERVICE_DO_PUBLISH, START_MS);
+    service_schedule_collect(&schedule, true, START_MS + 1000);
     return schedule;
 }
 
-static void assert_publishes_from(const consumer_schedule *schedule, consumer_table_status status,
+static void assert_publishes_from(const service_schedule *schedule, service_table_status status,
                                   int64_t due_ms)
 {
-    assert_int_equal(consumer_plan(schedule, &status, due_ms - 1), CONSUMER_DO_NOTHING);
-    assert_int_equal(consumer_plan(schedule, &status, due_ms), CONSUMER_DO_PUBLISH);
+    assert_int_equal(service_plan(schedule, &status, due_ms - 1), SERVICE_DO_NOTHING);
+    assert_int_equal(service_plan(schedule, &status, due_ms), SERVICE_DO_PUBLISH);
 }
 
 static void a_late_change_waits_for_the_other_partitions_and_for_a_rest(void **state)
 {
-    consumer_schedule schedule = reviewed_table();
+    service_schedule schedule = reviewed_table();
     (void)state;
     schedule.review_ms = 500;
-    assert_publishes_from(&schedule, (consumer_table_status){.read_ms = 500}, START_MS + 11000);
+    assert_publishes_from(&schedule, (service_table_status){.read_ms = 500}, START_MS + 11000);
     assert_int_equal(
-        consumer_plan(&schedule, &(consumer_table_status){.read_ms = 499}, START_MS + 11000),
-        CONSUMER_DO_NOTHING);
+        service_plan(&schedule, &(service_table_status){.read_ms = 499}, START_MS + 11000),
+        SERVICE_DO_NOTHING);
 }
 
 static void the_output_is_checked_sooner_while_a_date_is_missing(void **state)
 {
-    consumer_schedule schedule = reviewed_table();
+    service_schedule schedule = reviewed_table();
     (void)state;
-    assert_publishes_from(&schedule, (consumer_table_status){.read_ms = 1}, START_MS + 600000);
-    assert_publishes_from(&schedule, (consumer_table_status){.read_ms = 1, .output_missing = true},
+    assert_publishes_from(&schedule, (service_table_status){.read_ms = 1}, START_MS + 600000);
+    assert_publishes_from(&schedule, (service_table_status){.read_ms = 1, .output_missing = true},
                           START_MS + 10000);
 }
 
 static void a_store_that_failed_is_tried_again_after_its_backoff(void **state)
 {
-    consumer_schedule schedule = reviewed_table();
-    consumer_table_status status = {
+    service_schedule schedule = reviewed_table();
+    service_table_status status = {
         .read_ms = 1, .may_close = true, .store_failed = true, .store_retry_ms = START_MS + 4000};
     (void)state;
     assert_publishes_from(&schedule, status, status.store_retry_ms);

@@ -20,7 +20,7 @@
 /* A text, and its rows as "a|b;" with ~ for NULL, or after a ! the words of its refusal. */
 typedef struct {
     const char *text, *expected;
-    schema_file_options options;
+    source_file_options options;
 } example;
 
 static char *names[] = {"id", "name"};
@@ -29,16 +29,16 @@ static char *names[] = {"id", "name"};
         names, BASE_COUNT(names)                                                                   \
     }
 
-static bool read_rows(schema_file *file, const char *const *types, base_buffer *out)
+static bool read_rows(source_file *file, const char *const *types, base_buffer *out)
 {
-    const schema_layout *layout = schema_file_layout(file);
+    const schema_layout *layout = source_file_layout(file);
     for (size_t i = 0; i < layout->count; i++) {
         schema_type type = layout->items[i].type;
         assert_true(!types || !*types || schema_type_parse(*types++, &type));
-        schema_file_select(file, i, type);
+        source_file_select(file, i, type);
     }
     const schema_value *row;
-    while (schema_file_next(file, &row, &test_error)) {
+    while (source_file_next(file, &row, &test_error)) {
         if (!row) {
             return true;
         }
@@ -52,7 +52,7 @@ static bool read_rows(schema_file *file, const char *const *types, base_buffer *
 }
 
 /* The first columns are read as `types`, and the others as the file has them. */
-static bool read_content(base_bytes content, schema_file_options options, const char *const *types,
+static bool read_content(base_bytes content, source_file_options options, const char *const *types,
                          base_buffer *out)
 {
     FILE *stream = fopen("rows", "w");
@@ -60,13 +60,13 @@ static bool read_content(base_bytes content, schema_file_options options, const 
     assert_true(!content.size || fwrite(content.data, content.size, 1, stream) == 1);
     assert_int_equal(fclose(stream), 0);
     options.known = (base_strings)NAMES;
-    schema_file *file;
-    bool ok = schema_file_open("rows", &options, &file, &test_error) && read_rows(file, types, out);
-    schema_file_close(file);
+    source_file *file;
+    bool ok = source_file_open("rows", &options, &file, &test_error) && read_rows(file, types, out);
+    source_file_close(file);
     return ok;
 }
 
-static void check(base_bytes content, schema_file_options options, const char *const *types,
+static void check(base_bytes content, source_file_options options, const char *const *types,
                   const char *expected)
 {
     base_buffer out = {0};
@@ -84,7 +84,7 @@ static const char *const numbered[] = {"bigint", NULL};
 
 static void check_plainly(base_bytes content, const char *expected)
 {
-    check(content, (schema_file_options){0}, numbered, expected);
+    check(content, (source_file_options){0}, numbered, expected);
 }
 
 static void check_examples(const example *examples, size_t count)
@@ -107,17 +107,17 @@ static void every_way_to_save_a_table_gives_the_same_rows(void **state)
         ",id,name\n,1,a b\n,2,链\n",
         "id, name\n1, a b\n2, \"链\"\n",
     };
-    const schema_file_options options = {0};
+    const source_file_options options = {0};
     (void)state;
     for (size_t i = 0; i < BASE_COUNT(texts); i++) {
-        schema_file *file;
+        source_file *file;
         check_plainly(base_bytes_of(texts[i]), "1|a b;2|链;");
         assert_ok(
-            schema_file_open("rows", &(schema_file_options){.known = NAMES}, &file, &test_error));
-        assert_int_equal(strcasecmp(schema_file_layout(file)->items[0].name, "id"), 0);
-        assert_int_equal(strcasecmp(schema_file_layout(file)->items[1].name, "name"), 0);
-        assert_false(schema_file_is_typed(file));
-        schema_file_close(file);
+            source_file_open("rows", &(source_file_options){.known = NAMES}, &file, &test_error));
+        assert_int_equal(strcasecmp(source_file_layout(file)->items[0].name, "id"), 0);
+        assert_int_equal(strcasecmp(source_file_layout(file)->items[1].name, "name"), 0);
+        assert_false(source_file_is_typed(file));
+        source_file_close(file);
     }
     check(BYTES("Title\na;b\nx, y;z\n"), options, NULL, "x, y|z;");
 }
@@ -178,7 +178,7 @@ static void null_and_escapes_follow_the_writer(void **state)
     };
     (void)state;
     check_examples(examples, BASE_COUNT(examples));
-    check(BYTES("1\001YWI=\n2\001NULL\n3\00161 62\n4\001\n"), (schema_file_options){NAMES},
+    check(BYTES("1\001YWI=\n2\001NULL\n3\00161 62\n4\001\n"), (source_file_options){NAMES},
           (const char *const[]){"int", "binary", NULL}, "1|ab;2|5B\\xcb;3|ab;4|;");
 }
 
@@ -215,7 +215,7 @@ static void values_are_read_as_exports_spell_them(void **state)
     (void)state;
     for (size_t i = 0; i < BASE_COUNT(cases); i++) {
         char *text = base_format("id\n\"%s\"\n", cases[i][1]);
-        check(base_bytes_of(text), (schema_file_options){0},
+        check(base_bytes_of(text), (source_file_options){0},
               (const char *const[]){cases[i][0], NULL}, cases[i][2]);
         free(text);
     }
@@ -361,7 +361,7 @@ static void containers_are_read_and_checked(void **state)
     check_plainly(make_container(rich_fields, "null", 1, RICH_BLOCK, &file), "!left over");
     check_plainly(make_container(rich_fields, "null", 3, RICH_BLOCK, &file), "!row 3, column id");
     check_plainly(make_container(rich_fields, "null", -1, RICH_BLOCK, &file), "!count of rows");
-    check(make_container(rich_fields, "snappy", 2, RICH_BLOCK, &file), (schema_file_options){0},
+    check(make_container(rich_fields, "snappy", 2, RICH_BLOCK, &file), (source_file_options){0},
           (const char *const[]){"string", "int", NULL}, "!row 1, column price: \"1.23\" is not");
     file.data[file.size - 17]++;
     check_plainly(base_buffer_bytes(&file), "!block 2: its checksum is wrong");
@@ -384,11 +384,11 @@ static void sqoop_times_are_the_wall_clock(void **state)
     put_long(&block, midnight_ms + 1500);
     base_bytes content = make_container(fields, "null", 1, base_buffer_bytes(&block), &file);
     assert_ok(base_zone_select("Asia/Shanghai", &test_error));
-    check(content, (schema_file_options){0}, types,
+    check(content, (source_file_options){0}, types,
           "10.0|2026-03-01|07:00:00|2026-03-01 00:00:01.5;"
           "10.0|2026-03-01|07:00:00|2026-03-01 00:00:01.5;");
     assert_ok(base_zone_select("UTC", &test_error));
-    check(content, (schema_file_options){0}, types, "!column day: Sqoop's date");
+    check(content, (source_file_options){0}, types, "!column day: Sqoop's date");
     base_buffer_free(&block);
     base_buffer_free(&file);
 }
@@ -415,7 +415,7 @@ static void damage_is_read_or_refused_as_invalid(void **state)
                                 : (uint8_t)special[test_below(&seed, sizeof special)]);
         }
         file.size -= i % 5 ? 0 : test_below(&seed, file.size);
-        if (!read_content(base_buffer_bytes(&file), (schema_file_options){0}, i % 2 ? NULL : types,
+        if (!read_content(base_buffer_bytes(&file), (source_file_options){0}, i % 2 ? NULL : types,
                           &out)) {
             assert_int_equal(test_error.kind, BASE_INVALID);
             assert_memory_equal(test_error.message, "rows", 4);
@@ -435,9 +435,9 @@ static void a_folder_stands_for_its_visible_files(void **state)
     for (size_t i = 0; i < BASE_COUNT(paths); i++) {
         assert_ok(base_write_file(paths[i], BYTES(""), &test_error));
     }
-    assert_ok(schema_file_list("t/", &files, &test_error));
-    assert_ok(schema_file_list("t/_SUCCESS", &files, &test_error));
-    assert_refused(schema_file_list("absent", &files, &test_error), "absent");
+    assert_ok(source_file_list("t/", &files, &test_error));
+    assert_ok(source_file_list("t/_SUCCESS", &files, &test_error));
+    assert_refused(source_file_list("absent", &files, &test_error), "absent");
     char *joined = base_strings_join(&files, " ");
     assert_string_equal(joined, "t/d=1/a t/z t/_SUCCESS");
     free(joined);

@@ -23,11 +23,11 @@ enum {
 /* A schema whose root is a record. */
 typedef struct {
     schema_tree *tree;
-    schema_plan plan;
-    schema_slot slots[FIELDS_MAX][FIELDS_MAX]; /* of the fields of entered records */
+    source_plan plan;
+    source_slot slots[FIELDS_MAX][FIELDS_MAX]; /* of the fields of entered records */
     size_t column_fields[FIELDS_MAX];
     schema_walk walk;
-    schema_runner runner;
+    source_plan_runner runner;
     schema_value value;
     uint8_t *bytes;
 } reader;
@@ -38,25 +38,25 @@ static void make_plan(reader *self, uint64_t seed)
     static const schema_options options;
     const schema_node *top = self->tree->root.node;
     bool entered[FIELDS_MAX] = {0};
-    schema_planner planner;
-    schema_planner_start(&planner, &self->tree->root, &options, &self->plan);
+    source_planner planner;
+    source_planner_start(&planner, &self->tree->root, &options, &self->plan);
     for (size_t i = 0; i < top->field_count; i++) {
         if (!seed || test_below(&seed, 3)) {
             self->column_fields[self->plan.layout.count] = i;
-            schema_planner_add_column(&planner, planner.top, i);
+            source_planner_add_column(&planner, planner.top, i);
         } else {
             entered[i] = test_below(&seed, 4) != 0;
         }
     }
     for (size_t i = 0; i < top->field_count; i++) {
-        schema_scope scope =
-            entered[i] ? schema_planner_enter(&planner, top->fields[i].name) : (schema_scope){0};
+        source_scope scope =
+            entered[i] ? source_planner_enter(&planner, top->fields[i].name) : (source_scope){0};
         for (size_t j = 0; scope.node && j < scope.node->field_count; j += 2) {
             self->slots[i][j] =
-                schema_planner_want(&planner, scope, scope.node->fields[j].name, SCHEMA_STEP_READ);
+                source_planner_want(&planner, scope, scope.node->fields[j].name, SOURCE_STEP_READ);
         }
     }
-    schema_planner_finish(&planner);
+    source_planner_finish(&planner);
 }
 
 /* With no seed, every field is a column. */
@@ -64,7 +64,7 @@ static void reader_open(reader *self, json_t *schema, uint64_t seed)
 {
     json_t *documents = json_pack("[O]", schema);
     *self = (reader){0};
-    assert_true(schema_placeholder_init(&self->runner.placeholder, "unavailable"));
+    assert_true(source_placeholder_init(&self->runner.placeholder, "unavailable"));
     assert_ok(schema_tree_compile(documents, &self->tree, NULL, &test_error));
     json_decref(documents);
     make_plan(self, seed);
@@ -72,10 +72,10 @@ static void reader_open(reader *self, json_t *schema, uint64_t seed)
 
 static void reader_close(reader *self)
 {
-    schema_plan_free(&self->plan);
+    source_plan_free(&self->plan);
     schema_tree_free(self->tree);
     schema_walk_free(&self->walk);
-    schema_runner_free(&self->runner);
+    source_runner_free(&self->runner);
     free(self->bytes);
 }
 
@@ -88,7 +88,7 @@ static const char *fault_of(reader *self, base_bytes datum, way how)
         memcpy(self->bytes, datum.data, datum.size);
     }
     if (how == PLANNED) {
-        return schema_runner_run(&self->runner, &self->plan, (base_bytes){self->bytes, datum.size});
+        return source_runner_run(&self->runner, &self->plan, (base_bytes){self->bytes, datum.size});
     }
     base_arena_clear(&self->walk.texts);
     schema_walk_start(&self->walk, (base_bytes){self->bytes, datum.size});

@@ -1,4 +1,5 @@
-/* Columns that DDL adds, drops and renames, from the roster to the rows that close and open. */
+/* Columns that DDL adds, drops and renames, from the source catalog to the rows that close and
+ * open. */
 #include "schema/row.h"
 #include "schema/text.h"
 #include "state/chain/catalog_columns.h"
@@ -20,7 +21,7 @@ typedef struct {
 } step;
 
 typedef struct {
-    state_roster roster;
+    state_source_catalog catalog;
     state_options options;
     state_changes changes[DATES][KEYS];
     base_buffer heads[KEYS], out;
@@ -36,9 +37,9 @@ static void alter(table *self, const step *next, const state_stamp *stamp)
     assert_true(actions.count);
     BASE_EACH (action, &actions) {
         assert_true(
-            state_roster_column_ddl(&self->roster, next->origin, action, next->date, stamp));
+            state_catalog_column_ddl(&self->catalog, next->origin, action, next->date, stamp));
         assert_false(
-            state_roster_column_ddl(&self->roster, next->origin, action, next->date, stamp));
+            state_catalog_column_ddl(&self->catalog, next->origin, action, next->date, stamp));
     }
     schema_ddl_actions_free(&actions);
     free(statement);
@@ -52,29 +53,29 @@ static void append_text(const char *text, base_buffer *row)
 
 static void put(table *self, const step *next, const state_stamp *stamp)
 {
-    state_roster *roster = &self->roster;
+    state_source_catalog *catalog = &self->catalog;
     schema_layout layout = {0};
     base_buffer row = {0};
     char *fields = base_arena_text(&self->memory, base_bytes_of(next->text));
     for (char *value; (value = strsep(&fields, " "));) {
-        char *fallback = strsep(&value, "="), *name = strsep(&fallback, ":");
+        char *default_value = strsep(&value, "="), *name = strsep(&default_value, ":");
         schema_layout_column *column =
             BASE_PUSH(&layout, {base_strdup(name), {SCHEMA_TYPE_STRING}});
-        if (fallback) {
-            append_text(fallback, &column->fallback);
+        if (default_value) {
+            append_text(default_value, &column->default_value);
         }
         append_text(value, &row);
     }
-    if (roster->key.names.count == 0 && layout.count) {
-        BASE_PUSH(&roster->key.names, base_strdup(layout.items[0].name));
+    if (catalog->key.names.count == 0 && layout.count) {
+        BASE_PUSH(&catalog->key.names, base_strdup(layout.items[0].name));
     }
-    uint32_t lane =
-        state_roster_lane(roster, next->origin, state_roster_layout(roster, &layout), NULL, 0);
-    state_lane_note(&roster->lanes.items[lane], next->date, stamp, 0);
+    uint32_t substream = state_catalog_substream(catalog, next->origin,
+                                                 state_catalog_layout(catalog, &layout), NULL, 0);
+    state_substream_note(&catalog->substreams.items[substream], next->date, stamp, 0);
     state_stamp_fields read = state_stamp_read(state_stamp_bytes(stamp));
-    state_roster_raise_watermark(roster, lane, false, next->date, stamp, &read);
+    state_catalog_note_row(catalog, substream, false, next->date, stamp, &read);
     BASE_PUSH(&self->changes[next->date][strchr(next->text, '=')[1] - '0'],
-              {lane, 0, base_arena_copy(&self->memory, state_stamp_bytes(stamp)),
+              {substream, 0, base_arena_copy(&self->memory, state_stamp_bytes(stamp)),
                base_arena_copy(&self->memory, base_buffer_bytes(&row))});
     schema_layout_free(&layout);
     base_buffer_free(&row);
@@ -101,17 +102,18 @@ static bool write_row(void *context, bool closed, base_date start, const schema_
     return true;
 }
 
-static bool fold_keys(table *self, const state_day *day, state_catalog *catalog)
+static bool fold_keys(table *self, const state_date_rules *rules,
+                      state_output_schema *output_schema)
 {
     state_fold fold;
-    state_fold_init(&fold, day, catalog, (state_fold_calls){write_row, self});
+    state_fold_init(&fold, rules, output_schema, (state_fold_calls){write_row, self});
     bool ok = true;
     for (size_t i = 0; ok && i < KEYS; i++) {
-        state_key_day key = {.changes = self->changes[day->date][i]};
-        state_changes_order(day, &key.changes);
+        state_key_changes key = {.changes = self->changes[rules->date][i]};
+        state_changes_order(rules, &key.changes);
         assert_true(state_head_decode(
             base_arena_copy(&self->memory, base_buffer_bytes(&self->heads[i])), &key.head));
-        if (key.changes.count || day->sweeps) {
+        if (key.changes.count || rules->sweeps) {
             ok = state_fold_key(&fold, &key, &test_error);
             state_head_encode(&fold.after, &self->heads[i]);
         }
@@ -124,27 +126,27 @@ static bool fold_keys(table *self, const state_day *day, state_catalog *catalog)
 static bool fold_date(table *self, const state_timeline *timeline, base_date date)
 {
     const state_decisions none = {0};
-    state_day day;
-    state_catalog catalog;
-    state_day_init(&day, timeline, &none, BASE_DATE_NEVER, date);
-    bool ok = state_catalog_init(&catalog, &day, &test_error);
+    state_date_rules rules;
+    state_output_schema output_schema;
+    state_rules_init(&rules, timeline, &none, BASE_DATE_NEVER, date);
+    bool ok = state_output_schema_init(&output_schema, &rules, &test_error);
     base_buffer_printf(&self->out, "%s", date ? " |" : "|");
-    for (; ok && self->width < catalog.columns.count; self->width++) {
-        base_buffer_printf(&self->out, " %s", catalog.columns.items[self->width].column.name);
+    for (; ok && self->width < output_schema.columns.count; self->width++) {
+        base_buffer_printf(&self->out, " %s", output_schema.columns.items[self->width].column.name);
     }
-    ok = ok && fold_keys(self, &day, &catalog);
-    state_catalog_free(&catalog);
-    state_day_free(&day);
+    ok = ok && fold_keys(self, &rules, &output_schema);
+    state_output_schema_free(&output_schema);
+    state_rules_free(&rules);
     return ok;
 }
 
-/* Goes through the stored form of the roster. */
+/* Goes through the stored form of the source catalog. */
 static void fold_dates(table *self, base_date last)
 {
-    state_roster stored;
+    state_source_catalog stored;
     state_timeline timeline;
-    self->roster.horizon = last + 1;
-    state_roster_copy(&self->roster, &stored);
+    self->catalog.horizon = last + 1;
+    state_catalog_copy(&self->catalog, &stored);
     state_timeline_init(&timeline, &stored, &self->options);
     bool ok = true;
     for (base_date date = 0; ok && date <= last; date++) {
@@ -154,7 +156,7 @@ static void fold_dates(table *self, base_date last)
         base_buffer_printf(&self->out, " held for %s", state_hold_names[test_error.code]);
     }
     state_timeline_free(&timeline);
-    state_roster_free(&stored);
+    state_catalog_free(&stored);
 }
 
 static void free_table(table *self)
@@ -165,7 +167,7 @@ static void free_table(table *self)
         }
         base_buffer_free(&self->heads[key]);
     }
-    state_roster_free(&self->roster);
+    state_catalog_free(&self->catalog);
     base_buffer_free(&self->out);
     base_arena_free(&self->memory);
 }
@@ -181,9 +183,9 @@ static void check(const step steps[STEPS_MAX], const char *expected)
     }
     for (int backwards = 0; backwards < 2; backwards++) {
         table self = {.options = {"t", .renames = &no_renames, .first_date = BASE_DATE_ALWAYS}};
-        state_roster_init(&self.roster);
-        state_roster_origin(&self.roster, &(state_origin){"one", "one", "one"});
-        state_roster_origin(&self.roster, &(state_origin){"two", "two", "two"});
+        state_catalog_init(&self.catalog);
+        state_catalog_origin(&self.catalog, &(state_origin){"one", "one", "one"});
+        state_catalog_origin(&self.catalog, &(state_origin){"two", "two", "two"});
         for (size_t i = 0; i < count; i++) {
             size_t number = backwards ? count - 1 - i : i;
             deliver(&self, &steps[number], number);

@@ -1,6 +1,6 @@
-/* Random histories go through the real marks, batch, journal, ledger and fold, with partitions that
- * lag and dates that close too early. What is published must be what model/oracle.h computes, and
- * once all has arrived, no hold may be left and no date be incomplete.
+/* Random histories go through the real log progress, batch, journal, table state and fold, with
+ * partitions that lag and dates that close too early. What is published must be what model/oracle.h
+ * computes, and once all has arrived, no hold may be left and no date be incomplete.
  *
  * ZIPCHAIN_TEST_ROUNDS=N multiplies the number of histories. ZIPCHAIN_TEST_HISTORY=N tries only
  * that one of each test, and lists its records. */
@@ -15,7 +15,7 @@ typedef struct {
     uint64_t stall; /* that a partition stops, or goes on again */
     bool restores;  /* in the end, the dates are folded again from their trails */
     bool loses;     /* one insert, delete or truncate is never sent */
-} pace;
+} frequencies;
 
 typedef struct {
     uint64_t number;
@@ -26,14 +26,14 @@ typedef struct {
     bool verbose;
     base_date newest;
     size_t checks, restated, prepended, merges, contradicted, noticed;
-} trial;
+} model_run;
 
-static bool chance(trial *self, uint64_t one_in)
+static bool chance(model_run *self, uint64_t one_in)
 {
     return one_in && test_below(&self->history.seed, one_in) == 0;
 }
 
-static void list_record(const trial *self, const model_record *record)
+static void list_record(const model_run *self, const model_record *record)
 {
     static const char *const ops[] = {"insert", "update", "move in",  "chunk",    "read",
                                       "row",    "delete", "move out", "truncate", "import"};
@@ -50,12 +50,12 @@ static void list_record(const trial *self, const model_record *record)
 }
 
 /* A date that was not handed out again keeps its old text, so it too must match. */
-static void check(trial *self)
+static void check(model_run *self)
 {
-    const state_ledger *ledger = &self->rig.ledger;
+    const state_table *state = &self->rig.state;
     model_chain expected = {0};
-    base_date start = model_expect(&self->history, ledger->last, &expected);
-    for (base_date date = BASE_MIN(start, ledger->first); date <= ledger->last; date++) {
+    base_date start = model_expect(&self->history, state->last, &expected);
+    for (base_date date = BASE_MIN(start, state->first); date <= state->last; date++) {
         const char *want = base_buffer_text(model_chain_date(&expected, date));
         const char *got = base_buffer_text(model_chain_date(&self->rig.published, date));
         if (strcmp(want, got) != 0) {
@@ -68,7 +68,7 @@ static void check(trial *self)
 }
 
 /* A connector that has started again is right only once it is back where it was. */
-static bool is_resending(const trial *self)
+static bool is_resending(const model_run *self)
 {
     BASE_EACH (record, &self->records) {
         if (!record->delivered && record->change->delivered) {
@@ -79,7 +79,7 @@ static bool is_resending(const trial *self)
 }
 
 /* False if it ends in a hold. */
-static bool publish(trial *self, base_date until)
+static bool publish(model_run *self, base_date until)
 {
     base_date horizon = BASE_DATE_NEVER;
     BASE_EACH (record, &self->records) {
@@ -87,9 +87,9 @@ static bool publish(trial *self, base_date until)
     }
     bool ok = model_rig_publish(&self->rig, horizon, until);
     if (self->verbose) {
-        print_message("published through %d%s\n", self->rig.ledger.last, ok ? "" : ", held");
+        print_message("published through %d%s\n", self->rig.state.last, ok ? "" : ", held");
     }
-    if (ok && self->rig.ledger.last != BASE_DATE_ALWAYS && !is_resending(self) &&
+    if (ok && self->rig.state.last != BASE_DATE_ALWAYS && !is_resending(self) &&
         model_is_defined(&self->history)) {
         check(self);
     }
@@ -97,7 +97,7 @@ static bool publish(trial *self, base_date until)
 }
 
 /* The oldest record of a partition that is not stalled, else the oldest of all, else NULL. */
-static model_record *next_record(trial *self)
+static model_record *next_record(model_run *self)
 {
     model_record *oldest = NULL;
     BASE_EACH (record, &self->records) {
@@ -109,7 +109,7 @@ static model_record *next_record(trial *self)
     return oldest;
 }
 
-static void deliver(trial *self, const pace *how)
+static void deliver(model_run *self, const frequencies *how)
 {
     for (int origin = 0; origin < MODEL_ORIGINS; origin++) {
         for (int partition = 0; partition <= MODEL_PARTITIONS; partition++) {
@@ -136,7 +136,7 @@ static void deliver(trial *self, const pace *how)
     }
 }
 
-static base_date first_incomplete(const trial *self)
+static base_date first_incomplete(const model_run *self)
 {
     for (base_date day = 0; day < MODEL_DAYS_MAX; day++) {
         if (self->rig.files[day].incomplete) {
@@ -146,7 +146,7 @@ static base_date first_incomplete(const trial *self)
     return BASE_DATE_NEVER;
 }
 
-static void expect_no_doubt(trial *self)
+static void expect_no_doubt(model_run *self)
 {
     if (!publish(self, self->newest + 1)) {
         fail_msg("history %" PRIu64 " is held: %.150s", self->number, test_error.message);
@@ -156,10 +156,10 @@ static void expect_no_doubt(trial *self)
     }
 }
 
-static void check_restored(trial *self, const char *folder)
+static void check_restored(model_run *self, const char *folder)
 {
     char *other = base_format("%s-restored", folder);
-    trial restored = {self->number, self->history};
+    model_run restored = {self->number, self->history};
     model_rig_open(&restored.rig, &restored.history, other);
     model_rig_restore(&restored.rig, &self->rig);
     check(&restored);
@@ -167,7 +167,7 @@ static void check_restored(trial *self, const char *folder)
     free(other);
 }
 
-static void count_doubt(trial *self)
+static void count_doubt(model_run *self)
 {
     if (model_is_contradicted(&self->history)) {
         self->contradicted++;
@@ -176,7 +176,7 @@ static void count_doubt(trial *self)
     }
 }
 
-static void lose_change(trial *self)
+static void lose_change(model_run *self)
 {
     model_history *history = &self->history;
     for (size_t tries = 0; tries < history->log.count; tries++) {
@@ -189,7 +189,7 @@ static void lose_change(trial *self)
     }
 }
 
-static void invent(trial *self, int steps, int days, bool loses)
+static void invent(model_run *self, int steps, int days, bool loses)
 {
     model_history *history = &self->history;
     *history = (model_history){self->number * 1000003 + (uint64_t)steps, steps, days};
@@ -211,7 +211,7 @@ static void invent(trial *self, int steps, int days, bool loses)
     self->newest = MODEL_FIRST_DAY;
 }
 
-static void try_history(trial *self, const char *folder, const pace *how)
+static void try_history(model_run *self, const char *folder, const frequencies *how)
 {
     model_rig_open(&self->rig, &self->history, folder);
     deliver(self, how);
@@ -232,11 +232,12 @@ static void try_history(trial *self, const char *folder, const pace *how)
 }
 
 /* Returns the sums of the counters. */
-static trial try_histories(const char *folder, uint64_t count, int steps, int days, pace how)
+static model_run try_histories(const char *folder, uint64_t count, int steps, int days,
+                               frequencies how)
 {
     const char *rounds = getenv("ZIPCHAIN_TEST_ROUNDS"), *only = getenv("ZIPCHAIN_TEST_HISTORY");
     char *state = base_format("%s/state", folder);
-    trial self = {only ? strtoull(only, NULL, 10) : 0, .verbose = only != NULL};
+    model_run self = {only ? strtoull(only, NULL, 10) : 0, .verbose = only != NULL};
     count = only ? self.number + 1 : count * (rounds ? strtoull(rounds, NULL, 10) : 1);
     for (; self.number < count; self.number++) {
         invent(&self, steps, days, how.loses);
@@ -249,51 +250,53 @@ static trial try_histories(const char *folder, uint64_t count, int steps, int da
 
 static void changes_in_order_give_the_model(void **state)
 {
-    try_histories(*state, 50, 40, 3, (pace){.spill = 40, .crash = 200});
+    try_histories(*state, 50, 40, 3, (frequencies){.spill = 40, .crash = 200});
 }
 
 static void late_changes_restate_to_the_model(void **state)
 {
-    trial sums = try_histories(*state, 12, 50, 4,
-                               (pace){.spill = 30, .publish = 12, .crash = 100, .stall = 10});
+    model_run sums = try_histories(
+        *state, 12, 50, 4, (frequencies){.spill = 30, .publish = 12, .crash = 100, .stall = 10});
     assert_true(sums.restated > 0);
 }
 
 static void late_changes_can_come_before_the_first_date(void **state)
 {
-    trial sums = try_histories(*state, 40, 4, 3, (pace){.publish = 2, .crash = 20, .stall = 20});
+    model_run sums =
+        try_histories(*state, 40, 4, 3, (frequencies){.publish = 2, .crash = 20, .stall = 20});
     assert_true(sums.prepended > 0);
 }
 
 /* One at a time, many of them alter no row, and then only their own keys are folded again. */
 static void a_trickle_of_late_changes_gives_the_model(void **state)
 {
-    trial sums = try_histories(*state, 4, 30, 2, (pace){.publish = 1, .stall = 100});
+    model_run sums = try_histories(*state, 4, 30, 2, (frequencies){.publish = 1, .stall = 100});
     assert_true(sums.restated > 0);
 }
 
 static void merged_runs_give_the_model(void **state)
 {
-    trial sums = try_histories(*state, 1, 80, 1, (pace){.spill = 1, .publish = 40, .stall = 20});
+    model_run sums =
+        try_histories(*state, 1, 80, 1, (frequencies){.spill = 1, .publish = 40, .stall = 20});
     assert_true(sums.merges > 0);
 }
 
 static void the_trails_give_the_model_again(void **state)
 {
-    try_histories(*state, 20, 40, 3, (pace){.spill = 40, .stall = 20, .restores = true});
+    try_histories(*state, 20, 40, 3, (frequencies){.spill = 40, .stall = 20, .restores = true});
 }
 
 /* Some are not: those within one transaction, and those that an import or a snapshot may explain.
  */
 static void a_lost_change_is_noticed(void **state)
 {
-    trial sums = try_histories(*state, 40, 40, 3, (pace){.spill = 40, .loses = true});
+    model_run sums = try_histories(*state, 40, 40, 3, (frequencies){.spill = 40, .loses = true});
     print_message("%zu of %zu contradictions were noticed\n", sums.noticed, sums.contradicted);
     assert_true(sums.noticed * 3 > sums.contradicted * 2);
 }
 
 /* A change to a row whose note is `note`, as the next in the log. Each key has a partition. */
-static model_change *add_change(trial *self, model_op op, int key, int note, base_date date)
+static model_change *add_change(model_run *self, model_op op, int key, int note, base_date date)
 {
     int64_t position = (int64_t)self->history.log.count + (op != MODEL_MOVE_IN);
     return BASE_PUSH(&self->history.log, {.op = op,
@@ -307,7 +310,7 @@ static model_change *add_change(trial *self, model_op op, int key, int note, bas
                                           .reach = date});
 }
 
-static void open_by_hand(trial *self, const char *folder)
+static void open_by_hand(model_run *self, const char *folder)
 {
     self->history.database = MODEL_POSTGRESQL;
     self->history.first_date = BASE_DATE_ALWAYS;
@@ -317,7 +320,7 @@ static void open_by_hand(trial *self, const char *folder)
     model_rig_open(&self->rig, &self->history, folder);
 }
 
-static void close_by_hand(trial *self)
+static void close_by_hand(model_run *self)
 {
     model_rig_close(&self->rig);
     free(self->records.items);
@@ -328,13 +331,13 @@ static void close_by_hand(trial *self)
 static void a_late_old_key_fills_the_placeholders_of_the_new_one(void **state)
 {
     char *folder = base_format("%s/state", (char *)*state);
-    trial self = {0};
+    model_run self = {0};
     add_change(&self, MODEL_INSERT, 0, 1, MODEL_FIRST_DAY);
     add_change(&self, MODEL_INSERT, 1, 3, MODEL_FIRST_DAY + 1);
     add_change(&self, MODEL_MOVE_OUT, 1, 3, MODEL_FIRST_DAY + 1);
     add_change(&self, MODEL_MOVE_IN, 2, 3, MODEL_FIRST_DAY + 1)->placeholders = 1 << MODEL_NOTE;
     open_by_hand(&self, folder);
-    BASE_PUSH(&self.rig.ledger.decisions,
+    BASE_PUSH(&self.rig.state.decisions,
               {STATE_HOLD_PARTIAL, MODEL_FIRST_DAY + 1, MODEL_FIRST_DAY + 1, STATE_CHOICE_SKIP});
     for (int late = 0; late < 2; late++) {
         BASE_EACH (record, &self.records) {
@@ -353,7 +356,7 @@ static void a_late_old_key_fills_the_placeholders_of_the_new_one(void **state)
 static void a_late_change_is_not_lost_in_a_merge(void **state)
 {
     char *folder = base_format("%s/state", (char *)*state);
-    trial self = {0};
+    model_run self = {0};
     for (int i = 0; i < 110; i++) {
         add_change(&self, i < 2 ? MODEL_INSERT : MODEL_UPDATE, i == 1, i == 1 ? MODEL_NULL : 1,
                    MODEL_FIRST_DAY);
@@ -377,7 +380,7 @@ static void a_late_change_is_not_lost_in_a_merge(void **state)
 static void a_key_may_have_very_many_changes_in_one_transaction(void **state)
 {
     char *folder = base_format("%s/state", (char *)*state);
-    trial self = {0};
+    model_run self = {0};
     for (int i = 0; i <= 20000; i++) {
         bool swaps = i < 10000 && i % 2 == 0 && i;
         model_change *change =

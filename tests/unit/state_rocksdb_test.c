@@ -17,21 +17,21 @@ static base_bytes invent_key(uint64_t *seed, uint8_t *room, size_t shared)
     return (base_bytes){room, size};
 }
 
-/* Each change's lane is its number in the order of arrival. */
-static void assert_sorted(const state_shelf *shelf, bool *seen)
+/* Each change's substream is its number in the order of arrival. */
+static void assert_sorted(const state_date_buffer *buffer, bool *seen)
 {
     base_bytes last_key = {0};
     state_changes changes = {0};
-    BASE_EACH (entry, &shelf->entries) {
+    BASE_EACH (entry, &buffer->entries) {
         base_reader rest;
         base_bytes key = state_entry_key(entry, &rest);
         state_changes_read(base_read_bytes(&rest, base_reader_left(&rest)), &changes);
         const state_change *change = &changes.items[changes.count - 1];
         int order = base_bytes_compare(last_key, key);
-        assert_true(order < 0 || (order == 0 && change[-1].lane < change->lane));
+        assert_true(order < 0 || (order == 0 && change[-1].substream < change->substream));
         assert_true(base_bytes_equal(change->row, key));
-        assert_int_equal(change->lane % 2, shelf->date);
-        seen[change->lane] = true;
+        assert_int_equal(change->substream % 2, buffer->date);
+        seen[change->substream] = true;
         last_key = key;
     }
     free(changes.items);
@@ -51,9 +51,9 @@ static void a_batch_sorts_by_key_and_then_by_arrival(void **state)
             base_bytes key = invent_key(&seed, room, round / BASE_COUNT(counts));
             state_batch_add(&batch, (base_date)(i % 2), key, &(state_change){i, .row = key});
         }
-        BASE_EACH (shelf, &batch.shelves) {
-            state_shelf_sort(shelf);
-            assert_sorted(shelf, seen);
+        BASE_EACH (buffer, &batch.buffers) {
+            state_date_buffer_sort(buffer);
+            assert_sorted(buffer, seen);
         }
         assert_null(memchr(seen, false, count));
         state_batch_free(&batch);

@@ -7,8 +7,8 @@
 
 /* One source table, with its topic's partitions. */
 typedef struct {
-    state_roster roster;
-    state_mark marks[3];
+    state_source_catalog catalog;
+    state_log_progress progress[3];
     int64_t offset;
 } source;
 
@@ -28,19 +28,19 @@ static int set_up(void **state)
 {
     char name[] = "shop";
     source *self = *state = base_alloc(1, sizeof *self);
-    state_roster_init(&self->roster);
-    state_roster_origin(&self->roster, &(state_origin){name, name, name});
+    state_catalog_init(&self->catalog);
+    state_catalog_origin(&self->catalog, &(state_origin){name, name, name});
     return 0;
 }
 
 static int tear_down(void **state)
 {
-    state_roster_free(&((source *)*state)->roster);
+    state_catalog_free(&((source *)*state)->catalog);
     free(*state);
     return 0;
 }
 
-/* The mark is stored and loaded each time, as if the process had started again. */
+/* The log progress is stored and loaded each time, as if the process had started again. */
 static state_stamped deliver(source *self, sent record)
 {
     const schema_event event = {
@@ -56,15 +56,15 @@ static state_stamped deliver(source *self, sent record)
                                    START_MS + record.ms,
                                    START_MS + record.ms,
                                    record.from_future};
-    state_mark *mark = &self->marks[record.partition];
+    state_log_progress *progress = &self->progress[record.partition];
     state_stamped stamped;
-    state_mark_advance(mark, &arrival, &stamped);
+    state_log_progress_advance(progress, &arrival, &stamped);
     if (stamped.begins_log) {
-        state_roster_fail_over(&self->roster, 0, 0, &mark->failover);
+        state_catalog_fail_over(&self->catalog, 0, 0, &progress->failover);
     }
     json_t *saved = json_object();
-    state_mark_save(mark, saved);
-    assert_true(state_mark_load(saved, mark));
+    state_log_progress_save(progress, saved);
+    assert_true(state_log_progress_load(saved, progress));
     json_decref(saved);
     return stamped;
 }
@@ -73,10 +73,10 @@ static state_stamped deliver(source *self, sent record)
 
 static bool wins(void **state, state_stamped a, state_stamped b)
 {
-    const state_roster *roster = &((source *)*state)->roster;
+    const state_source_catalog *catalog = &((source *)*state)->catalog;
     base_bytes left = state_stamp_bytes(&a.stamp), right = state_stamp_bytes(&b.stamp);
-    int order = state_roster_compare(roster, 0, left, right);
-    assert_int_equal(order > 0, state_roster_compare(roster, 0, right, left) < 0);
+    int order = state_catalog_compare(catalog, 0, left, right);
+    assert_int_equal(order > 0, state_catalog_compare(catalog, 0, right, left) < 0);
     return order > 0;
 }
 
@@ -190,23 +190,24 @@ enum {
 
 static state_stamp stamp_of(const int64_t *parts)
 {
-    const int64_t *place = parts + 1 + SCHEMA_POSITION_PARTS;
-    state_stamp_fields fields = {{parts[0] - 1000},
-                                 {(uint32_t)place[0], (int32_t)place[1], place[2]},
-                                 STATE_STAMP_IN_ORDER | STATE_STAMP_ROWS_RESTART,
-                                 (uint32_t)parts[1],
-                                 (uint32_t)parts[2],
-                                 (uint32_t)parts[3],
-                                 parts[1]};
+    const int64_t *kafka_offset = parts + 1 + SCHEMA_POSITION_PARTS;
+    state_stamp_fields fields = {
+        {parts[0] - 1000},
+        {(uint32_t)kafka_offset[0], (int32_t)kafka_offset[1], kafka_offset[2]},
+        STATE_STAMP_IN_ORDER | STATE_STAMP_ROWS_RESTART,
+        (uint32_t)parts[1],
+        (uint32_t)parts[2],
+        (uint32_t)parts[3],
+        parts[1]};
     for (size_t i = 0; i < SCHEMA_POSITION_PARTS; i++) {
-        fields.moment.position.parts[i] = (schema_uint128)parts[1 + i] << 30;
+        fields.point.position.parts[i] = (schema_uint128)parts[1 + i] << 30;
     }
     state_stamp stamp, again;
     state_stamp_make(&fields, &stamp);
     state_stamp_fields read = state_stamp_read(state_stamp_bytes(&stamp));
     state_stamp_make(&read, &again);
     assert_true(base_bytes_equal(state_stamp_bytes(&stamp), state_stamp_bytes(&again)));
-    assert_int_equal(state_stamp_delivery(state_stamp_bytes(&stamp)).offset, place[2]);
+    assert_int_equal(state_stamp_order(state_stamp_bytes(&stamp)).offset, kafka_offset[2]);
     return stamp;
 }
 

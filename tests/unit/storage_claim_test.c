@@ -35,15 +35,15 @@ static void stage_all(const char *content)
 
 static void take(const char *instance)
 {
-    sink_claim claim;
-    assert_ok(sink_claim_take("out/t", instance, 0, &claim, &test_error));
-    assert_ok(sink_claim_adopt("out/t", &claim, &test_error));
+    storage_claim claim;
+    assert_ok(storage_claim_take("out/t", instance, 0, &claim, &test_error));
+    assert_ok(storage_claim_adopt("out/t", &claim, &test_error));
 }
 
 static bool publish_date(const char *content)
 {
     char *staged = base_format("%s/dt", content);
-    bool ok = sink_store_put_folder(staged, "out/t/dt", &test_error);
+    bool ok = storage_put_folder(staged, "out/t/dt", &test_error);
     free(staged);
     return ok;
 }
@@ -51,7 +51,7 @@ static bool publish_date(const char *content)
 static bool publish_facts(const char *content)
 {
     char *staged = base_format("%s/facts", content);
-    bool ok = sink_store_put_file(staged, "out/t/facts", &test_error);
+    bool ok = storage_put_file(staged, "out/t/facts", &test_error);
     free(staged);
     return ok;
 }
@@ -120,11 +120,10 @@ static bool pause_at(int call, bool (*write)(const char *content))
 static void no_pause_lets_a_former_owner_write(void **state)
 {
     assert_int_equal(chdir(*state), 0);
-    assert_ok(
-        base_make_folder("older", 0777, &test_error) &&
-        base_make_folder("newer", 0777, &test_error) &&
-        base_make_folder("staging/t", 0777, &test_error) &&
-        sink_store_mount("out", &(sink_store_options){.shared = true}, "staging", 0, &test_error));
+    assert_ok(base_make_folder("older", 0777, &test_error) &&
+              base_make_folder("newer", 0777, &test_error) &&
+              base_make_folder("staging/t", 0777, &test_error) &&
+              storage_mount("out", &(storage_options){.shared = true}, "staging", 0, &test_error));
     stage_all("older");
     stage_all("newer");
     assert_refused(publish_date("older"), "does not own the table");
@@ -136,8 +135,8 @@ static void no_pause_lets_a_former_owner_write(void **state)
         }
         assert_true(call > 4);
     }
-    sink_lease_release();
-    sink_store_unmount();
+    storage_lease_release();
+    storage_unmount();
 }
 
 int main(void)

@@ -11,25 +11,24 @@ static state_hold_code review(char *folder, bool is_cancelled)
 {
     char *db = base_format("%s/db", folder);
     state_engine *engine = state_engine_new(BASE_MIB);
-    state_ledger ledger;
-    assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
-    ledger.hold = (state_hold){STATE_HOLD_RESNAPSHOT, DAY};
+    state_table state;
+    assert_ok(state_table_open(&state, engine, db, &test_error));
+    state.hold = (state_hold){STATE_HOLD_RESNAPSHOT, DAY};
     atomic_bool cancelled = is_cancelled;
     const state_options chain = {"orders", .first_date = BASE_DATE_ALWAYS};
     const sink_options output = {"orders", folder};
-    consumer_publisher *publisher =
-        consumer_publisher_new(&(consumer_publisher_options){&ledger, &chain, &output, &cancelled});
-    consumer_job_result result = consumer_publisher_run(
-        publisher,
-        &(consumer_job_request){.publishes = true, .until = DAY, .only = BASE_DATE_NEVER});
+    table_publisher *publisher =
+        table_publisher_new(&(table_publisher_options){&state, &chain, &output, &cancelled});
+    table_job_result result = table_publisher_run(
+        publisher, &(table_job_request){.publishes = true, .until = DAY, .only = BASE_DATE_NEVER});
     test_error = result.err;
     assert_ok(result.ok);
-    consumer_publisher_free(publisher);
+    table_publisher_free(publisher);
 
-    state_ledger_close(&ledger);
-    assert_ok(state_ledger_open(&ledger, engine, db, &test_error));
-    state_hold hold = ledger.hold;
-    state_ledger_close(&ledger);
+    state_table_close(&state);
+    assert_ok(state_table_open(&state, engine, db, &test_error));
+    state_hold hold = state.hold;
+    state_table_close(&state);
     state_engine_free(engine);
     free(db);
     return hold.code;

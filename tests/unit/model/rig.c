@@ -20,16 +20,16 @@ void model_rig_open(model_rig *rig, const model_history *history, const char *fo
                     state_engine_new(BASE_MIB),
                     {.table = "orders", .renames = &no_renames, .first_date = history->first_date}};
     BASE_PUSH(&rig->options.ignore, base_strdup(model_column_names[MODEL_TOUCHED]));
-    state_ledger *ledger = &rig->ledger;
-    assert_ok(state_ledger_open(ledger, rig->engine, folder, &test_error));
-    BASE_PUSH(&ledger->roster.key.names, base_strdup(model_column_names[MODEL_ID]));
-    ledger->roster.key.types[0] = model_type(MODEL_ORIGINAL, MODEL_ID);
+    state_table *state = &rig->state;
+    assert_ok(state_table_open(state, rig->engine, folder, &test_error));
+    BASE_PUSH(&state->catalog.key.names, base_strdup(model_column_names[MODEL_ID]));
+    state->catalog.key.types[0] = model_type(MODEL_ORIGINAL, MODEL_ID);
     if (history->tagged) {
         rig->options.origin_column = "shard";
-        ledger->tagged_since = BASE_DATE_ALWAYS;
+        state->tagged_since = BASE_DATE_ALWAYS;
     }
     state_choice choice = history->keeps_unread ? STATE_CHOICE_SKIP : STATE_CHOICE_FULL;
-    BASE_PUSH(&ledger->decisions,
+    BASE_PUSH(&state->decisions,
               {STATE_HOLD_RESNAPSHOT, MODEL_FIRST_DAY, MODEL_FIRST_DAY + MODEL_DAYS_MAX, choice});
 }
 
@@ -43,7 +43,7 @@ static void free_files(model_files *files)
 
 void model_rig_close(model_rig *rig)
 {
-    state_ledger_close(&rig->ledger);
+    state_table_close(&rig->state);
     state_engine_free(rig->engine);
     state_batch_free(&rig->batch);
     base_strings_free(&rig->options.ignore);
@@ -62,7 +62,7 @@ static void append_value(int number, bool unchanged, schema_type type, base_buff
     free(text);
 }
 
-static uint32_t enter_layout(state_roster *roster, model_stage stage)
+static uint32_t enter_layout(state_source_catalog *catalog, model_stage stage)
 {
     schema_layout layout = {0};
     for (model_column column = 0; column < MODEL_COLUMNS; column++) {
@@ -70,19 +70,19 @@ static uint32_t enter_layout(state_roster *roster, model_stage stage)
             schema_layout_column *added = BASE_PUSH(
                 &layout, {base_strdup(model_column_names[column]), model_type(stage, column)});
             if (column == MODEL_LEGACY || column == MODEL_TIER) {
-                append_value(MODEL_DEFAULT, false, added->type, &added->fallback);
+                append_value(MODEL_DEFAULT, false, added->type, &added->default_value);
             }
         }
     }
-    uint32_t number = state_roster_layout(roster, &layout);
+    uint32_t number = state_catalog_layout(catalog, &layout);
     schema_layout_free(&layout);
     return number;
 }
 
-static uint32_t enter_origin(state_roster *roster, int origin)
+static uint32_t enter_origin(state_source_catalog *catalog, int origin)
 {
     char *name = base_strdup(model_origin_names[origin]);
-    uint32_t number = state_roster_origin(roster, &(state_origin){name, name, name, origin + 1});
+    uint32_t number = state_catalog_origin(catalog, &(state_origin){name, name, name, origin + 1});
     free(name);
     return number;
 }
@@ -90,7 +90,7 @@ static uint32_t enter_origin(state_roster *roster, int origin)
 static base_bytes encode_key(const model_rig *rig, int key, base_buffer *out)
 {
     schema_value value = schema_integer(SCHEMA_INTEGER, key);
-    schema_key_encode(&rig->ledger.roster.key, &value, out);
+    schema_key_encode(&rig->state.catalog.key, &value, out);
     return base_buffer_bytes(out);
 }
 
@@ -116,21 +116,21 @@ static void add_to_batch(model_rig *rig, const model_change *from, base_date dat
 
 static void import(model_rig *rig, model_change *head)
 {
-    state_roster *roster = &rig->ledger.roster;
+    state_source_catalog *catalog = &rig->state.catalog;
     const model_change *end = rig->history->log.items + rig->history->log.count;
-    state_stamp stamp = state_import_stamp(head->time_ms, ++roster->imports, false);
+    state_stamp stamp = state_import_stamp(head->time_ms, ++catalog->imports, false);
     if (head->clears) {
-        state_roster_truncate(
-            roster, &(state_truncate){state_roster_ownerless(roster), head->date,
-                                      state_import_stamp(head->time_ms, roster->imports, true)});
+        state_catalog_truncate(
+            catalog, &(state_truncate){state_catalog_ownerless(catalog), head->date,
+                                       state_import_stamp(head->time_ms, catalog->imports, true)});
     }
     for (model_change *row = head + 1; row < end && row->op == MODEL_IMPORTED_ROW; row++) {
         uint32_t origin =
-            rig->history->tagged ? enter_origin(roster, row->origin) : STATE_NO_ORIGIN;
-        uint32_t lane =
-            state_roster_import_lane(roster, origin, enter_layout(roster, row->row.stage));
-        state_lane_note(&roster->lanes.items[lane], head->date, &stamp, INT64_MAX);
-        add_to_batch(rig, row, head->date, (state_change){lane, 0, state_stamp_bytes(&stamp)});
+            rig->history->tagged ? enter_origin(catalog, row->origin) : STATE_NO_ORIGIN;
+        uint32_t substream =
+            state_catalog_import_substream(catalog, origin, enter_layout(catalog, row->row.stage));
+        state_substream_note(&catalog->substreams.items[substream], head->date, &stamp, INT64_MAX);
+        add_to_batch(rig, row, head->date, (state_change){substream, 0, state_stamp_bytes(&stamp)});
         row->delivered = true;
     }
 }
@@ -143,7 +143,7 @@ static void note_read(state_reads *reads, const model_partition *partition,
     reads->has_last |= arrival->event->last_read;
     reads->after_stream |= partition->streamed;
     reads->regressed |=
-        schema_position_compare(&partition->mark.moment.position, &reads->position) > 0;
+        schema_position_compare(&partition->progress.point.position, &reads->position) > 0;
 }
 
 static uint16_t flags_of(const schema_event *event, bool backdated)
@@ -156,7 +156,7 @@ static uint16_t flags_of(const schema_event *event, bool backdated)
 
 static void consume(model_rig *rig, const model_record *record)
 {
-    state_roster *roster = &rig->ledger.roster;
+    state_source_catalog *catalog = &rig->state.catalog;
     const model_change *change = record->change;
     model_partition *partition = &rig->partitions[change->origin][record->partition];
     const schema_event event = model_decode(rig->history, record);
@@ -165,29 +165,31 @@ static void consume(model_rig *rig, const model_record *record)
                                    .record_ms = record->sent_us / 1000,
                                    .time_ms = event.source_ms};
     base_date date = model_date_of(event.dated_ms);
-    uint32_t origin = enter_origin(roster, change->origin);
-    uint32_t lane = state_roster_lane(roster, origin, enter_layout(roster, change->row.stage),
-                                      change->op == MODEL_READ ? &event.position : NULL, date);
+    uint32_t origin = enter_origin(catalog, change->origin);
+    uint32_t substream =
+        state_catalog_substream(catalog, origin, enter_layout(catalog, change->row.stage),
+                                change->op == MODEL_READ ? &event.position : NULL, date);
     state_stamped stamped;
-    state_mark_advance(&partition->mark, &arrival, &stamped);
+    state_log_progress_advance(&partition->progress, &arrival, &stamped);
     if (stamped.begins_log) {
-        state_roster_fail_over(roster, origin, date, &partition->mark.failover);
+        state_catalog_fail_over(catalog, origin, date, &partition->progress.failover);
     }
     if (change->op != MODEL_READ) {
-        state_roster_raise_watermark(roster, lane, event.phase == SCHEMA_INCREMENTAL, date,
-                                     &stamped.stamp, &stamped.fields);
+        state_catalog_note_row(catalog, substream, event.phase == SCHEMA_INCREMENTAL, date,
+                               &stamped.stamp, &stamped.fields);
     } else if (!stamped.is_behind) {
-        note_read(&roster->lanes.items[lane].reads, partition, &arrival);
+        note_read(&catalog->substreams.items[substream].reads, partition, &arrival);
     }
     partition->newest = BASE_MAX(partition->newest, date);
     partition->streamed |= event.phase == SCHEMA_STREAMED;
-    state_lane_note(&roster->lanes.items[lane], date, &stamped.stamp, arrival.record_ms);
+    state_substream_note(&catalog->substreams.items[substream], date, &stamped.stamp,
+                         arrival.record_ms);
     if (event.op == SCHEMA_TRUNCATE) {
-        state_roster_truncate(roster, &(state_truncate){origin, date, stamped.stamp});
+        state_catalog_truncate(catalog, &(state_truncate){origin, date, stamped.stamp});
     } else {
         uint16_t flags = stamped.expectation | flags_of(&event, date < partition->newest);
         add_to_batch(rig, change, date,
-                     (state_change){lane, flags, state_stamp_bytes(&stamped.stamp)});
+                     (state_change){substream, flags, state_stamp_bytes(&stamped.stamp)});
     }
 }
 
@@ -203,35 +205,35 @@ void model_rig_deliver(model_rig *rig, model_record *record)
 
 void model_rig_spill(model_rig *rig)
 {
-    size_t runs = rig->ledger.journal.count;
-    assert_ok(state_journal_append(&rig->ledger, &rig->batch, &test_error));
-    assert_ok(state_ledger_commit(&rig->ledger, &test_error));
-    rig->merges += rig->ledger.journal.count < runs;
+    size_t runs = rig->state.journal.count;
+    assert_ok(state_journal_append(&rig->state, &rig->batch, &test_error));
+    assert_ok(state_table_commit(&rig->state, &test_error));
+    rig->merges += rig->state.journal.count < runs;
 }
 
-/* What a draft has handed out. */
+/* What an edit has handed out. */
 typedef struct {
     model_chain chain;
     model_files files[MODEL_DAYS_MAX];
     bool handed[MODEL_DAYS_MAX];
-    const state_day *day;
+    const state_date_rules *rules;
     base_buffer *text;
-    const state_catalog *catalog;
+    const state_output_schema *output_schema;
 } stage;
 
-static bool begin_date(void *context, const state_day *day, const state_catalog *catalog,
-                       bool *wanted, base_error *err)
+static bool begin_date(void *context, const state_date_rules *rules,
+                       const state_output_schema *output_schema, bool *wanted, base_error *err)
 {
     stage *self = context;
     *wanted = true;
-    self->day = day;
-    self->text = model_chain_date(&self->chain, day->date);
-    self->catalog = catalog;
-    BASE_EACH (column, &catalog->columns) {
+    self->rules = rules;
+    self->text = model_chain_date(&self->chain, rules->date);
+    self->output_schema = output_schema;
+    BASE_EACH (column, &output_schema->columns) {
         base_buffer_printf(self->text, "%s %s, ", column->column.name,
                            schema_type_format(column->column.type).text);
     }
-    return !self->handed[day->date - MODEL_FIRST_DAY] ||
+    return !self->handed[rules->date - MODEL_FIRST_DAY] ||
            BASE_FAIL(err, BASE_FAILED, "a draft handed out a date twice");
 }
 
@@ -251,8 +253,8 @@ static bool write_row(void *context, bool closed, base_date start, const schema_
     (void)err;
     base_buffer_printf(self->text, "\n%s %d:", closed ? "closed" : "opened", start);
     model_row row = {0};
-    for (size_t i = 0; i < self->catalog->columns.count; i++) {
-        model_column column = column_named(self->catalog->columns.items[i].column.name);
+    for (size_t i = 0; i < self->output_schema->columns.count; i++) {
+        model_column column = column_named(self->output_schema->columns.items[i].column.name);
         base_buffer_put(self->text, ' ');
         size_t at = self->text->size;
         schema_format(&values[i], self->text);
@@ -263,7 +265,7 @@ static bool write_row(void *context, bool closed, base_date start, const schema_
         base_buffer_put(self->text, ',');
     }
     if (!closed) {
-        BASE_PUSH(&self->files[self->day->date - MODEL_FIRST_DAY].opened, row);
+        BASE_PUSH(&self->files[self->rules->date - MODEL_FIRST_DAY].opened, row);
     }
     return true;
 }
@@ -272,7 +274,7 @@ static bool write_trail(void *context, base_bytes key, base_bytes entry, base_er
 {
     stage *self = context;
     (void)err;
-    base_buffer_entry(&self->files[self->day->date - MODEL_FIRST_DAY].trail, key, entry);
+    base_buffer_entry(&self->files[self->rules->date - MODEL_FIRST_DAY].trail, key, entry);
     return true;
 }
 
@@ -282,7 +284,7 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
     (void)unavailable;
     (void)err;
     self->handed[date->date - MODEL_FIRST_DAY] = true;
-    self->files[date->date - MODEL_FIRST_DAY].incomplete = self->day->incomplete;
+    self->files[date->date - MODEL_FIRST_DAY].incomplete = self->rules->incomplete;
     date->revision++;
     return true;
 }
@@ -290,14 +292,14 @@ static bool end_date(void *context, uint64_t unavailable, state_date *date, base
 static bool fold(model_rig *rig, const state_timeline *timeline, bool restates, bool commits)
 {
     stage staged = {0};
-    state_output output = {begin_date, write_row, write_trail, NULL, end_date, &staged};
-    state_draft draft = {&rig->ledger, timeline, &output};
-    base_date first = rig->ledger.first;
-    bool ok = restates ? state_draft_restate(&draft, &test_error)
-                       : state_draft_close(&draft, &test_error);
+    state_date_output output = {begin_date, write_row, write_trail, NULL, end_date, &staged};
+    state_edit edit = {&rig->state, timeline, &output};
+    base_date first = rig->state.first;
+    bool ok =
+        restates ? state_edit_restate(&edit, &test_error) : state_edit_close(&edit, &test_error);
     assert_ok(ok || (test_error.kind == BASE_HELD && state_is_check(test_error.code)));
     commits &= ok;
-    assert_ok(!commits || state_draft_commit(&draft, &test_error));
+    assert_ok(!commits || state_edit_commit(&edit, &test_error));
     for (base_date day = 0; commits && day < MODEL_DAYS_MAX; day++) {
         if (staged.handed[day]) {
             base_buffer_set(&rig->published.dates[day],
@@ -309,7 +311,7 @@ static bool fold(model_rig *rig, const state_timeline *timeline, bool restates, 
             rig->prepended += restates && MODEL_FIRST_DAY + day < first;
         }
     }
-    state_draft_free(&draft);
+    state_edit_free(&edit);
     model_chain_free(&staged.chain);
     free_files(staged.files);
     return ok;
@@ -319,37 +321,37 @@ void model_rig_crash(model_rig *rig)
 {
     state_timeline timeline;
     model_rig_spill(rig);
-    state_timeline_init(&timeline, &rig->ledger.roster, &rig->options);
+    state_timeline_init(&timeline, &rig->state.catalog, &rig->options);
     fold(rig, &timeline, true, false);
     state_timeline_free(&timeline);
-    state_ledger_close(&rig->ledger);
-    assert_ok(state_ledger_open(&rig->ledger, rig->engine, rig->folder, &test_error));
+    state_table_close(&rig->state);
+    assert_ok(state_table_open(&rig->state, rig->engine, rig->folder, &test_error));
 }
 
 bool model_rig_publish(model_rig *rig, base_date horizon, base_date until)
 {
-    state_ledger *ledger = &rig->ledger;
+    state_table *state = &rig->state;
     state_timeline timeline;
     model_rig_spill(rig);
-    state_timeline_init(&timeline, &ledger->roster, &rig->options);
+    state_timeline_init(&timeline, &state->catalog, &rig->options);
     bool ok = fold(rig, &timeline, true, true);
     if (ok) {
-        ledger->roster.horizon = BASE_MIN(horizon, ledger->last);
-        state_journal_expire(ledger, &timeline);
+        state->catalog.horizon = BASE_MIN(horizon, state->last);
+        state_journal_expire(state, &timeline);
     }
-    while (ok && state_next_date(ledger, &timeline) <= until) {
+    while (ok && state_next_date(state, &timeline) <= until) {
         ok = fold(rig, &timeline, false, true);
     }
     state_timeline_free(&timeline);
     return ok;
 }
 
-static base_bytes opened_row(const model_rig *rig, uint32_t lane, const model_row *row,
+static base_bytes opened_row(const model_rig *rig, uint32_t substream, const model_row *row,
                              base_buffer *out)
 {
-    const state_roster *roster = &rig->ledger.roster;
+    const state_source_catalog *catalog = &rig->state.catalog;
     out->size = 0;
-    BASE_EACH (column, &roster->layouts.items[roster->lanes.items[lane].layout]) {
+    BASE_EACH (column, &catalog->layouts.items[catalog->substreams.items[substream].layout]) {
         append_value(row->values[column_named(column->name)], false, column->type, out);
     }
     return base_buffer_bytes(out);
@@ -358,17 +360,18 @@ static base_bytes opened_row(const model_rig *rig, uint32_t lane, const model_ro
 static void recall_key(model_rig *rig, base_date date, base_bytes key, state_changes *changes,
                        const model_row *opened)
 {
-    state_ledger *ledger = &rig->ledger;
+    state_table *state = &rig->state;
     state_merge heads = {0};
     state_head head = {0};
     base_buffer row = {0};
-    assert_ok(state_ledger_read_heads(ledger, 0, ledger->heads.count, 0, &heads, &test_error) &&
+    assert_ok(state_table_read_heads(state, 0, state->heads.count, 0, &heads, &test_error) &&
               state_merge_find(&heads, key, &test_error));
     assert_true(state_head_decode(state_merge_first_hit(&heads), &head));
     BASE_EACH (change, changes) {
         if (change->flags & STATE_TRAIL_OPENED) {
             BASE_ASSERT(opened);
-            change->row = opened_row(rig, change->lane, &opened[state_trail_number(change)], &row);
+            change->row =
+                opened_row(rig, change->substream, &opened[state_trail_number(change)], &row);
             change->flags &= ~(STATE_TRAIL_OPENED | STATE_CHANGE_PARTIAL);
         } else if (change->flags & STATE_TRAIL_AGAIN) {
             assert_true(state_trail_number(change) < head.count);
@@ -385,9 +388,9 @@ static void recall_key(model_rig *rig, base_date date, base_bytes key, state_cha
 void model_rig_restore(model_rig *rig, const model_rig *from)
 {
     state_changes changes = {0};
-    state_roster_free(&rig->ledger.roster);
-    state_roster_copy(&from->ledger.roster, &rig->ledger.roster);
-    for (base_date date = from->ledger.first; date <= from->ledger.last; date++) {
+    state_catalog_free(&rig->state.catalog);
+    state_catalog_copy(&from->state.catalog, &rig->state.catalog);
+    for (base_date date = from->state.first; date <= from->state.last; date++) {
         const model_files *files = &from->files[date - MODEL_FIRST_DAY];
         uint64_t taken = 0;
         for (base_reader trail = base_reader_of(base_buffer_bytes(&files->trail));
@@ -398,7 +401,7 @@ void model_rig_restore(model_rig *rig, const model_rig *from)
             taken += opened;
         }
         assert_int_equal(taken, files->opened.count);
-        rig->ledger.last_recalled = date;
+        rig->state.last_recalled = date;
         assert_ok(model_rig_publish(rig, BASE_DATE_ALWAYS, date));
     }
     free(changes.items);

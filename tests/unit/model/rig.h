@@ -1,4 +1,4 @@
-/* Drives the real state as the intake and the publisher do, and keeps what it hands out. */
+/* Drives the real state as the ingest stage and the publisher do, and keeps what it hands out. */
 #ifndef TESTS_UNIT_MODEL_RIG_H
 #define TESTS_UNIT_MODEL_RIG_H
 
@@ -10,7 +10,7 @@
 #include "tests/unit/model/topics.h"
 
 typedef struct {
-    state_mark mark;
+    state_log_progress progress;
     int64_t offset;
     base_date newest;
     bool streamed;
@@ -28,7 +28,7 @@ typedef struct {
     const char *folder;
     state_engine *engine;
     state_options options;
-    state_ledger ledger;
+    state_table state;
     state_batch batch;
     model_partition partitions[MODEL_ORIGINS][MODEL_PARTITIONS];
     model_chain published;
@@ -41,7 +41,7 @@ void model_rig_close(model_rig *rig);
 
 void model_rig_deliver(model_rig *rig, model_record *record);
 void model_rig_spill(model_rig *rig);
-/* Spills, folds a draft that is never committed, and opens the ledger again. */
+/* Spills, folds an edit that is never committed, and opens the table state again. */
 void model_rig_crash(model_rig *rig);
 /* Spills, restates, forgets what lies before `horizon`, and closes the dates up to `until`.
  * False if it ends in a hold, which is then in test_error. */

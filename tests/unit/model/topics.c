@@ -52,7 +52,8 @@ static bool is_ambiguous(const sender *self, const connector *from, size_t index
                (change->placeholders && change->date < model_date_of(from->clock_us / 1000));
     }
     if (in_old_log) {
-        /* Without GTIDs only a mirror of the topic goes back, and a mark knows one earlier log. */
+        /* Without GTIDs only a mirror of the topic goes back, and a log progress knows one earlier
+         * log. */
         return self->history->has_gtids ? before_gap || change->overtaken
                                         : change->server.number + 1 < from->server.number;
     }
