@@ -59,6 +59,7 @@ function(zipchain_layer folder)
   target_link_libraries(zipchain_${folder} PUBLIC ${ARGN})
 endfunction()
 
+# `./dev lint` checks the includes against the layers that each first line names.
 zipchain_layer(base PkgConfig::jansson PkgConfig::libcurl PkgConfig::libxxhash Threads::Threads m)
 zipchain_layer(schema zipchain_base PkgConfig::avro-c PkgConfig::gmp ${UNISTRING})
 zipchain_layer(storage zipchain_base PkgConfig::libmd PkgConfig::expat)
