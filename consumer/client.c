@@ -15,20 +15,20 @@ enum {
 
 typedef struct {
     rd_kafka_topic_t *handle;
-    base_bytes name;           /* the handle's */
+    base_bytes name;           /* borrowed from `handle` */
     BASE_ARRAY(void *) owners; /* by partition; NULL unless it is started */
 } client_topic;
 
 typedef struct {
     rd_kafka_message_t *message;
     void *owner;
-    const client_topic *topic; /* if it has an owner */
+    const client_topic *topic; /* valid only if `owner` is set */
 } taken_message;
 
 struct consumer_client {
     rd_kafka_t *kafka;
     rd_kafka_queue_t *queue;
-    rd_kafka_queue_t *empty; /* what a pause waits on */
+    rd_kafka_queue_t *empty; /* never has messages; a pause waits on it */
     base_map numbers;
     BASE_ARRAY(client_topic *) topics;
     char trouble[512];
@@ -43,7 +43,8 @@ static void on_error(rd_kafka_t *kafka, int code, const char *reason, void *cont
 {
     (void)kafka;
     consumer_client *client = context;
-    /* Older versions send their nonce twice, which Kafka 4 reports as a wrong password. */
+    /* Before 2.6.1, librdkafka sends its SCRAM nonce twice, which Kafka 4 reports as a wrong
+     * password. */
     bool old_scram = rd_kafka_version() < 0x02060100 && strstr(reason, "SCRAM");
     if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
         snprintf(client->trouble, sizeof client->trouble, "%.400s%s%s", reason,
@@ -197,7 +198,7 @@ static void list_headers(void *message, base_buffer *out)
     }
 }
 
-/* NULL if its partition is stopped. *topic is that of the last message. */
+/* NULL if the message's partition is stopped. *topic caches the previous message's topic. */
 static void *owner_of(consumer_client *client, const rd_kafka_message_t *message,
                       const client_topic **topic)
 {
@@ -211,14 +212,15 @@ static void *owner_of(consumer_client *client, const rd_kafka_message_t *message
     return partition < (*topic)->owners.count ? (*topic)->owners.items[partition] : NULL;
 }
 
-/* A call for a batch would wait until it is full, so the first message is awaited alone. */
+/* rd_kafka_consume_batch_queue would wait for a full batch, so the first message is awaited
+ * alone. */
 consumer_poll_batch consumer_client_take(consumer_client *client, int wait_ms)
 {
     consumer_poll_batch poll_batch = {0};
     const client_topic *topic = NULL;
     rd_kafka_message_t *batch[BATCH_MESSAGES];
     batch[0] = rd_kafka_consume_queue(client->queue, wait_ms);
-    release_taken(client); /* only now, when the parsing is over: see fetch_throttle.h */
+    release_taken(client); /* after the wait, when parsing is over: see fetch_throttle.h */
     for (ssize_t count = batch[0] != NULL; count > 0;) {
         for (ssize_t i = 0; i < count; i++) {
             void *owner = owner_of(client, batch[i], &topic);
@@ -237,7 +239,7 @@ consumer_poll_batch consumer_client_take(consumer_client *client, int wait_ms)
     return poll_batch;
 }
 
-/* Another core has written the records. */
+/* librdkafka's thread wrote the payload on another core, so it is not in this core's cache. */
 static void prefetch(const consumer_client *client, size_t index)
 {
     const rd_kafka_message_t *message =

@@ -1,8 +1,9 @@
 /* Keeps librdkafka's fetching one response ahead of the polls. When its queue is full, librdkafka
- * before 2.2 stops fetching for a whole second; its threads pause here instead, and only briefly.
+ * before 2.2 stops fetching for a whole second; its broker threads pause here instead, and only
+ * briefly.
  *
- * They pause with a response that they have yet to parse. Parsing allocates records and counts
- * references, and would fight for locks and cache lines with a poll that takes or frees them. */
+ * They pause before they parse a fetch response. Parsing allocates records and counts references,
+ * so it would contend for locks and cache lines with a poll that takes or frees records. */
 #ifndef CONSUMER_FETCH_THROTTLE_H
 #define CONSUMER_FETCH_THROTTLE_H
 
@@ -17,7 +18,7 @@ typedef struct {
 
 /* The throttle must outlive the client that is made from `conf`. */
 void consumer_throttle_install(consumer_fetch_throttle *throttle, rd_kafka_conf_t *conf);
-/* Call once a poll has taken what was waiting, before it works on that. */
+/* Call once a poll has taken the queued messages, before it processes them. */
 void consumer_throttle_release(consumer_fetch_throttle *throttle);
 
 #endif

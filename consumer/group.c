@@ -11,7 +11,7 @@ enum {
 struct consumer_group {
     const char *name;
     rd_kafka_t *kafka;
-    rd_kafka_queue_t *answer; /* to the commit that is under way, or NULL */
+    rd_kafka_queue_t *answer; /* gets the result of the commit in flight; NULL if there is none */
     int64_t deadline_ms;
     bool failing;
 };
@@ -19,7 +19,7 @@ struct consumer_group {
 bool consumer_group_open(const config_options *options, consumer_group **out, base_error *err)
 {
     const char *name = consumer_property_value(options, "group.id", "zipchain");
-    /* The group is never joined, so the two times only make a commit fail sooner. */
+    /* The group is never joined, so the two timeouts only make a commit fail sooner. */
     const consumer_property fixed[] = {
         {"group.id", name},
         {"session.timeout.ms", "3000"},

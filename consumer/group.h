@@ -14,7 +14,7 @@ BASE_MUST_USE bool consumer_group_open(const config_options *options, consumer_g
 /* Accepts NULL. Waits for the commit that is under way, which takes a few seconds at worst. */
 void consumer_group_close(consumer_group *group);
 
-/* Whether no commit is under way. With `wait`, none is afterwards. */
+/* Whether no commit is in flight. With `wait`, blocks until that is so. */
 bool consumer_group_is_idle(consumer_group *group, bool wait);
 /* Returns at once. The group must be idle. */
 void consumer_group_commit(consumer_group *group, const rd_kafka_topic_partition_list_t *offsets);

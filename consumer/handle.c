@@ -35,19 +35,21 @@ static bool set_users(rd_kafka_conf_t *conf, const config_options *options, base
     return ok;
 }
 
-/* Lesser failures also reach the caller, who reports them once and with their table. */
+/* Errors less severe than LOG_CRIT also reach the caller, who reports them once and with the
+ * table's name. */
 static void on_log(const rd_kafka_t *kafka, int level, const char *facility, const char *text)
 {
     (void)kafka;
     base_log(level <= LOG_CRIT ? BASE_LOG_WARNING : BASE_LOG_DEBUG, "kafka %s: %s", facility, text);
 }
 
-/* Takes `conf`. When librdkafka fails, most versions have freed the conf's interceptors but left
- * them in it, and on some paths the conf itself. So it is never destroyed then. */
+/* Takes ownership of `conf`. When rd_kafka_new fails, most versions have freed the conf's
+ * interceptors but left the pointers in it, and on some paths freed the conf itself. So `conf` is
+ * leaked on purpose then. */
 static bool instantiate(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out,
                         base_error *err)
 {
-    static rd_kafka_conf_t *volatile _Atomic refused; /* tells a leak checker that this is meant */
+    static rd_kafka_conf_t *volatile _Atomic refused; /* keeps a leak checker quiet */
     char problem[512];
     *out = rd_kafka_new(type, conf, problem, sizeof problem);
     if (*out) {

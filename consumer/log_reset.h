@@ -1,7 +1,7 @@
-/* Counts the times when a client may have lost sight of a log. If a topic is deleted and made anew,
- * librdkafka reports nothing: it looks up the leaders, backs off, and fetches from the old offset.
- * So an interruption is a lookup of leaders, or a time without requests, as in a frozen process.
- * Most are harmless. Any thread may read the count. */
+/* Detects the moments at which a topic could have been deleted and recreated unnoticed. librdkafka
+ * reports nothing then: it refreshes its metadata, backs off, and fetches from the old offset. So
+ * every metadata request counts as an *interruption*, and so does a second without any request, as
+ * in a frozen process. Most are harmless. Any thread may read the count. */
 #ifndef CONSUMER_LOG_RESET_H
 #define CONSUMER_LOG_RESET_H
 
@@ -14,7 +14,7 @@ typedef struct {
     _Atomic int64_t requested_ms;
 } consumer_interruptions;
 
-/* A time, and the count then. */
+/* A time on the monotonic clock, and the number of interruptions until then. */
 typedef struct {
     int64_t ms;
     unsigned interruptions;
@@ -24,7 +24,7 @@ typedef struct {
 void consumer_interruptions_install(consumer_interruptions *interruptions, rd_kafka_conf_t *conf);
 consumer_poll_time consumer_interruptions_now(const consumer_interruptions *interruptions);
 
-/* Whether a partition's log could have been replaced between two of its records. */
+/* Whether a partition's log could have been replaced between the polls of two of its records. */
 static inline bool consumer_log_may_be_reset(consumer_poll_time last, consumer_poll_time next)
 {
     enum {

@@ -40,7 +40,7 @@ static bool list_topic(consumer_offset_listing *listing, const rd_kafka_metadata
     return true;
 }
 
-/* Of PREFIX.DATABASE.TABLE. Empty for a name with fewer parts. */
+/* The PREFIX of PREFIX.DATABASE.TABLE. Empty for a name with fewer parts. */
 static base_bytes prefix_of(const char *topic)
 {
     const char *last = strrchr(topic, '.');
@@ -58,8 +58,9 @@ static int32_t leader_of_first(const rd_kafka_metadata_topic_t *topic)
     return -1;
 }
 
-/* Debezium sends DDL to the topic that is named PREFIX. A name that could itself be a table's is
- * kept: reading such a topic in vain does less harm than losing a table. */
+/* Debezium sends the DDL for shop.db.orders to the topic `shop`, which therefore feeds no table.
+ * But a prefix that itself looks like PREFIX.DATABASE.TABLE still does: reading such a topic in
+ * vain does less harm than losing a table. */
 static void find_schema_change_topics(consumer_offset_listing *listing,
                                       const rd_kafka_metadata_t *cluster)
 {
@@ -134,7 +135,8 @@ static bool ask_offsets(consumer_offset_listing *listing, rd_kafka_t *kafka, int
     return !code || no_answer(code, err);
 }
 
-/* Comes after the offsets: if an id is still the same, they are of the same topic. */
+/* Call after the offsets are listed: a topic id that is unchanged then shows that they are not
+ * those of a recreated topic. */
 static bool ask_ids(consumer_offset_listing *listing, rd_kafka_t *kafka, base_error *err)
 {
     BASE_ARRAY(const char *) topics = {0};
@@ -200,7 +202,7 @@ void consumer_listing_run(void *context)
             return;
         }
     }
-    /* The handle that fetches learns of new partitions and leaders only by asking itself. */
+    /* The fetching handle learns of new partitions and leaders only from its own requests. */
     ask(listing, listing->kafka);
 }
 

@@ -47,7 +47,7 @@ static bool connect_once(consumer_probe *probe, base_error *err)
         {"consume.callback.max.messages", "1"}, /* a marker counts as one */
         {"enable.partition.eof", "true"},
         {"auto.offset.reset", "error"},
-        {"fetch.wait.max.ms", "1"}, /* the next question waits for the last fetch */
+        {"fetch.wait.max.ms", "1"}, /* the next call queues behind the last fetch */
         {0},
     };
     return probe->kafka || consumer_handle_new(probe->options, rd_kafka_conf_new(), tuned, fixed,
@@ -66,7 +66,7 @@ static void cursor_open(cursor *self, rd_kafka_t *kafka, const char *topic, int3
     }
 }
 
-/* After a failure the probe connects anew, and so forgets what it knew of the topic. */
+/* After a failure the probe reconnects, which drops librdkafka's cached metadata of the topic. */
 static bool cursor_close(cursor *self, consumer_probe *probe)
 {
     rd_kafka_consume_stop(self->topic, self->partition);
@@ -91,7 +91,7 @@ static void on_message(rd_kafka_message_t *message, void *context)
     self->timestamp_ms = rd_kafka_message_timestamp(message, NULL);
 }
 
-/* False if nothing came, which with `wait` is a failure. */
+/* False if no record, marker or end of partition came. With `wait`, that is a failure. */
 static bool cursor_step(cursor *self, rd_kafka_t *kafka, bool wait)
 {
     int64_t deadline_ms = base_monotonic_ms() + (wait ? SILENCE_MS_MAX : 0);
@@ -142,8 +142,8 @@ static bool find_holes(consumer_probe *probe, consumer_holes *holes, int64_t fro
                rd_kafka_err2str(at.failure ? at.failure : RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE));
 }
 
-/* Whether the known holes settle the question. An aborted record never does: a committed one looks
- * the same to the probe, and may have been removed since. */
+/* Whether the cached holes are enough to set *removed. An aborted record is never cached: a
+ * committed one looks the same to the probe, and may have been removed since. */
 static bool is_known_hole(consumer_holes *holes, int64_t from, int64_t until, bool *removed)
 {
     const consumer_hole *ahead = holes->ahead.items;
@@ -159,7 +159,9 @@ static bool is_known_hole(consumer_holes *holes, int64_t from, int64_t until, bo
     return *removed || markers == until - from;
 }
 
-/* A producer's transactions leave a hole of one offset after each, which is too many to look at. */
+/* Each transaction leaves a hole of one offset, and fetching every one would be too slow. Such a
+ * hole is taken for a marker if the last fetch found only markers, and the topic is not
+ * compacted. */
 static bool is_surely_a_marker(const consumer_probe *probe, consumer_holes *holes, int64_t size)
 {
     if (size > 1 || !holes->only_markers) {

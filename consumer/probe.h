@@ -1,16 +1,17 @@
-/* Looks at a partition's log as the broker has it, through a connection of its own.
+/* Tells offsets that compaction has removed from those that transactions have used up.
  *
- * A consumer is given neither transaction markers nor aborted records, so the offsets that it gets
- * have holes. Compaction leaves holes too, and only those lose changes. The probe tells them apart:
- * it reads aborted records, and sees its position move over each marker. That needs no right but to
- * read the topic. A question blocks for a round trip, or for a few seconds in an outage. Confined
- * to one thread. */
+ * A read_committed consumer gets neither transaction markers nor aborted records, so the offsets
+ * that it sees have holes. Compaction leaves holes too, and only those lose changes. The probe is a
+ * second consumer, with read_uncommitted: it gets the aborted records, and sees its position move
+ * over each marker. It needs no ACL but Read on the topic.
+ *
+ * A call blocks for a round trip, or for a few seconds in an outage. Confined to one thread. */
 #ifndef CONSUMER_PROBE_H
 #define CONSUMER_PROBE_H
 
 #include "consumer/handle.h"
 
-/* Zero it, then set the options. It connects when it is first asked. */
+/* Zero it, then set the options. It connects on first use. */
 typedef struct {
     const config_options *options;
     rd_kafka_t *kafka;
@@ -24,15 +25,15 @@ typedef struct {
     bool removed;
 } consumer_hole;
 
-/* A partition, and what is known of its holes, which spares most questions. Zero it, then set the
- * first group of fields. */
+/* A cache of one partition's holes, which saves most fetches. Zero it, then set the first group of
+ * fields. */
 typedef struct {
     const char *topic; /* borrowed */
     int32_t partition, leader;
 
-    BASE_ARRAY(consumer_hole) ahead; /* in order, as far as the last question happened to see */
+    BASE_ARRAY(consumer_hole) ahead; /* in order, as far as the last fetch reached */
     size_t passed;
-    bool only_markers; /* it saw some, and nothing removed */
+    bool only_markers; /* the last fetch found markers, and no removed offsets */
     bool uncompacted;  /* the topic's configuration says so */
     int64_t describe_due_ms;
 } consumer_holes;

@@ -54,7 +54,7 @@ static bool read_answer(rd_kafka_event_t *answer, json_t *topics, base_error *er
     return ok;
 }
 
-/* Takes the resources, but not their array. */
+/* Destroys the resources in `wanted`, but does not free the array. */
 static bool describe(rd_kafka_t *kafka, int32_t broker, rd_kafka_ConfigResource_t **wanted,
                      size_t count, json_t *topics, base_error *err)
 {
@@ -62,7 +62,7 @@ static bool describe(rd_kafka_t *kafka, int32_t broker, rd_kafka_ConfigResource_
     rd_kafka_AdminOptions_t *options =
         rd_kafka_AdminOptions_new(kafka, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
     rd_kafka_AdminOptions_set_request_timeout(options, REQUEST_TIMEOUT_MS, NULL, 0);
-    /* Any broker knows, and this one has just answered. */
+    /* Any broker knows a topic's configuration, and this one has just answered. */
     rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
     rd_kafka_DescribeConfigs(kafka, wanted, count, options, queue);
     rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, 2 * REQUEST_TIMEOUT_MS);

@@ -5,9 +5,9 @@
 
 #include "consumer/offset_listing.h"
 
-/* Gives each topic of the offset listing a member in `topics`: an object with `compacted`,
+/* Adds a member to `topics` for each topic of the listing: an object with `compacted`,
  * `retention_ms` and `retention_bytes`, the last two negative for no limit. A topic that Kafka does
- * not describe gets none; then this fails with the first such cause. */
+ * not describe is left out; this then fails with the first such cause. */
 BASE_MUST_USE bool consumer_retention_ask(const consumer_offset_listing *listing, json_t *topics,
                                           base_error *err);
 

@@ -1,4 +1,4 @@
-/* A topic's id, which changes when it is made anew. It takes Kafka 2.8 and librdkafka 2.3. */
+/* A topic's id, which changes when the topic is recreated. Needs Kafka 2.8 and librdkafka 2.3. */
 #ifndef CONSUMER_TOPIC_ID_H
 #define CONSUMER_TOPIC_ID_H
 

@@ -46,7 +46,7 @@ static void free_places(places *at)
     free(at->files);
 }
 
-/* None is ever used again, so a removal that comes late takes nothing that is needed. */
+/* An ID is never reused, so a former owner's delayed delete cannot remove a file that is in use. */
 static json_t *new_id(void)
 {
     uint64_t halves[2];
@@ -54,7 +54,8 @@ static json_t *new_id(void)
     return json_sprintf("%016" PRIx64 "%016" PRIx64, halves[0], halves[1]);
 }
 
-/* The stamp tells a file from an earlier one of its name. A hard link has the same. */
+/* `stamp` is the mtime. It tells a file from an earlier one of the same name, and stays the same
+ * for the hard links in a RocksDB checkpoint. */
 static bool describe(const char *path, json_t *entry, base_error *err)
 {
     struct stat found;
@@ -69,7 +70,7 @@ static bool describe(const char *path, json_t *entry, base_error *err)
 
 typedef struct {
     places at;
-    json_t *last;     /* the index that this state continues, or NULL */
+    json_t *last;     /* the index that the local state is based on, or NULL */
     json_t *files;    /* of the new index */
     json_t *unneeded; /* the IDs in the store, less those that the new index has */
 } sender;
@@ -136,7 +137,7 @@ static bool send_folder(sender *self, const char *folder, const char *entry, bas
 
 static bool send_database(sender *self, const state_table *state, base_error *err)
 {
-    /* Under this name, any tidying removes what a crash leaves of it. */
+    /* With this prefix, storage_tidy removes a copy that a crash leaves behind. */
     char *copy = base_format("%s/" STORAGE_STAGED_PREFIX "db", self->at.local);
     bool ok = base_remove_tree(copy, err) && state_db_checkpoint(state->db, copy, err) &&
               send_folder(self, copy, "db", err) && base_remove_tree(copy, err);
@@ -155,7 +156,8 @@ static bool send_dates(sender *self, const char *folder, const state_table *stat
     return ok;
 }
 
-/* After a crash between its two steps the IDs differ, so the state is fetched again. */
+/* Uploads the index, then replaces the local one. After a crash in between their IDs differ, so the
+ * checkpoint is fetched again. */
 static bool send_index(const sender *self, base_error *err)
 {
     char *staged = base_format("%s/" STORAGE_STAGED_PREFIX INDEX_NAME, self->at.local);
@@ -188,7 +190,8 @@ bool table_checkpoint_store(const char *folder, const state_table *state, base_e
 {
     sender self = {find_places(folder), .files = json_object(), .unneeded = json_object()};
     self.last = json_load_file(self.at.local_index, 0, NULL);
-    /* The listing comes before the index, whose write shows that no later owner's file is in it. */
+    /* List before writing the index. That write fails if a later owner has claimed the table, so
+     * its success shows that the listing has none of that owner's files. */
     bool ok = list_stored(&self, err) && send_database(&self, state, err) &&
               send_dates(&self, folder, state, err) && send_index(&self, err) &&
               remove_unneeded(&self, err);
@@ -199,7 +202,7 @@ bool table_checkpoint_store(const char *folder, const state_table *state, base_e
     return ok;
 }
 
-/* A store fails with BASE_FAILED for what is absent or cannot be parsed. */
+/* BASE_FAILED from a store means absent or unparsable, so here it means a damaged checkpoint. */
 static bool blame_checkpoint(const char *path, base_error *err)
 {
     err->code = err->kind == BASE_FAILED ? STATE_DAMAGED : err->code;
@@ -274,7 +277,8 @@ static bool fetch_file(const places *at, const char *name, json_t *entry,
     return ok;
 }
 
-/* The index goes first, since it vouches for the rest. The digests are of the output. */
+/* Removes the index first, since it marks the other files as complete. The manifest cache
+ * (`digests`) describes the output and not the state, so it stays. */
 static bool forget(const places *at, base_error *err)
 {
     base_strings names = {0};

@@ -1,12 +1,12 @@
-/* A copy of a table's state in a shared output store, for whichever instance owns it next.
+/* Copies a table's state to and from a shared output store, for the instance that owns it next.
  *
- *     OUTPUT/TABLE/.cluster/checkpoint.json    lists the files, and holds the small ones
- *     OUTPUT/TABLE/.cluster/files/ID           the others, each sent once
- *     STATE/tables/TABLE/checkpoint.json       the checkpoint that this state continues
+ *     OUTPUT/TABLE/.cluster/checkpoint.json    the index: lists the files, holds the small ones
+ *     OUTPUT/TABLE/.cluster/files/ID           the other files, each uploaded once
+ *     STATE/tables/TABLE/checkpoint.json       the index that the local state is based on
  *
- * It has the database and the dates that are committed but not in place, so a takeover finds what a
- * restart after a crash would find. Each function takes the table's output folder, and is for the
- * thread that has the table. */
+ * A checkpoint has the RocksDB and the staged dates that are committed but not in place, so a
+ * takeover finds what a restart after a crash would find. Each function takes the table's output
+ * folder, and is for the thread that has the table. */
 #ifndef TABLE_CHECKPOINT_H
 #define TABLE_CHECKPOINT_H
 
@@ -14,19 +14,20 @@
 
 #include "state/table.h"
 
-/* Stores the last commit, and removes what only earlier checkpoints had. */
+/* Uploads the last commit, and removes the files that only earlier checkpoints needed. */
 BASE_MUST_USE bool table_checkpoint_store(const char *folder, const state_table *state,
 
                                           base_error *err);
 
-/* Replaces the closed table's state with the checkpoint, if there is one and the state does not
- * continue it. A damaged checkpoint is BASE_FAILED with STATE_DAMAGED. */
+/* Replaces the closed table's local state with the store's checkpoint, unless there is none or the
+ * state is already based on it. A damaged checkpoint is BASE_FAILED with STATE_DAMAGED. */
 BASE_MUST_USE bool table_checkpoint_fetch(const char *folder, const atomic_bool *cancelled,
                                           bool *found, base_error *err);
 /* Removes the closed table's state. */
 BASE_MUST_USE bool table_checkpoint_forget(const char *folder, base_error *err);
 
-/* For a single instance, whose dates the next owner would not know. Fails with BASE_USAGE. */
+/* Fails with BASE_USAGE if the folder has a checkpoint. A single instance must not write there: the
+ * cluster's next owner would not know the dates that it published. */
 BASE_MUST_USE bool table_checkpoint_check_absent(const char *folder, base_error *err);
 
 #endif

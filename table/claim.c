@@ -28,7 +28,8 @@ bool table_claim_take(const config_options *options, const char *folder, storage
     return ok;
 }
 
-/* A writer that was taken for dead can have its lease still, if it woke while renewing it. */
+/* Checks for other writers first: one that was presumed dead can still have its lease, if it
+ * resumed in the middle of a renewal. */
 static bool take_as_single(const config_options *options, const storage_lease_holder *writer,
                            const char *folder, base_error *err)
 {

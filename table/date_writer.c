@@ -16,7 +16,7 @@ static bool may_replace_trail(const char *path, base_error *err)
     return ok;
 }
 
-/* The folder may know a revision that the state has lost, and the other way round. */
+/* The higher of the state's and the manifest's revision, since either may have lost the latest. */
 static bool find_revision(table_date_writer *self, uint32_t *revision, base_error *err)
 {
     const state_date *known = state_table_date(self->state, self->rules->date);
@@ -89,7 +89,8 @@ static bool flush(void *context, base_error *err)
            format_parts_flush(self->stage.parts[1], err);
 }
 
-/* Reading must go back further if changes from the date, or from before it, count only later. */
+/* The offsets from which a replay of the later dates must read. They go further back if changes
+ * from this date or before take effect only on a later one. */
 static json_t *find_resume_points(const table_date_writer *self)
 {
     const state_timeline *timeline = self->rules->timeline;
@@ -106,7 +107,8 @@ static json_t *find_resume_points(const table_date_writer *self)
     return points;
 }
 
-/* A date keeps the offsets of its first revision: later ones could pass an unreadable record. */
+/* A date keeps the resume offsets of its first revision: newer ones could lie beyond an unreadable
+ * record, which a replay would then miss. */
 static void add_provenance(table_date_writer *self)
 {
     json_t *manifest = self->stage.manifest, *resume = json_object_get(self->published, "resume");

@@ -1,5 +1,5 @@
-/* Stages the dates that a fold hands out, and says how each compares with what is published. It
- * belongs to the publisher's thread. */
+/* Writes each computed date's files under a hidden name, and notes whether they differ from the
+ * published ones. It belongs to the publisher's thread. */
 #ifndef TABLE_DATE_WRITER_H
 #define TABLE_DATE_WRITER_H
 
@@ -17,16 +17,16 @@ typedef struct {
     const atomic_bool *cancelled;
 
     state_pending staged;
-    json_t *columns; /* the names in the staged dates */
-    size_t revised;  /* how many of them have other rows than before */
+    json_t *columns; /* the set of column names in the staged dates */
+    size_t revised;  /* how many staged dates differ from what is published */
 
     const state_date_rules *rules;
-    json_t *published; /* the manifest that is in the date's place, or NULL */
+    json_t *published; /* the date's published manifest, or NULL */
     sink_stage stage;
     uint64_t rows;
 } table_date_writer;
 
-/* The output borrows the date writer. */
+/* Returns the callbacks that a fold writes to. They borrow the date writer. */
 state_date_output table_date_writer_init(table_date_writer *date_writer);
 void table_date_writer_free(table_date_writer *date_writer);
 

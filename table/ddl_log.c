@@ -7,7 +7,7 @@
 #include "schema/text.h"
 
 enum {
-    /* A topic that has no schema change among so many records only shares the source's name. */
+    /* A topic with no schema change in this many first records only shares the source's name. */
     SAMPLE_RECORDS = 100
 };
 
@@ -65,8 +65,9 @@ static void append_part(base_buffer *name, base_bytes part)
     schema_format(&text, name);
 }
 
-/* Where a database has schemas, it is those that qualify a name. A server that ignores case shows
- * that in how the record's own `table` is spelled. */
+/* Qualifies a statement's table name. In a database with schemas, the qualifier in `a.t` is a
+ * schema and not a database. `folded` follows the record's own `table` if that is all lower or all
+ * upper case, which is how a server that ignores case shows itself. */
 static table_ddl_name spell(const char *source, const schema_origin *origin,
                             const schema_ddl_name *name)
 {
@@ -86,8 +87,8 @@ static table_ddl_name spell(const char *source, const schema_origin *origin,
     return (table_ddl_name){base_buffer_text(&exact), folded};
 }
 
-/* Offsets order nothing here, since the topic's may start again between two readings. A statement
- * comes before the rows that share its position. */
+/* The stamp is not ordered by its Kafka offset, since the topic may be recreated between two
+ * readings. A statement sorts before the rows that share its log position. */
 static state_stamp stamp_of(const table_ddl_log *log, const schema_event *event, int64_t offset,
                             size_t number)
 {
@@ -103,8 +104,8 @@ static state_stamp stamp_of(const table_ddl_log *log, const schema_event *event,
     return stamp;
 }
 
-/* A blocking snapshot may send its DROP and CREATE as if they had been streamed. They share the
- * stream's position then, which real ones never do. */
+/* Debezium's blocking snapshot may send its DROP and CREATE as if they had been streamed. Both then
+ * have the same log position, which real ones never do, so such a DROP is withdrawn. */
 static void withdraw_drop(table_ddl_log *log, const schema_event *event)
 {
     char *table = base_format("%.*s", (int)event->origin.table.size, event->origin.table.data);
@@ -136,7 +137,7 @@ static void add_statements(table_ddl_log *log, const schema_event *event, int64_
     }
     for (size_t i = 0; i < actions.count; i++) {
         const schema_ddl_action *action = &actions.items[i];
-        /* After a rename into another database, the record names only that one. */
+        /* After a rename into another database, the record names only the target database. */
         bool moves = action->verb == SCHEMA_DDL_RENAME && !action->table.database &&
                      action->to.database && !event->origin.schema.size;
         BASE_PUSH(&log->statements,

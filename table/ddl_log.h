@@ -9,7 +9,7 @@
 #include "source/cdc/decoder.h"
 #include "state/chain/stamp.h"
 
-/* A table in a statement, spelled as the name of an origin. */
+/* A table's name in a statement, in the form of an origin's name, such as SOURCE.DATABASE.TABLE. */
 typedef struct {
     char *exact;
     char *folded; /* in the case that the server may have given it */
@@ -18,21 +18,21 @@ typedef struct {
 typedef struct {
     schema_ddl_action action;
     table_ddl_name table, to; /* NULL where the action has none */
-    bool any_database;        /* the record does not tell which one has `table` */
-    bool withdrawn;           /* a DROP that has turned out to be a snapshot's own */
+    bool any_database;        /* the record does not say which database `table` is in */
+    bool withdrawn;           /* a DROP that a snapshot sent, and that never happened */
     int64_t time_ms;
     state_stamp stamp;
 } table_statement;
 
 typedef struct {
-    char *source; /* and so the topic's name */
+    char *source; /* also the topic's name */
     BASE_ARRAY(table_statement) statements;
-    size_t revision; /* rises whenever those change */
+    size_t revision; /* rises whenever `statements` changes */
     int64_t next_offset;
-    /* When the end offset was requested that it has been read to. Zero until then, and INT64_MAX
-     * while there is no topic to read. */
+    /* The topic has been read to the end offset that was requested at this time. Zero before that,
+     * and INT64_MAX while there is no topic to read. */
     int64_t read_ms;
-    bool is_given_up; /* the topic may not be read, or has something else */
+    bool is_given_up; /* reading the topic is not authorized, or it has no DDL */
 
     source_decoder *decoder;
     schema_key key;
@@ -47,11 +47,11 @@ typedef BASE_ARRAY(table_ddl_log *) table_ddl_logs;
 table_ddl_log *table_ddl_log_of(table_ddl_logs *logs, const char *source);
 void table_ddl_logs_free(table_ddl_logs *logs);
 
-/* Takes the topic's next record. After a failure, which is an outage, hand it in again. */
+/* Takes the topic's next record. Fails only in an outage; pass the same record again then. */
 BASE_MUST_USE bool table_ddl_take(table_ddl_log *log, schema_registry *registry,
                                   const consumer_record *record, base_error *err);
 
-/* Says in the log why the topic is no longer read. */
+/* Marks the topic as not to be read any more, and logs a warning with `cause`. */
 void table_ddl_give_up(table_ddl_log *log, const char *cause);
 
 #endif

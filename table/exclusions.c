@@ -10,7 +10,7 @@ static bool begins_before(const table_schema_use *a, const table_schema_use *b)
     return a->first_ms != b->first_ms ? a->first_ms < b->first_ms : a < b;
 }
 
-/* The use that its origin had last before this one began, or NULL. */
+/* The use of the same origin that was seen last before `next` began, or NULL. */
 static const table_schema_use *find_previous(const table_exclusions *self,
                                              const table_schema_use *next)
 {
@@ -37,8 +37,8 @@ static const table_schema_use *find_use(const table_exclusions *self, int64_t or
     return NULL;
 }
 
-/* Whether `new` may have come straight after `old`. If every origin that has it began with it,
- * nothing shows how it came about, so it may follow any schema of the other origins. */
+/* Whether schema `new` may have directly replaced `old`. If `new` is the first schema of every
+ * origin that uses it, its predecessor is unknown, so it may be any schema of the other origins. */
 static bool may_follow(const table_exclusions *self, uint32_t old, uint32_t new)
 {
     bool unexplained = true;
@@ -188,7 +188,8 @@ void table_exclusions_clear(table_exclusions *self)
     judge(self);
 }
 
-/* With no other column to give it a place, any new column is in an excluded one's. */
+/* Enters a schema of only the excluded columns, and clears all known columns. That schema has no
+ * other column to compare positions by, so any new column counts as in an excluded one's place. */
 static void assume_from_catalog(table_exclusions *self, const state_source_catalog *catalog)
 {
     schema_layout excluded = {0};
@@ -244,7 +245,7 @@ bool table_exclusions_load(table_exclusions *self, const json_t *saved,
         ok = ok && load_use(self, item);
     }
     base_json_read_strings(json_object_get(saved, "cleared"), &self->names.cleared);
-    /* An import does not show its excluded columns either. */
+    /* A table that has only imports has not seen its excluded columns either. */
     if (self->options->exclude.count && catalog->layouts.count && self->schemas.count == 0 &&
         (!saved || !state_has_streamed(catalog))) {
         assume_from_catalog(self, catalog);

@@ -59,10 +59,10 @@ static json_t *facts_of(const state_table *state)
     json_t *facts = state_table_save_facts(state);
     json_object_set_new(facts, "format", json_integer(FACTS_FORMAT));
     json_object_set_new(facts, "first", base_json_of_date(state->first));
-    /* It moves every day, and follows from the last date. */
+    /* The horizon is blanked: it moves every day, and follows from the last date. */
     json_object_set_new(json_object_get(facts, "roster"), "horizon",
                         json_integer(BASE_DATE_ALWAYS));
-    /* So do the latest watermarks, which only matter to changes that are late. */
+    /* Each substream's latest rows move daily too, and matter only to late changes. */
     json_object_set_new(json_object_get(facts, "roster"), "columns",
                         state_catalog_save_columns(&state->catalog, BASE_DATE_NEVER));
     copy_properties(state->properties, facts);

@@ -4,7 +4,8 @@
 
 #include "state/chain/timeline.h"
 
-/* Has a gap, given by its number from 1, begin no later than the partition's last change. */
+/* Moves the start of gap `number` (from 1) back to the date of the partition's last change, but not
+ * into the published dates. */
 static void widen(table_ingest *ingest, size_t number, const table_partition *partition)
 {
     state_gap *gap = &ingest->catalog.gaps.items[number - 1];
@@ -17,7 +18,7 @@ static void extend_to_now(table_ingest *ingest, state_gap *gap)
     gap->until = base_calendar_date(&ingest->calendar, gap->until_ms);
 }
 
-/* Takes the description, and returns the gap's number. */
+/* Takes ownership of the description, and returns the gap's number. */
 static size_t add(table_ingest *ingest, const table_partition *partition, char *description)
 {
     state_source_catalog *catalog = &ingest->catalog;
@@ -36,7 +37,7 @@ static void resume_at(table_ingest *ingest, table_partition *partition, int64_t 
     ingest->changed = true;
 }
 
-/* A restored table may come to the same gap again. */
+/* Whether the operator has skipped this gap before. A restored table may meet it again. */
 static bool is_skipped(const state_source_catalog *catalog, const char *description)
 {
     BASE_EACH (gap, &catalog->gaps) {
@@ -61,7 +62,7 @@ void table_gap_expired(table_ingest *ingest, table_partition *partition, int64_t
     resume_at(ingest, partition, resume);
 }
 
-/* Compaction leaves holes by the thousand. They are one gap until a date of it is published. */
+/* Compaction leaves thousands of holes. They extend one gap until its first date is published. */
 void table_gap_compacted(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
     state_gap *last = partition->compaction_gap
@@ -82,7 +83,7 @@ void table_gap_compacted(table_ingest *ingest, table_partition *partition, int64
     partition->kafka_offset.offset = resume;
 }
 
-/* The partition's old offsets now name other records. */
+/* Forgets what was known by offset, since the partition's old offsets now name other records. */
 static void start_over(table_ingest *ingest, table_partition *partition)
 {
     BASE_KEEP(skipped_range, &ingest->catalog.skipped_ranges,
@@ -95,7 +96,8 @@ static void start_over(table_ingest *ingest, table_partition *partition)
     partition->remade_gap = partition->compaction_gap = 0;
 }
 
-/* One that has read nothing has nothing to compare, but its first change is a bound. */
+/* Lets a partition share a gap of its topic, should its own log turn out to be new. A partition
+ * that has read nothing cannot find that out, but its first change still bounds the gap. */
 static void offer(table_partition *partition, size_t gap)
 {
     if (partition->kafka_offset.offset > 0) {
@@ -105,8 +107,8 @@ static void offer(table_partition *partition, size_t gap)
     }
 }
 
-/* A topic is made anew as a whole, so the first change in any of its partitions bounds the loss in
- * all. They share one gap, if they too turn out to be new and have their beginnings. */
+/* A topic is recreated as a whole, so the first change in any partition bounds the loss in all. The
+ * partitions share one gap, if their logs also turn out to be new and still begin at offset 0. */
 void table_gap_remade(table_ingest *ingest, table_partition *partition, int64_t resume)
 {
     if (partition->remade_gap && resume == 0) {
@@ -129,11 +131,12 @@ void table_gap_remade(table_ingest *ingest, table_partition *partition, int64_t 
     resume_at(ingest, partition, resume);
 }
 
-/* A snapshot that starts after the first record that survived a gap has lost no reads to it. */
+/* A snapshot that starts after the gap's `until_ms` has lost no rows to the gap. So that time is
+ * lowered to just before this record's, or to this record's own if it is from mid-snapshot. */
 void table_gap_bound(table_ingest *ingest, table_partition *partition, const schema_event *event,
                      int64_t record_ms)
 {
-    /* A log that was cut back starts with records from before the loss. */
+    /* A truncated log starts with records from before the loss, which bound nothing. */
     if (record_ms <= partition->lost_after_ms) {
         return;
     }
@@ -145,7 +148,7 @@ void table_gap_bound(table_ingest *ingest, table_partition *partition, const sch
     partition->lost_after_ms = 0;
 }
 
-/* Its number, or zero. */
+/* The number, from 1, of the topic's `unlisted` gap; or zero. */
 static size_t find_unlisted(const state_source_catalog *catalog, uint32_t topic)
 {
     BASE_EACH (gap, &catalog->gaps) {
@@ -176,7 +179,7 @@ void table_gap_unlisted(table_ingest *ingest, const table_partition *partition)
     }
 }
 
-/* Whether a date says that it is incomplete because of the gap. */
+/* Whether a date has been published as incomplete because of the gap. */
 static bool is_published_over(const table_ingest *ingest, const state_gap *gap)
 {
     state_timeline timeline;

@@ -50,8 +50,8 @@ static void note_read(state_reads *reads, const table_source_progress *progress,
         schema_position_compare(&progress->log.point.position, &reads->position) > 0;
 }
 
-/* A time that lies ahead of the moment of reading comes from a wrong clock. That moment stands in
- * for it, and so its change shows from today on. */
+/* A timestamp in the future comes from a wrong clock. The time of reading replaces it, so the
+ * change takes effect today. */
 static void note_times(table_ingest *ingest, int64_t timestamp_ms, arrival *change)
 {
     state_arrival *record = &change->record;
@@ -119,8 +119,9 @@ static void file_too_late(table_ingest *ingest, const arrival *change, base_date
     }
 }
 
-/* Without a position, only the changes' own times tell which layout came first: a stamp's clock may
- * have been raised, and its place breaks ties at random. A flat delete need not show the layout. */
+/* Notes when the change's layout was in use. Without a log position, only the changes' own times
+ * tell which layout came first: a stamp's clock may have been raised to an earlier record's, and
+ * its Kafka offset breaks ties at random. A flat delete need not have the table's columns. */
 static void note_layout(state_source_catalog *catalog, const arrival *change)
 {
     const schema_event *event = change->record.event;
@@ -196,7 +197,8 @@ bool table_ingest_add(table_ingest *ingest, table_partition *partition,
                       const consumer_record *record, base_error *err)
 {
     if (!record->content.value.data && !partition->flat) {
-        /* It follows an envelope's delete, unless the format is still unknown. */
+        /* A tombstone after an envelope's delete adds nothing. But if only unreadable records came
+         * before it, the format is unknown, and it may be the delete itself. */
         return partition->substream != TABLE_NO_SUBSTREAM || partition->streak < 0 ||
                BASE_FAIL(err, BASE_INVALID, "it is a tombstone after records that are unreadable");
     }
@@ -211,7 +213,8 @@ bool table_ingest_add(table_ingest *ingest, table_partition *partition,
     return true;
 }
 
-/* A replay cannot stop short of what was read before. */
+/* Pauses the partition at a refused record. A replay must get as far as the earlier reading did, so
+ * it fails with a hold instead. */
 static bool pause_at(table_ingest *ingest, const table_partition *partition,
                      const consumer_record *record, base_error *err)
 {

@@ -1,4 +1,4 @@
-/* What a worker is asked to do with a table, and what came of it. Both are values. */
+/* The request and the result of one background job on a table. Both are passed by value. */
 #ifndef TABLE_JOB_H
 #define TABLE_JOB_H
 
@@ -7,20 +7,20 @@
 #include "state/chain/hold.h"
 #include "table/partition.h"
 
-/* Commit the batch and the state. If it `publishes`, then restate, and close the dates up to
- * `until`. A job may stop early, to let its owner look. */
+/* A job commits the batch and the state. If it `publishes`, it then restates, and closes the dates
+ * up to `until`. It may return early, so that the caller can decide again. */
 typedef struct {
     bool publishes;
     base_date until;
-    base_date only; /* any other date is folded without files; BASE_DATE_NEVER for none such */
+    base_date only;          /* write the files of this date alone; BASE_DATE_NEVER for all dates */
     base_progress *progress; /* counts the rows that are written; or NULL */
 
     /* The job frees these. */
     state_batch batch;
-    table_offsets offsets; /* after the batch */
+    table_offsets offsets; /* the read positions after the batch's last record */
 } table_job_request;
 
-/* A hold is no failure, and is found in the state. */
+/* A hold does not fail the job: it is stored in the table state. */
 typedef struct {
     bool ok;
     /* The store was down, and `err` says how. The job still succeeds. Jobs that only save then

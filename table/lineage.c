@@ -6,7 +6,8 @@
 #include "state/chain/trail.h"
 #include "table/partition.h"
 
-/* Clocks rise with the offsets, and a late change keeps its own time. */
+/* The Kafka offset of the key's last change. Of two that one partition delivered in order, the
+ * later in the list wins. Otherwise the higher stamp does, so a late change keeps its own time. */
 static state_kafka_offset last_of(const state_changes *changes)
 {
     const state_change *last = changes->items;

@@ -1,5 +1,5 @@
-/* Where the change came from that counted for a key on a published date. It needs no state. Any
- * thread may call it. */
+/* Finds which Kafka record, import or truncate changed a key on a published date. It reads only the
+ * output. Any thread may call it. */
 #ifndef TABLE_LINEAGE_H
 #define TABLE_LINEAGE_H
 
@@ -20,7 +20,7 @@ typedef struct {
     int64_t offset;
 } table_cause;
 
-/* `folder` is the table's. `manifest` names the topics: the last date's has them all. */
+/* `folder` is the table's. `manifest` supplies the topics' names: the last date's has them all. */
 BASE_MUST_USE bool table_lineage_of(const char *folder, const json_t *manifest, base_date date,
                                     base_bytes key, table_cause *cause, base_error *err);
 

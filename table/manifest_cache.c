@@ -22,7 +22,7 @@ typedef struct {
     bool changed;
 } refresh;
 
-/* The cache is the digests, and then their hash. One that does not check out is empty. */
+/* The file is the array of summaries, and then its hash. A damaged one counts as empty. */
 static base_reader read_cache(const char *path, base_buffer *content)
 {
     base_error ignored;
@@ -102,7 +102,8 @@ static bool read_manifest(const refresh *self, table_manifest_summary *summary, 
     return ok;
 }
 
-/* The file is looked at before it is read, so one that is replaced meanwhile is read again. */
+/* The ETag is from before the manifest is read, so one that is replaced meanwhile is read again
+ * next time. */
 static bool summarize_date(refresh *self, table_manifest_summary *summary, base_error *err)
 {
     summary->file = sink_date_etag(self->etags, summary->date);
@@ -139,7 +140,7 @@ bool table_manifest_summaries_load(const config_options *options, const char *ta
 void table_manifest_summaries_refresh(const config_options *options, const char *table)
 {
     table_manifest_summaries summaries = {0};
-    base_error ignored; /* whoever needs the digests will meet it again */
+    base_error ignored; /* whoever needs the summaries will get the same error */
     (void)!table_manifest_summaries_load(options, table, &summaries, &ignored);
     free(summaries.items);
 }

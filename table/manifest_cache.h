@@ -19,7 +19,8 @@ typedef struct {
 
 typedef BASE_ARRAY(table_manifest_summary) table_manifest_summaries;
 
-/* Fills an empty list with each published date's, in order. Free its items also after a failure. */
+/* Fills an empty list with a summary of each published date, in order. Free its items also after a
+ * failure. */
 BASE_MUST_USE bool table_manifest_summaries_load(const config_options *options, const char *table,
                                                  table_manifest_summaries *summaries,
                                                  base_error *err);

@@ -61,7 +61,8 @@ bool table_missing_find(const state_table *state, const sink_options *output, st
     return ok;
 }
 
-/* No rules hash is zero, so the next restatement folds such a date whole. */
+/* Zeroes the date's rules hash. No real hash is zero, so the next restatement folds all its
+ * keys. */
 static void drop_pending_entry(state_table *state, size_t index, base_date date)
 {
     state_date *known = state_table_date(state, date);
@@ -101,7 +102,8 @@ void table_missing_note_staged(state_table *state, const state_pending *staged)
     }
 }
 
-/* Gives BASE_DATE_NEVER if none is missing. The output's own facts outrank the report. */
+/* Gives BASE_DATE_NEVER if none is missing. The first date comes from the output if that has one,
+ * and else from the report. */
 static bool find_absent(const char *folder, const json_t *report, base_date until, base_date *date,
                         base_error *err)
 {

@@ -1,5 +1,5 @@
 /* Finds published dates that the output no longer has. A date's files hold only what changed on it,
- * so without one the chain is wrong from there on. */
+ * so one missing date makes every later one wrong. */
 #ifndef TABLE_MISSING_H
 #define TABLE_MISSING_H
 
@@ -17,9 +17,9 @@ BASE_MUST_USE bool table_missing_drop_unstaged(state_table *state, const char *f
 /* Call it with the dates that were newly staged. */
 void table_missing_note_staged(state_table *state, const state_pending *staged);
 
-/* For a reader, on any thread. Fails with that hold if a date up to `until` is missing, which
- * is then in *from. Only the table's report, which may be blank, can show that the
- * last dates are. */
+/* For a command that only reads, on any thread. Fails with the hold `missing-output` if a date up
+ * to `until` is missing, and puts the first in *from. Missing dates at the end show only by
+ * comparison with the table's report, which may be blank. */
 BASE_MUST_USE bool table_missing_check(const config_options *options, const json_t *report,
                                        base_date until, base_date *from, base_error *err);
 

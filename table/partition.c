@@ -126,7 +126,8 @@ json_t *table_progress_list_save(const table_progress_list *progress_list)
     return saved;
 }
 
-/* Format 1 of the state let a record from the future raise a source's progress. */
+/* Resets times in the future. A state of format 1 may have them, from a record with a wrong
+ * clock. */
 static void forget_future(table_source_progress *progress, const table_watermarks *watermarks)
 {
     int64_t limit_ms = base_wall_ms() + watermarks->grace_ms + BASE_DAY_MS;
@@ -180,7 +181,7 @@ bool table_progress_list_load(const json_t *saved, table_watermarks *watermarks,
     return ok;
 }
 
-/* It borrows the progress list. */
+/* The result borrows the partition's progress list. */
 static table_resume current_point(const table_partition *partition)
 {
     return (table_resume){

@@ -1,5 +1,5 @@
-/* How far a table has read one partition. It commits together with the changes that were read.
- * Confined to the ingest thread. */
+/* How far a table has read one Kafka partition. This is committed together with the changes that
+ * were read. Confined to the ingest thread. */
 #ifndef TABLE_PARTITION_H
 #define TABLE_PARTITION_H
 
@@ -11,7 +11,7 @@
 typedef struct {
     table_source_watermark *source;
     state_log_progress log;
-    base_date proved;  /* the last date that it has delivered a witness for */
+    base_date proved;  /* the last date for which this partition has delivered a witness */
     int64_t proved_ms; /* that witness's record timestamp */
     int64_t last_record_ms;
 } table_source_progress;
@@ -20,7 +20,8 @@ typedef BASE_ARRAY(table_source_progress) table_progress_list;
 
 #define TABLE_NO_SUBSTREAM UINT32_MAX
 
-/* A record that was read. If its offset comes to have another, the log is not the same any more. */
+/* The last record that was read. If its offset later has another timestamp, the log was
+ * replaced. */
 typedef struct {
     int64_t offset; /* -1 for none */
     int64_t timestamp_ms;
@@ -46,30 +47,31 @@ typedef struct {
     state_kafka_offset kafka_offset; /* its offset is the next one to read */
     int64_t begin;                   /* the offset that reading began at */
     int64_t records;                 /* how many it has read */
-    int64_t logs;                    /* how often its log was cut back or made anew */
+    int64_t logs;                    /* how often its log was truncated or recreated */
     table_last_record last;
     consumer_topic_id topic_id;
-    int64_t reread_until; /* the records before this offset were read once before; not saved */
-    int64_t
-        skipped_until; /* no skipped range of an earlier reading reaches this offset; not saved */
+    int64_t reread_until;  /* in a replay, the offset that the earlier reading reached; not saved */
+    int64_t skipped_until; /* all of its skipped ranges lie below this offset; not saved */
     table_progress_list progress_list;
     base_date newest;                   /* the latest date of a change */
     BASE_ARRAY(table_date_start) steps; /* one for each rise of `newest` */
     base_date forgotten;                /* the steps up to this date are gone */
     uint32_t substream;                 /* of the last change */
-    bool flat;                          /* its format deletes by tombstone */
-    int64_t streak; /* the first offset of the unreadable records that came last, or -1 */
+    bool flat; /* its records have no envelope, so a tombstone is a delete */
+    /* If the last records were unreadable, the offset of the first of them; else -1. */
+    int64_t streak;
 
-    /* Each is the number, from 1, of a gap in the source catalog; or zero. Only the first is
-     * saved. */
-    size_t open_gap;       /* its next change bounds it */
-    size_t compaction_gap; /* further holes extend it */
-    size_t remade_gap;     /* another partition of the topic has it, and this one may share it */
+    /* The next three are each the number, from 1, of a gap in the source catalog; or zero. Of them,
+     * only `open_gap` is saved. */
+    size_t open_gap;       /* the partition's next change bounds this gap's end */
+    size_t compaction_gap; /* further holes from compaction extend this gap */
+    size_t remade_gap; /* a sibling partition's gap, to share if this log too proves to be new */
     int64_t lost_after_ms; /* no record up to this timestamp bounds `open_gap` */
 } table_partition;
 
 void table_partition_init(table_partition *partition, const char *topic, int32_t number);
-/* The caller frees the copy. Another thread may read it, and of its sources only the names. */
+/* The caller frees the copy. Another thread may read it, but of the source watermarks that it
+ * points to, only the names. */
 table_partition table_partition_copy(const table_partition *partition);
 void table_partition_free(table_partition *partition);
 
@@ -77,16 +79,17 @@ void table_partition_free(table_partition *partition);
 typedef BASE_ARRAY(table_partition) table_offsets;
 void table_offsets_free(table_offsets *offsets);
 
-/* The number that stands for a topic in the places of a table with these partitions. It is the hash
- * of its name, unless that is zero, which stands for imports, or an earlier topic has it. */
+/* The number that stands for a topic in the stamps of a table with these partitions. It is the hash
+ * of the topic's name, or the next free number if that is zero, which stands for imports, or is
+ * another topic's. */
 uint32_t table_topic_number(table_partition *const *partitions, size_t count, const char *topic);
-/* The number in a resume point. */
+/* The topic number that a saved resume point has, or else the hash of the name. */
 uint32_t table_point_topic_number(const json_t *point, const char *topic);
 
 /* The source's progress, or NULL. */
 table_source_progress *table_progress_list_find(const table_progress_list *progress_list,
                                                 const table_source_watermark *source);
-/* Adds it if need be, which moves the others. */
+/* Finds or adds the source's progress. Adding invalidates pointers to the others. */
 table_source_progress *table_progress_list_need(table_progress_list *progress_list,
                                                 table_source_watermark *source);
 
@@ -95,9 +98,9 @@ json_t *table_progress_list_save(const table_progress_list *progress_list);
 BASE_MUST_USE bool table_progress_list_load(const json_t *saved, table_watermarks *watermarks,
                                             table_progress_list *progress_list);
 
-/* Call before a change of a later date than `newest` is counted. */
+/* Saves a resume point for `date`. Call before counting a change that is dated after `newest`. */
 void table_partition_step(table_partition *partition, base_date date, int64_t offset);
-/* Drops the steps that no date from `horizon` on resumes from. */
+/* Drops the resume points of the dates before `horizon`. */
 void table_partition_forget(table_partition *partition, base_date horizon);
 
 json_t *table_partition_save(const table_partition *partition);

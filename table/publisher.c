@@ -22,15 +22,15 @@ enum {
 struct table_publisher {
     table_publisher_options with;
     state_table *state;
-    table_job_result result;   /* its outage and its missing dates carry over to the next job */
+    table_job_result result;   /* `store_failed` and `missing` carry over to the next job */
     bool unchecked;            /* the output may have dates that the table state lacks */
-    bool checkpoint_is_behind; /* it lacks changes, a hold, or that a publication has finished */
+    bool checkpoint_is_behind; /* it lacks new changes, a hold, or a cleared pending entry */
 
     /* For the job at hand. */
     const table_job_request *request;
     const state_timeline *timeline;
     base_date hold_date;
-    bool claimed; /* it has made sure of the table's claim */
+    bool claimed; /* this job has checked the table's claim */
 };
 
 table_publisher *table_publisher_new(const table_publisher_options *options)
@@ -51,7 +51,7 @@ static bool check_output(table_publisher *self, base_error *err)
     return !self->unchecked;
 }
 
-/* Another writer may have come and gone since the output was last checked. */
+/* After taking a new claim, checks the output again: another writer may have come and gone. */
 static bool claim(table_publisher *self, bool writes, base_error *err)
 {
     table_claim_outcome outcome = TABLE_CLAIM_KEPT;
@@ -85,8 +85,7 @@ static bool place(const sink_options *output, const state_publication *next, bas
     return true;
 }
 
-/* Step 3, and step 5 where no hook is to run. A pending entry that is cleared goes with the next
- * commit. */
+/* Step 3, and step 5 where no hook is to run. The next commit makes a cleared entry durable. */
 static bool place_all(table_publisher *self, base_error *err)
 {
     state_pending *pending = &self->state->pending;
@@ -117,7 +116,7 @@ static bool has_unplaced(const state_table *state)
 }
 
 /* Brings the output up to the last commit. Nothing else changes what is published, and the
- * checkpoint comes first, so the output never has what the next owner does not know. */
+ * checkpoint is stored first, so the output never has a date that the next owner does not know. */
 static bool release(table_publisher *self, base_error *err)
 {
     const char *folder = self->with.output->folder;
@@ -131,7 +130,8 @@ static bool release(table_publisher *self, base_error *err)
     return ok;
 }
 
-/* Without a date to publish, the facts wait until the job has shown that the dates agree. */
+/* With no date to put in place, the facts are not written yet: the job must first show that the
+ * published dates agree with them. */
 static bool release_dates(table_publisher *self, base_error *err)
 {
     return self->state->in_txn || !has_unplaced(self->state) || release(self, err);
@@ -191,7 +191,7 @@ static bool is_due(const table_publisher *self, int64_t deadline_ms)
            base_monotonic_ms() <= deadline_ms && !atomic_load(self->with.cancelled);
 }
 
-/* Small dates cost less than a commit does, so those of a backfill share one. */
+/* Folding a small date costs less than a commit, so a backfill commits several dates at once. */
 static bool close_dates(table_publisher *self, base_error *err)
 {
     state_table *state = self->state;
@@ -229,7 +229,7 @@ static bool advance(table_publisher *self, base_error *err)
     return ok;
 }
 
-/* Neither an outage nor a stop before the held date shows that a hold has ended. */
+/* Whether an outage or a cancellation ended the job before it could show that a hold is over. */
 static bool was_cut_short(const table_publisher *self, base_date held, const base_error *failure)
 {
     return failure ? failure->kind == BASE_UNAVAILABLE || failure->kind == BASE_NOT_YET
@@ -264,13 +264,14 @@ static bool run_publication(table_publisher *self, base_error *err)
         hold = state_hold_of(err, self->hold_date);
         note_hold(self, &hold);
     }
-    /* After any other failure a commit may have happened, so what is staged must stay. */
+    /* Staged files are removed only after success, a hold or a cancellation. After any other
+     * failure, a commit may have happened that needs them. */
     return (ok || err->kind == BASE_HELD || err->kind == BASE_NOT_YET) &&
            storage_tidy(self->with.output->folder, err) && state_table_commit(state, err);
 }
 
-/* The pending entries that were left must be gone for good before their hidden names are used
- * again. */
+/* Finishes the pending entries of earlier jobs. That must be committed before their staging names
+ * are used again. */
 static bool recover(table_publisher *self, base_error *err)
 {
     state_table *state = self->state;

@@ -4,7 +4,7 @@
 
 /* The entries of one partition. */
 typedef struct {
-    state_kafka_offset next;    /* of the first that is not yet visited */
+    state_kafka_offset next;    /* of the first entry that is not yet visited */
     table_entry_kind next_kind; /* zero after the last */
     int64_t from, until;        /* the offsets to fetch */
 } span;
@@ -14,7 +14,7 @@ typedef struct {
     state_merge *entries;
     const table_entry_visitor *visitor;
     BASE_ARRAY(span) spans;
-    const span *standing; /* the merge is at this one's next entry, which is `entry` */
+    const span *standing; /* the span whose next entry the merge is at; that entry is `entry` */
     table_entry entry;
     bool fetches;
 } refetcher;
@@ -39,7 +39,7 @@ static bool find_spans(refetcher *self, base_error *err)
     return ok;
 }
 
-/* If the topic was made anew, the offset has a record of another time. */
+/* Compares the timestamp too: in a recreated topic, the offset has another record. */
 static bool is_record_of(const table_entry *entry, const consumer_record *record)
 {
     return record && entry->kind == TABLE_ENTRY_RECORD &&

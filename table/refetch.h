@@ -11,7 +11,8 @@ typedef struct {
     bool (*visit)(void *context, const table_entry *entry, const consumer_record *fetched,
                   base_error *err);
     void *context;
-    /* Which records to ask Kafka for. If there are none, it is left alone. */
+    /* The records to fetch: none, those whose content is not kept, or those whose content is. Kafka
+     * is not contacted if there are no such records. */
     enum {
         TABLE_FETCH_NONE,
         TABLE_FETCH_MISSING,

@@ -67,7 +67,8 @@ void table_entry_add_reject(table_ingest *ingest, const table_reject *reject)
               base_buffer_bytes(encode_reject(ingest, reject)));
 }
 
-/* The header of a key change names the other key, which may be an erased one. */
+/* Leaves out Debezium's header for a primary key change if the other key, which it names, is
+ * erased. */
 static void append_headers(table_ingest *ingest, const consumer_record *record, base_buffer *out)
 {
     base_buffer all = {0};

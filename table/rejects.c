@@ -22,7 +22,8 @@ static void keep(table_ingest *ingest, const table_reject *reject, const consume
     }
 }
 
-/* Sets *erased, if the record's key can be read without its value. */
+/* Decodes the key alone, as if the record were a tombstone, and sets *erased. False if the key is
+ * unreadable too. */
 static bool read_key(table_ingest *ingest, const consumer_record *record, bool *erased)
 {
     schema_record key_alone = record->content;
@@ -50,7 +51,8 @@ void table_rejects_add(table_ingest *ingest, table_partition *partition,
         is_erased(ingest, record)) {
         return;
     }
-    /* If the connector was behind, the change is as old as the one before it. */
+    /* The change's date is unknown. If the connector was behind, it may be as early as that of the
+     * partition's last change. */
     int64_t record_ms = record->content.timestamp_ms;
     base_date from =
         BASE_MIN(partition->newest, record_ms > 0 ? base_calendar_date(&ingest->calendar, record_ms)
@@ -124,7 +126,7 @@ static bool review(table_ingest *ingest, state_table *state, table_entry_visitor
            (ingest->rejects.count || table_rejects_skip(ingest, state, err));
 }
 
-/* A streak is read into a stand-in for its partition, as the partition was at the time. */
+/* A streak is retried against `stand_in`, a copy of its partition as it was before the streak. */
 typedef struct {
     table_ingest *ingest;
     table_record_reader *read;
@@ -218,7 +220,7 @@ typedef struct {
     table_record_reader *read;
     const state_db *db;
     BASE_ARRAY(retry) partitions;
-    base_map numbers; /* of those, by topic and partition */
+    base_map numbers; /* indexes into `partitions`, by topic and partition */
 } retries;
 
 static retry *retry_of(retries *all, state_kafka_offset kafka_offset)

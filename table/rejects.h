@@ -1,9 +1,10 @@
-/* Unreadable records, kept in the journal until they are read or skipped. A table with `exclude`
- * keeps only their places and causes, since nothing tells which of their bytes are excluded.
+/* Keeps the Kafka records that cannot be decoded (rejects), until they are retried or skipped. They
+ * are stored in the journal. A table with `exclude` keeps only their offsets and causes, since
+ * nothing tells which of their bytes are excluded.
  *
- * A record that is read later must take the place in the order that it would have had. So each
- * streak of rejects is stored with the partition's progress list before it, and those after the
- * record that ended it. Confined to the thread that has the table. */
+ * A retried record must take the place in the order that it would have had. So each streak of
+ * consecutive rejects is stored with the partition's progress list as it was before the streak, and
+ * after the record that ended it. Confined to the thread that has the table. */
 #ifndef TABLE_REJECTS_H
 #define TABLE_REJECTS_H
 
@@ -14,7 +15,7 @@ void table_rejects_add(table_ingest *ingest, table_partition *partition,
                        const consumer_record *record, const char *cause);
 void table_rejects_end_streak(table_ingest *ingest, table_partition *partition);
 
-/* Reads no contents. Each reject lasts for its visit. */
+/* Reads no record contents. Each reject is valid only during its visit. */
 BASE_MUST_USE bool table_rejects_list(const state_table *state,
                                       void (*visit)(void *context, const table_reject *reject),
                                       void *context, base_error *err);
@@ -23,16 +24,17 @@ BASE_MUST_USE bool table_rejects_list(const state_table *state,
 typedef bool table_record_reader(table_ingest *ingest, table_partition *partition,
                                  const consumer_record *record, base_error *err);
 
-/* None of these commits. The first reads them again, from Kafka if need be, and keeps those that
- * are still unreadable. */
+/* Retrying, skipping and erasing do not commit. A retry decodes the rejects again, fetching them
+ * from Kafka if need be, and keeps those that are still unreadable. */
 BASE_MUST_USE bool table_rejects_retry(table_ingest *ingest, state_table *state,
                                        table_record_reader *read, base_error *err);
 BASE_MUST_USE bool table_rejects_skip(table_ingest *ingest, state_table *state, base_error *err);
-/* Drops those of erased keys, and counts those whose keys cannot be read either. */
+/* Drops the rejects of erased keys. *keyless counts those whose keys cannot be read either. */
 BASE_MUST_USE bool table_rejects_erase(table_ingest *ingest, state_table *state, uint64_t *keyless,
                                        base_error *err);
 
-/* Whether a table with `exclude` has contents, from release 0.1.0 or from before that setting. */
+/* Whether a table with `exclude` still stores record contents, from release 0.1.0 or from before
+ * that setting was added. */
 bool table_rejects_have_excluded(const table_ingest *ingest, const state_table *state);
 /* Drops the contents that Kafka can give again, without committing. */
 BASE_MUST_USE bool table_rejects_drop_contents(table_ingest *ingest, state_table *state,

@@ -8,10 +8,10 @@
 /* The caller owns the report. The table must not be busy. */
 json_t *table_report_of(const table_handle *table, const state_hold *hold);
 
-/* Its member `hold`. The caller owns it. */
+/* The report's `hold` member. The caller owns it. */
 json_t *table_report_hold(const state_hold *hold);
 
-/* One that has only the table's name. The caller owns it. */
+/* A report with only the table's name filled in. The caller owns it. */
 json_t *table_report_blank(const char *table);
 
 /* The stored report, or a blank one. The caller owns it. */

@@ -32,7 +32,7 @@ static bool retry(table_handle *table, const state_hold *hold, base_error *err)
            table_rejects_retry(&table->ingest, &table->state, table_ingest_add, err);
 }
 
-/* The answer is for all that has been read, or a backlog would need one for each date. */
+/* A `skip` covers all dates that have been read, or a backlog would need one for each date. */
 static base_date newest_date(const table_handle *table, const state_hold *hold)
 {
     base_date newest = hold->date;

@@ -53,7 +53,7 @@ static bool make_private(const config_options *options, const char *name, base_e
 
 bool table_prepare_state(const config_options *options, base_error *err)
 {
-    /* A folder that was there before may serve others too, so only its insides are closed. */
+    /* An existing state.dir may be shared, so only its subfolders are made private. */
     return (check_owner(options, err) && base_make_folder(options->state_folder, 0700, err) &&
             make_private(options, "tables", err) && make_private(options, "schemas", err)) ||
            BASE_FAIL_AT(err, "state.dir");
@@ -69,7 +69,8 @@ bool table_lock_state(const config_options *options, int *fd, base_error *err)
     return ok;
 }
 
-/* Nothing ever writes to the lock's file, and a copy of it has another inode. */
+/* Hashes the lock file's inode and mtime: nothing ever writes to it, and a copy has another
+ * inode. */
 bool table_identify_state(const config_options *options, uint32_t *id, base_error *err)
 {
     char *path = base_format("%s/lock", options->state_folder);

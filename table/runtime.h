@@ -22,7 +22,7 @@ typedef struct {
     schema_registry *registry;
     state_engine *engine;
     table_ddl_logs ddl;
-    bool tolerates_outages; /* its tables go on taking changes while the output store is out */
+    bool tolerates_outages; /* its tables keep taking changes while the output store is down */
     bool read_only;         /* its repairs leave the output alone */
 } table_runtime;
 
@@ -36,7 +36,7 @@ BASE_MUST_USE bool table_prepare_state(const config_options *options, base_error
 
 /* Prepares the state, and locks it until *fd is closed. BASE_UNAVAILABLE if it is taken. */
 BASE_MUST_USE bool table_lock_state(const config_options *options, int *fd, base_error *err);
-/* Tells the prepared state from any other, also from a copy of it. */
+/* An id of the prepared state folder, which differs from that of any other, even of a copy. */
 BASE_MUST_USE bool table_identify_state(const config_options *options, uint32_t *id,
                                         base_error *err);
 /* What claims and status messages call this instance. The caller owns it. */
@@ -47,7 +47,8 @@ char *table_output_path(const config_options *options, const char *table);
 char *table_path(const config_options *options, const char *table, const char *entry);
 /* Whether the state has a database for the table. */
 bool table_has_state(const config_options *options, const char *table);
-/* Removes a table's database, and puts the one in `entry` in its place unless that is NULL. */
+/* Removes a table's RocksDB. Unless `entry` is NULL, the database of that name in the table's
+ * folder replaces it. */
 BASE_MUST_USE bool table_replace_state(const config_options *options, const char *table,
                                        const char *entry, base_error *err);
 /* Appends the names of the tables that the state has. */

@@ -6,7 +6,8 @@
 #include "table/facts.h"
 #include "table/runtime.h"
 
-/* These shape changes as they are read. The others matter only once a date is published. */
+/* These take effect as records are read. The other settings matter only once a date is
+ * published. */
 static const char *const read_settings[] = {"timezone", "day_start", "time", "op", "position"};
 
 typedef struct {
@@ -38,7 +39,7 @@ static size_t count_layouts_with(const review *self, const char *column)
     return count;
 }
 
-/* No row has read as the default of a column that was never missing. */
+/* If every stored row has the column, its default was never used, and so may change. */
 static bool was_never_missing(const review *self, const char *column)
 {
     const state_source_catalog *catalog = &self->state->catalog;
@@ -61,8 +62,8 @@ static bool is_published(const review *self, const char *column)
     return found;
 }
 
-/* Db2's and Informix's records are unreadable until `time` is set. These values date them as
- * release 0.1.0 did. */
+/* Db2's and Informix's records are unreadable until `time` is set. Setting it to one of these two
+ * values is allowed then, since they give the dates that release 0.1.0 gave. */
 static bool accepts_read_time(const review *self, const char *setting)
 {
     const char *time = self->table->schema.time;
@@ -95,14 +96,16 @@ static bool may_change(const review *self, const char *setting)
     if (!is_new && strcmp(setting, "origin_column") == 0) {
         return !is_published(self, base_json_text(self->old, setting));
     }
-    /* A setting that ends a hold restates the dates that can still be restated. */
+    /* A setting that ends the present hold is allowed, and applies to the dates that can still be
+     * restated. */
     return self->state->last == BASE_DATE_ALWAYS || (dot && !is_published(self, dot + 1)) ||
            (self->hold == STATE_HOLD_TYPE &&
             (column_of(setting, "type") || (is_new && column_of(setting, "default")))) ||
            (self->hold == STATE_HOLD_OVERLAP && is_new && strcmp(setting, "origin_column") == 0);
 }
 
-/* The history has each name in a list as a setting of its own. The caller owns the result. */
+/* A list is stored as one setting for each name, such as exclude.ssn. The caller owns the
+ * result. */
 static char *describe_change(const char *setting, const char *old, const char *new)
 {
     int kind_length = (int)strcspn(setting, ".");
@@ -227,7 +230,8 @@ bool table_guard_stateless(const config_options *options, const char *table, bas
     sink_options output = {table, table_output_path(options, table)};
     state_table empty;
     state_table_init(&empty);
-    /* A service may open the table and publish it between the two looks. */
+    /* Looks for the state again, since a service may open and publish the table during the
+     * check. */
     bool ok = options->cluster || table_has_state(options, table) ||
               table_guard_output(&empty, &output, err) || table_has_state(options, table);
     state_table_close(&empty);

@@ -6,7 +6,8 @@
 #include "config/options.h"
 #include "state/table.h"
 
-/* Enters the settings in the table state, without committing, or fails with the hold `settings`. */
+/* Stores the settings in the table state, without committing. Fails with the hold `settings` if
+ * they have changed in a way that contradicts what is stored or published. */
 BASE_MUST_USE bool table_guard_settings(state_table *state, const config_table_options *table,
                                         base_error *err);
 
@@ -14,8 +15,8 @@ BASE_MUST_USE bool table_guard_settings(state_table *state, const config_table_o
  * publish. */
 BASE_MUST_USE bool table_guard_output(const state_table *state, const sink_options *output,
                                       base_error *err);
-/* The same for a table that the state does not have; any other passes. So does a cluster's, which
- * its next owner restores. It takes no lock. */
+/* The same for a table that has no local state. A table with a state passes, and so does any in a
+ * cluster, whose next owner restores it. Takes no lock. */
 BASE_MUST_USE bool table_guard_stateless(const config_options *options, const char *table,
                                          base_error *err);
 

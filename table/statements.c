@@ -31,8 +31,8 @@ static uint32_t find_origin(const applier *self, const table_ddl_name *name)
     return (uint32_t)number;
 }
 
-/* Before an origin's first change or import, the chain has no rows that a statement could touch.
- * One without a substream has taken over another's. */
+/* Whether the origin may have rows when the statement runs. It has none before its first change or
+ * import, unless it has taken over another origin's, as by a rename. */
 static bool has_rows(const applier *self, uint32_t origin)
 {
     bool has_substream = false;
@@ -79,8 +79,9 @@ static const char *name_of(const applier *self, uint32_t origin, const table_ddl
     return origin == STATE_NO_ORIGIN ? name->exact : self->catalog->origins.items[origin].name;
 }
 
-/* The table's topic ends in its database and name, unless the connector routes it. If the topic of
- * the new name feeds this table too, that is an origin, though it may have no change yet. */
+/* Adds the origin for a renamed table's new name, which may have had no change yet, if its topic
+ * feeds this table too. That topic is derived from the old one: shop.db.a becomes shop.db.b.
+ * Returns STATE_NO_ORIGIN otherwise, or if the connector reroutes its topics. */
 static uint32_t predict_origin(applier *self, uint32_t from, const char *name)
 {
     state_origin origin = self->catalog->origins.items[from];
@@ -142,7 +143,7 @@ static bool is_in_database(const applier *self, const char *name)
     return strncmp(name, database, strlen(database)) == 0 && name[strlen(database)] == '.';
 }
 
-/* For a statement that names no one table for certain. */
+/* For DROP DATABASE, and for a RENAME whose table could be in any database. */
 static void apply_to_each(applier *self)
 {
     const table_statement *statement = self->statement;

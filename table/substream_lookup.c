@@ -27,7 +27,8 @@ static char *join(const base_bytes *parts, size_t count)
 }
 
 /* Release 0.1.0 named an origin without Vitess's keyspace, and without the topic that stands in for
- * IBM i's table. The rows that it stored are in that origin, so it stays. */
+ * IBM i's table. If the catalog has that older name, this blanks parts[omitted] so that the name
+ * stays the same, since stored rows belong to it. */
 static void keep_stored_name(const state_source_catalog *catalog, base_bytes parts[4],
                              size_t omitted)
 {
@@ -79,7 +80,8 @@ static bool is_recent(const table_recent_substream *recent, table_substream_key 
             schema_position_compare(&recent->position, &event->position) == 0);
 }
 
-/* Writes all that decides the path as bytes, which `recent` then borrows. */
+/* Serializes all that decides the substream into `recent->key`, which `recent->origin` then points
+ * into. */
 static base_bytes describe(table_recent_substream *recent, table_substream_key lookup_key,
                            const schema_event *event)
 {

@@ -1,4 +1,5 @@
-/* Finds the substream and the source of a change, and enters new ones in the source catalog. */
+/* Finds the substream and the source watermark of a change. Adds any new origin, layout or
+ * substream to the source catalog. */
 #ifndef TABLE_SUBSTREAM_LOOKUP_H
 #define TABLE_SUBSTREAM_LOOKUP_H
 

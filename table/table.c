@@ -10,7 +10,8 @@
 #include "table/settings_guard.h"
 #include "table/substream_lookup.h"
 
-/* A snapshot that is too old to be restated cannot be replaced either. */
+/* Marks the snapshots before the horizon as ended: their dates cannot be restated, so no later
+ * snapshot can replace them. */
 static void finish_snapshots(state_source_catalog *catalog, const state_timeline *timeline)
 {
     BASE_EACH (snapshot, &timeline->snapshots) {
@@ -19,8 +20,9 @@ static void finish_snapshots(state_source_catalog *catalog, const state_timeline
     }
 }
 
-/* The ingest stage alone moves the horizon, and the table state forgets nothing until it is told.
- * So a change that the ingest stage has let in always finds its date still there. */
+/* Updates the ingest stage after opening or a job. It sets the horizon, the oldest date that can be
+ * restated, and the journal expires only once a job has received that. So the date of a change that
+ * was accepted is always still in the journal. */
 static void follow_state(table_handle *table)
 {
     table_ingest *ingest = &table->ingest;
@@ -46,7 +48,7 @@ static void follow_state(table_handle *table)
     }
 }
 
-/* Any other failure stands. */
+/* Turns a hold in `err` into the startup hold. False for any other error. */
 static bool raise_startup_hold(table_handle *table, const base_error *err)
 {
     table->startup_hold = state_hold_of(err, BASE_DATE_ALWAYS);
@@ -99,7 +101,8 @@ static bool keep_result(table_handle *table, table_job_result result, base_error
     return result.ok;
 }
 
-/* A checkpoint would take them into the output, so in a cluster they go whatever Kafka has. */
+/* A checkpoint would copy the rejects' contents, with their excluded columns, into the output. So a
+ * cluster drops them even if Kafka no longer has the records. */
 static bool drop_excluded_contents(table_handle *table, base_error *err)
 {
     if (!table->runtime->options->cluster || table->startup_hold.code ||
@@ -119,8 +122,8 @@ bool table_open(table_handle *table, table_runtime *runtime, const char *name, b
            open_ingest(table, err) && drop_excluded_contents(table, err);
 }
 
-/* Changes that came too late, and were not settled, must hold the table when they are read again.
- */
+/* Drops the skipped ranges of too-late changes that were never settled, so that those hold the
+ * table when they are read again. */
 static bool load_facts(table_handle *table, base_error *err)
 {
     state_table *state = &table->state;

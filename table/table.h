@@ -1,5 +1,6 @@
-/* One open table: what reads its records, its state, and what publishes its dates. It belongs to
- * the consuming thread, but while `busy` the state and the publisher belong to a worker. */
+/* One open table: what reads its records, its RocksDB state, and what publishes its dates. It
+ * belongs to the consuming thread, but while `busy` the state and the publisher belong to a
+ * worker. */
 #ifndef TABLE_TABLE_H
 #define TABLE_TABLE_H
 
@@ -16,7 +17,7 @@ typedef struct {
     state_table state;
     table_ingest ingest;
     table_publisher *publisher;
-    table_job_result last_job; /* or what opening found */
+    table_job_result last_job; /* before the first job, the result of the check on opening */
     atomic_bool cancelled;
     bool busy;
 
@@ -26,12 +27,12 @@ typedef struct {
 /* Borrows the runtime and the name. Close the table also after a failure. */
 BASE_MUST_USE bool table_open(table_handle *table, table_runtime *runtime, const char *name,
                               base_error *err);
-/* Opens it on a new database in another entry of its folder, which knows nothing but the facts
- * that are published, if there are any. */
+/* Opens the table on a new database named `entry` in its state folder. That starts with only the
+ * output's facts, if there are any. */
 BASE_MUST_USE bool table_open_anew(table_handle *table, table_runtime *runtime, const char *name,
                                    const char *entry, base_error *err);
-/* Accepts a zeroed table, and leaves one. Changes that no job has saved are read from Kafka again.
- */
+/* Accepts a zeroed table, and zeroes it. Changes that no job has saved are read from Kafka
+ * again. */
 void table_close(table_handle *table);
 
 /* Moves the batch into a request, for table_publisher_run on any thread. Without `publishes` it
@@ -42,16 +43,18 @@ BASE_MUST_USE bool table_end_job(table_handle *table, table_job_result result, b
 /* Runs a job that only saves, on this thread. */
 BASE_MUST_USE bool table_save(table_handle *table, base_error *err);
 
-/* The rest need a table that is not busy. */
+/* The remaining functions need a table that is not busy. */
 
-/* Reads the source catalog, having noted which snapshots a streamed change has followed. Sets
- * *moved if that may change a published date. Free the timeline before the next record is taken. */
+/* Builds the timeline from the source catalog, after noting which snapshots a streamed change has
+ * followed. Sets *moved if that may change a published date. Free the timeline before the next
+ * record is taken. */
 void table_timeline(table_handle *table, state_timeline *timeline, bool *moved);
 
-/* The first date in doubt because an excluded column may have been renamed, or BASE_DATE_NEVER. */
+/* The first date that cannot close because an excluded column may have been renamed, or
+ * BASE_DATE_NEVER. */
 base_date table_suspect_from(const table_handle *table);
 
-/* The hold with the earliest date in doubt. */
+/* Of the table's holds, the one that blocks the earliest date. */
 void table_earliest_hold(const table_handle *table, const state_timeline *timeline,
                          state_hold *hold);
 

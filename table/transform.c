@@ -6,7 +6,7 @@ static bool check_exclusions(table_ingest *ingest, base_bytes topic, const schem
     if (!event->all_columns || ingest->watching) {
         return true;
     }
-    /* The date only bounds a hold, so one from the future must not put that off. */
+    /* The date is only used as the start of a hold, which a time in the future must not put off. */
     if (event->dated_ms > ingest->now_ms) {
         ingest->now_ms = base_wall_ms();
     }
@@ -22,7 +22,7 @@ static bool check_exclusions(table_ingest *ingest, base_bytes topic, const schem
 
 bool table_transform(table_ingest *ingest, base_bytes topic, schema_events *events, base_error *err)
 {
-    /* A statement is a record of its own, and counts only on the schema-change topic. */
+    /* Drops DDL: it is a record of its own, and counts only on the schema-change topic. */
     if (events->count && events->items[0].op == SCHEMA_DDL) {
         events->count = 0;
     }

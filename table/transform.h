@@ -1,5 +1,5 @@
-/* The stage between decoding and the batch, which sees all of a record's events before any is
- * stored. Whatever keeps values out of the state belongs here. Confined to the ingest thread. */
+/* Filters a record's events after decoding, and sees all of them before any is stored. Whatever
+ * keeps values out of the state belongs here. Confined to the ingest thread. */
 #ifndef TABLE_TRANSFORM_H
 #define TABLE_TRANSFORM_H
 
