@@ -18,7 +18,7 @@ bool service_budget_enforce(const service_table_tasks *tasks, const config_optio
             largest_bytes = bytes;
         }
     }
-    /* While the big ones are busy, saving the small ones would only make many tiny runs. */
+    /* While the tables with large batches are busy, saving small ones would only make tiny runs. */
     if (largest && filling >= share / 2 && largest_bytes >= filling / (4 * tasks->count)) {
         service_task_spill(largest);
         has_job = true;

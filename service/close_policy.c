@@ -5,7 +5,9 @@
 base_date service_complete_until(table_watermarks *watermarks, const table_source_watermark *source,
                                  base_date proved, int64_t read_ms)
 {
-    /* What the connector sent before a witness has reached every partition once it has settled. */
+    /* A witness in any partition counts for this one too, once this one has been read to an end
+     * offset that was requested calendar.settle after the witness. By then, all that the connector
+     * sent before the witness has arrived. */
     BASE_EACH (witnesses, &source->witnesses) {
         if (BASE_MAX(witnesses->first_record_ms + watermarks->settle_ms, witnesses->known_ms) <=
             read_ms) {

@@ -1,5 +1,6 @@
-/* Decides which of a table's dates may close. Nothing else does: the publisher is told a last date,
- * and obeys. Pure: it reads no clock, Kafka or disk. Times are on the wall clock. */
+/* Decides which of a table's dates are complete and may be published (closed). The publisher only
+ * obeys the last date that it is given. Pure: it reads no clock, Kafka or disk. Times are on the
+ * wall clock. */
 #ifndef SERVICE_CLOSE_POLICY_H
 #define SERVICE_CLOSE_POLICY_H
 
@@ -9,14 +10,14 @@
 typedef struct {
     const table_source_watermark *source;
     base_date proved; /* the partition has a change from after this date; or BASE_DATE_ALWAYS */
-    int64_t read_ms;  /* when the end offset was requested that it has been read to; or zero */
+    int64_t read_ms;  /* it has been read to the end offset requested at this time; or zero */
     const char *topic;
-    bool is_ddl; /* a schema-change topic, whose own records prove nothing */
+    bool is_ddl; /* a schema-change topic, whose own records are no witnesses */
 } service_close_input;
 
 typedef struct {
     BASE_ARRAY(service_close_input) inputs;
-    bool awaits_first_change;    /* it has only imports, so its sources are unknown */
+    bool awaits_first_change;    /* the table has only imports, so its sources are unknown */
     const char *snapshot_origin; /* of a snapshot that has not ended; or NULL */
     base_date snapshot_date;
 
@@ -30,11 +31,11 @@ typedef struct {
 
 typedef struct {
     base_date complete; /* the last date whose changes have all been read */
-    const char *reason; /* what the one after it waits for, as a word for monitors */
-    char obstacle[512]; /* and for people */
+    const char *reason; /* what the next date after that waits for, as a word for monitors */
+    char obstacle[512]; /* the same as a phrase for people */
 
     base_date until; /* the last date that a job may close */
-    bool may_close;  /* the next date */
+    bool may_close;  /* whether the status's `next` date may close now */
 } service_close_decision;
 
 service_close_decision service_close_policy(const service_close_status *status,

@@ -4,7 +4,8 @@
 #include "table/statements.h"
 #include "table/substream_lookup.h"
 
-/* For a partition that is not being read. */
+/* Whether dates need not wait for a partition that is not being read: its topic no longer feeds the
+ * table, or has no origin that is not retired. */
 static bool is_given_up(const table_handle *table, const table_partition *partition,
                         const config_routes *routes, const state_timeline *timeline)
 {

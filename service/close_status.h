@@ -1,4 +1,5 @@
-/* Gathers what decides whether a table's dates may close. Confined to the consuming thread. */
+/* Gathers the inputs from which service/close_policy.h decides whether a table's dates are
+ * complete. Confined to the consuming thread. */
 #ifndef SERVICE_CLOSE_STATUS_H
 #define SERVICE_CLOSE_STATUS_H
 

@@ -47,7 +47,8 @@ static bool post(service_cluster_agent *agent, const service_scheduler *schedule
     return ok;
 }
 
-/* Commands that read the reports in the state then know which tables are held, and where. */
+/* Stores the owner's report locally, so that commands here know which tables are held, and
+ * where. */
 static void follow_table(service_cluster_agent *agent, const service_table_task *task)
 {
     const config_options *options = task->shared->runtime.options;
@@ -113,7 +114,7 @@ bool service_agent_tick(service_cluster_agent *agent, service_scheduler *schedul
 void service_agent_stop(service_cluster_agent *agent, service_scheduler *scheduler)
 {
     if (agent->joined) {
-        base_error unheard; /* its silence will say the same */
+        base_error unheard; /* the others will notice the silence instead */
         (void)!post(agent, scheduler, false, &unheard);
     }
     service_status_writer_close(&agent->status_writer);

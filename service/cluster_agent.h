@@ -1,6 +1,5 @@
-/* The service's dealings with its cluster: it joins the group, tells the other instances how its
- * tables stand and what witnesses it has seen, and takes in theirs. Confined to the consuming
- * thread. */
+/* Connects the service to its cluster: joins the consumer group, sends this instance's table
+ * reports and watermarks, and applies those of the others. Confined to the consuming thread. */
 #ifndef SERVICE_CLUSTER_AGENT_H
 #define SERVICE_CLUSTER_AGENT_H
 
@@ -19,13 +18,12 @@ typedef struct {
     int64_t due_ms; /* on the monotonic clock */
 } service_cluster_agent;
 
-/* Gives the service context its member. The cluster agent must not move afterwards. Stop it also
- * after a failure. */
+/* Sets shared->member. The agent must not move afterwards. Stop it also after a failure. */
 BASE_MUST_USE bool service_agent_start(service_cluster_agent *agent, service_context *shared,
                                        base_error *err);
-/* Call it once Kafka's offsets have been listed. True if this instance's share has changed. */
+/* Call only after the first offset listing. True if this instance's assignment has changed. */
 bool service_agent_tick(service_cluster_agent *agent, service_scheduler *scheduler);
-/* Call it once the tables are saved, and the others take them over. */
+/* Leaves the group, so that other instances take over. Call once the tables are saved. */
 void service_agent_stop(service_cluster_agent *agent, service_scheduler *scheduler);
 
 #endif

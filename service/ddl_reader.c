@@ -66,7 +66,8 @@ static void plan(service_ddl_reader *reader, service_scheduler *scheduler, table
     } else if (BASE_MAX(log->next_offset, end->begin) == end->end) {
         set_read_ms(scheduler, log, reader->listed_ms);
     } else {
-        /* Statements that are read again are known by their positions. */
+        /* A log that has shrunk is read from its beginning. Statements that come again are
+         * recognised by their log positions. */
         log->next_offset =
             log->next_offset > end->end ? end->begin : BASE_MAX(log->next_offset, end->begin);
         log->read_ms = log->read_ms == INT64_MAX ? 0 : log->read_ms;

@@ -14,14 +14,15 @@ typedef struct {
     base_map partition_counts;
     int64_t listed_ms;
 
-    /* The round that is being read: each offset range has a log as its owner, and its own partition
-     * info. */
+    /* The round that is being read. Each range's `owner` is a table_ddl_log, and each has its own
+     * copy of the partition info. */
     consumer_range_reader range_reader;
     int64_t round_ms, retry_ms;
     bool troubled;
 } service_ddl_reader;
 
-/* Before an offset listing starts, and when the tables are done with one that has succeeded. */
+/* Call the first before a listing starts, and the second after a successful one has been applied to
+ * the tables. */
 void service_ddl_reader_ask(const service_scheduler *scheduler, consumer_offset_listing *listing);
 void service_ddl_reader_note(service_ddl_reader *reader, consumer_offset_listing *listing);
 

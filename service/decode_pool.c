@@ -9,7 +9,7 @@
 
 typedef struct {
     service_decode_pool *decode_pool;
-    size_t number; /* of its decoder in each ingest stage */
+    size_t number; /* its index in each ingest stage's `worker_decoders` */
     base_task task;
     base_arena events;
 } worker;
@@ -22,10 +22,10 @@ struct service_decode_pool {
     size_t worker_count;
 
     /* For the poll at hand. */
-    const schema_events **decoded; /* by message; NULL where a hand could not decode it */
+    const schema_events **decoded; /* by message; NULL where a worker could not decode it */
     size_t count, slice;
-    atomic_ptrdiff_t unclaimed; /* slices, of which the hands take the last */
-    atomic_size_t back;         /* the first slice that a hand has taken */
+    atomic_ptrdiff_t unclaimed; /* how many slices no thread has taken */
+    atomic_size_t back;         /* the lowest slice that a worker has taken */
 };
 
 static void decode(worker *self, size_t index)
@@ -36,7 +36,7 @@ static void decode(worker *self, size_t index)
         consumer_client_peek(decode_pool->client, index, &record);
     source_decoder *decoder = reader ? reader->table->ingest.worker_decoders[self->number] : NULL;
     schema_events events;
-    base_error ignored; /* the ingest stage's own decoder meets it again */
+    base_error ignored; /* the consuming thread decodes the record again, and gets the same error */
     bool ok = decoder && record.content.value.data &&
               source_decode(decoder, &record.content, &events, &ignored);
     decode_pool->decoded[index] = ok ? source_events_keep(events, &self->events) : NULL;

@@ -1,7 +1,8 @@
 /* Spreads the decoding of a large poll over threads, whichever tables and partitions it has. The
- * consuming thread delivers the records in order from the front, while the decode pool decodes them
- * from the back. So the result never depends on who decoded what, and a decode pool that finds no
- * free core costs nothing. Only the consuming thread may call it. */
+ * consuming thread decodes and delivers records from the front, while the workers decode slices
+ * from the back; it then delivers those too, in order. So the result never depends on who decoded
+ * what, and a worker that finds no free core costs nothing. Only the consuming thread may call
+ * it. */
 #ifndef SERVICE_DECODE_POOL_H
 #define SERVICE_DECODE_POOL_H
 

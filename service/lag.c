@@ -13,8 +13,8 @@ static char *path_of(const config_options *options)
     return base_format("%s/lag.json", options->state_folder);
 }
 
-/* Takes `lags`. The file means nothing after a crash, so it is not worth a sync; after a failure,
- * none is better than an old one. */
+/* Takes ownership of `lags`. The file means nothing after a crash, so it is not synced. If writing
+ * fails it is removed, since no file is better than a stale one. */
 static void store(service_lag *lag, json_t *lags)
 {
     char *path = path_of(lag->options), *temporary = base_format("%s.new", path);

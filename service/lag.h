@@ -1,4 +1,4 @@
-/* Tells how far the tables have read: to `status` through STATE/lag.json, which is written only
+/* Reports how far the tables have read: to `status` through STATE/lag.json, which is written only
  * when it changes, and to lag monitors through the consumer group. Confined to the consuming
  * thread. */
 #ifndef SERVICE_LAG_H
@@ -17,15 +17,16 @@ typedef struct {
 /* Close it also after a failure. */
 BASE_MUST_USE bool service_lag_open(service_lag *lag, const config_options *options,
                                     base_error *err);
-/* Accepts a zeroed one. */
+/* Accepts a zeroed struct. */
 void service_lag_close(service_lag *lag);
 
 /* Does what is due, and never waits for Kafka. */
 void service_lag_report(service_lag *lag, const service_table_tasks *tasks);
-/* Starts a last commit, which closing waits for. */
+/* Starts a last commit, which service_lag_close waits for. */
 void service_lag_report_last(service_lag *lag, const service_table_tasks *tasks);
 
-/* Its report with `lag` and `lent`, or NULL if it has none. The caller owns it. */
+/* The task's report with `lag` and `lent` (locked by a command) added, or NULL if it has no report.
+ * The caller owns the result. */
 json_t *service_overview_of(const service_table_task *task);
 /* Each table's lag by name, as a service last stored it; or NULL. The caller owns it. */
 json_t *service_lag_load(const config_options *options);

@@ -8,7 +8,7 @@ enum {
     LISTING_MS_PER_PARTITION = 4,
 };
 
-/* The offset listing keeps its own failure. */
+/* Always succeeds: a failure is left in the listing's `ok` and `err`. */
 static bool run_listing(void *listing, base_error *err)
 {
     (void)err;

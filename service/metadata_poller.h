@@ -11,10 +11,10 @@ typedef struct {
     base_async_task async;
     consumer_offset_listing listing;
     service_ddl_reader ddl;
-    bool has_listing, answered; /* ever; the last time */
-    bool has_all_tables;        /* also those that only the state knows of */
+    bool has_listing, answered; /* a listing has ever succeeded; the last one did */
+    bool has_all_tables;        /* tables that only the state knows of have their tasks too */
     int64_t due_ms;             /* on the monotonic clock */
-    int64_t not_before_ms;      /* the earliest time for an offset listing that is asked for */
+    int64_t not_before_ms;      /* the earliest time for a listing on demand */
 } service_metadata_poller;
 
 /* The metadata poller must not move afterwards. */
@@ -25,7 +25,7 @@ int64_t service_poller_rest_ms(const service_metadata_poller *poller,
                                const service_scheduler *scheduler);
 /* Applies an offset listing that has ended, and starts one that is due. */
 void service_poller_tick(service_metadata_poller *poller, service_scheduler *scheduler);
-/* Accepts a zeroed metadata poller. Waits for its offset listing. */
+/* Accepts a zeroed poller. Waits for a listing that is under way. */
 void service_poller_stop(service_metadata_poller *poller);
 
 #endif

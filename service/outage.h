@@ -1,5 +1,5 @@
-/* The outage of a broker, the registry or the store that the service is in, kept on disk for
- * `status`. Confined to the consuming thread. */
+/* Tracks an ongoing outage of a broker, the schema registry or the output store, and keeps its
+ * cause on disk for `status`. Confined to the consuming thread. */
 #ifndef SERVICE_OUTAGE_H
 #define SERVICE_OUTAGE_H
 

@@ -42,8 +42,8 @@ void service_reader_confirm(service_partition_reader *reader)
     reader->unverified = false;
 }
 
-/* Another id proves nothing while the last record that was read can be compared: a mirror of the
- * topic may have taken its place. */
+/* Turns a saved offset that does not fit the log into a gap. A changed topic id alone is no gap
+ * while the last record can still be compared: a mirror of the topic may have replaced it. */
 static void check_offset(table_ingest *ingest, table_partition *partition,
                          const consumer_partition_info *partition_info)
 {
@@ -81,8 +81,9 @@ static bool prepare(service_partition_reader *reader, consumer_client *client,
     return reader->backlogged || start(reader, client, err);
 }
 
-/* Halts a started partition reader whose topic was made anew, or may have been. It may have read on
- * into the new log, so then neither its last record nor its last date tells anything. */
+/* Halts a started reader whose topic was recreated, or may have been. It may already have read on
+ * into the new log, so its last record and date are no guide, and the gap covers every unpublished
+ * date. */
 static void check_topic(service_partition_reader *reader,
                         const consumer_partition_info *partition_info)
 {

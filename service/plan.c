@@ -15,7 +15,7 @@ static service_action plan_opening(const service_schedule *schedule,
 static bool should_publish(const service_schedule *schedule, const service_table_status *status,
                            int64_t now_ms)
 {
-    /* Most of a backlog would come late if its dates were published while it is read. */
+    /* Publish nothing until the backlog is read, or most of it would arrive as late changes. */
     if (status->read_ms <= 0) {
         return false;
     }

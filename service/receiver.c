@@ -17,7 +17,8 @@ static void halt(service_scheduler *scheduler, service_partition_reader *reader,
     service_outage_note(&scheduler->outage, cause);
 }
 
-/* To start a backlog again would throw away what has been fetched, so the probe looks instead. */
+/* Whether the reader is surely still on the same log. Restarting a backlogged reader to check would
+ * discard what has been fetched, so the probe looks for its last record instead. */
 static bool is_on_track(const service_scheduler *scheduler, const service_partition_reader *reader)
 {
     const table_partition *partition = reader->partition;
@@ -28,7 +29,8 @@ static bool is_on_track(const service_scheduler *scheduler, const service_partit
                                  partition->last.timestamp_ms));
 }
 
-/* False if the partition reader is halted, as it is from now on if it has lost track of its log. */
+/* Halts the reader if its log may have been replaced, so that its restart checks the last record.
+ * False if the reader is halted. */
 static bool follow(service_scheduler *scheduler, service_partition_reader *reader)
 {
     if (!reader->halted && !is_on_track(scheduler, reader)) {
@@ -38,7 +40,7 @@ static bool follow(service_scheduler *scheduler, service_partition_reader *reade
     return !reader->halted;
 }
 
-/* Halts the partition reader if that cannot be found out. */
+/* Whether compaction has removed any of these offsets. Halts the reader if the probe fails. */
 static bool is_removed(service_scheduler *scheduler, service_partition_reader *reader, int64_t from,
                        int64_t until)
 {
@@ -51,7 +53,7 @@ static bool is_removed(service_scheduler *scheduler, service_partition_reader *r
     return removed && !reader->halted;
 }
 
-/* Verifies a partition reader's log, one way or the other. */
+/* Ends the check of a reader's log: confirms it, or notes a gap and halts the reader. */
 static void settle(service_scheduler *scheduler, service_partition_reader *reader, bool is_same_log)
 {
     if (is_same_log) {
@@ -62,7 +64,7 @@ static void settle(service_scheduler *scheduler, service_partition_reader *reade
     }
 }
 
-/* A record from before the next offset must be the one that was read last. */
+/* Checks a record that is read again: it must be the one that was read last. */
 static void recognise(service_scheduler *scheduler, service_partition_reader *reader,
                       const consumer_record *record)
 {
@@ -74,14 +76,15 @@ static void recognise(service_scheduler *scheduler, service_partition_reader *re
     }
 }
 
-/* Moves on to `offset`, before which nothing more is delivered. False if the partition reader is
- * halted. */
+/* Skips to `offset`, before which no more records will come. Offsets that compaction has removed
+ * become a gap. False if the reader is halted. */
 static bool pass_hole(service_scheduler *scheduler, service_partition_reader *reader,
                       int64_t offset)
 {
     table_partition *partition = reader->partition;
     if (reader->unverified) {
-        /* The last record that was read has not come again. Only compaction excuses that. */
+        /* The last record that was read has not come again. The log is the same only if compaction
+         * has removed that record. */
         settle(
             scheduler, reader,
             !consumer_topic_ids_differ(&partition->topic_id, &reader->topic_id) &&

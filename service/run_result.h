@@ -1,4 +1,5 @@
-/* When a run with an end date is over, and how it went. Confined to the consuming thread. */
+/* Decides when `zipchain run --until` is over, and what its result is. Confined to the consuming
+ * thread. */
 #ifndef SERVICE_RUN_RESULT_H
 #define SERVICE_RUN_RESULT_H
 

@@ -12,10 +12,11 @@ void service_scheduler_fail(service_scheduler *scheduler, const base_error *err)
     scheduler->failed = true;
 }
 
-/* The endless service opens the table again later, and goes on with the others meanwhile. */
+/* A failed table ends `run --until`. The endless service opens it again later, and goes on with the
+ * other tables meanwhile. */
 static void give_up(service_scheduler *scheduler, service_table_task *task, base_error *err)
 {
-    /* That is no fault of the table's, and no other table could be published either. */
+    /* Another writer has the output, so no other table could be published either. */
     if (storage_is_in_use(err)) {
         service_task_drop(task);
         service_scheduler_fail(scheduler, err);

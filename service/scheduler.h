@@ -1,6 +1,5 @@
-/* All the table tasks of a service, and what is decided for all of them together: whose job has
- * ended, who must save, who may open, and what a failure means. Confined to the consuming
- * thread. */
+/* Coordinates all the tables of a service: collects finished jobs, decides which table must save or
+ * may open, and handles failures. Confined to the consuming thread. */
 #ifndef SERVICE_SCHEDULER_H
 #define SERVICE_SCHEDULER_H
 
@@ -12,12 +11,12 @@ typedef struct {
     service_table_tasks tasks;
     service_outage outage;
 
-    consumer_poll_time polled; /* that of the records at hand */
+    consumer_poll_time polled; /* when the records at hand were polled */
     bool needs_budget_check; /* records have come, or a job has ended, since the budget was checked
                               */
-    bool paused;             /* memory was full then */
+    bool paused;             /* memory was full at that check */
     bool needs_tick;         /* something happened that a table task should look at */
-    bool wants_listing;      /* a table is free, and an offset listing would open it */
+    bool wants_listing;      /* a listing is needed soon, as to open a table */
     bool failed;
     base_error failure;
 } service_scheduler;
@@ -30,8 +29,9 @@ static inline bool service_is_batch(const service_scheduler *scheduler)
 /* Ends the service. The first failure is the one that it reports. */
 void service_scheduler_fail(service_scheduler *scheduler, const base_error *err);
 
-/* The table's task, which is added if need be. Opens the table if it is closed, is free, and may be
- * opened on an offset listing of this time. In a cluster, it first has the table taken over. */
+/* The table's task, which is added if need be. Opens the table if it is closed and not locked, and
+ * the listing that began at `listing_ms` is recent enough. In a cluster, it starts a takeover
+ * first. */
 service_table_task *service_scheduler_task(service_scheduler *scheduler, const char *table,
                                            int64_t listing_ms);
 
@@ -47,7 +47,7 @@ bool service_scheduler_reclaim(service_scheduler *scheduler);
 
 /* Saves and closes every table. */
 void service_scheduler_close_all(service_scheduler *scheduler);
-/* Then frees the table tasks. */
+/* Frees the table tasks. Call after service_scheduler_close_all. */
 void service_scheduler_free(service_scheduler *scheduler);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum {
     POLL_MS = 100,
-    BUSY_POLL_MS = 10,    /* beside hooks, or while DDL is read */
+    BUSY_POLL_MS = 10,    /* while hooks run, or DDL is read */
     TICK_EVERY_MS = 1000, /* when nothing happens */
     TICK_MS_PER_TABLE = 10,
 };
@@ -97,7 +97,7 @@ json_t *service_overview(const service_loop *service)
     return overview;
 }
 
-/* Folding a large table takes about this much, whatever its size. */
+/* Folding a large table takes about `fold_bytes` of memory, whatever its size. */
 static size_t count_workers(const config_options *options)
 {
     const size_t fold_bytes = 96 * BASE_MIB;

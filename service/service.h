@@ -28,8 +28,9 @@ BASE_MUST_USE bool service_run(const config_options *options,
 /* Saves and closes a table, which stays closed while it is locked by a command (table/lock.h). */
 void service_release(service_loop *service, const char *table);
 
-/* Where things stand: whether Kafka has been `surveyed`, any `outage`, and under `tables` each
- * report with its `lag` and `lent`. The caller owns it, and may hand it to another thread. */
+/* The service's status: `surveyed` (whether offsets have been listed), any `outage`, and under
+ * `tables` each report with its `lag` and `lent`. The caller owns it, and may hand it to another
+ * thread. */
 json_t *service_overview(const service_loop *service);
 
 #endif

@@ -7,7 +7,7 @@ enum {
     PING_EVERY_MS = 1000
 };
 
-/* The store keeps a failure, for whoever calls it next. */
+/* The result is not needed: the store itself remembers whether it is down. */
 static bool ping(void *context, base_error *err)
 {
     (void)context;

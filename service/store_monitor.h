@@ -17,7 +17,7 @@ typedef struct {
 /* Fails only on bad settings. The store monitor must not move afterwards. */
 BASE_MUST_USE bool service_monitor_start(service_store_monitor *monitor, base_error *err);
 void service_monitor_tick(service_store_monitor *monitor);
-/* Waits for its ping. */
+/* Waits for a ping that is under way. */
 void service_monitor_stop(service_store_monitor *monitor);
 
 #endif

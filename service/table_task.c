@@ -76,7 +76,7 @@ static bool store_report(service_table_task *task, json_t *report, base_error *e
     return ok;
 }
 
-/* Follows the table's last job. A table that is closed has none. */
+/* Copies any store failure from the table's last job. A closed table has none. */
 static void note_store_trouble(service_table_task *task)
 {
     const table_job_result *job = &task->table.last_job;
@@ -209,7 +209,7 @@ static void end_job(service_table_task *task)
         return;
     }
     note_store_trouble(task);
-    /* One more job forgets what the horizon has passed. */
+    /* The horizon has moved, and it takes one more job to expire the dates before it. */
     if (task->request.publishes &&
         state_table_first_restatable(&table->state) < table->ingest.catalog.horizon &&
         table->state.catalog.horizon < table->ingest.catalog.horizon) {
@@ -260,7 +260,7 @@ static void assess(service_table_task *task)
     if (late || (task->hold.code && ingest->earliest != BASE_DATE_NEVER)) {
         ask_for_review(task, shared->until == BASE_DATE_NEVER ? wall_ms : 1);
     }
-    /* The clock may have gone back. */
+    /* The wall clock may have been set back. */
     task->schedule.review_ms = BASE_MIN(task->schedule.review_ms, wall_ms);
     ingest->earliest = BASE_DATE_NEVER;
 }
@@ -297,8 +297,9 @@ static bool report(service_table_task *task, bool current, base_error *err)
     return store_report(task, report, err);
 }
 
-/* Closes the table with nothing saved but the schemas that were seen. It opens with the next offset
- * listing, and then knows from the start which records to refuse. */
+/* For when the suspects of table/exclusions.h have changed. Commits only the schemas that were
+ * seen, and closes the table. It opens with the next listing, and then knows from the start which
+ * records to refuse. */
 static bool read_again(service_table_task *task, base_error *err)
 {
     table_ingest_note_schemas(&task->table.ingest, &task->table.state);
@@ -307,7 +308,7 @@ static bool read_again(service_table_task *task, base_error *err)
     return ok;
 }
 
-/* The part that is known in every state. */
+/* The fields that are valid in every phase; complete_status adds those of an idle table. */
 static service_table_status status_of(const service_table_task *task)
 {
     return (service_table_status){

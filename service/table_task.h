@@ -33,10 +33,10 @@ typedef struct {
     base_task task;
     table_job_request request;
     table_job_result result;
-    size_t job_bytes; /* of the batch that a worker has */
+    size_t job_bytes; /* the size of the batch that a worker has */
 
     base_error failure; /* while it is failing or has failed */
-    char *error;        /* why it was last dropped, until it has caught up again; or NULL */
+    char *error;        /* why it last failed, until it has caught up again; or NULL */
     base_backoff retry;
 
     char *store_trouble; /* why publication is put off, or NULL */
@@ -72,16 +72,17 @@ static inline bool service_task_is_open(const service_table_task *task)
     return task->table.runtime != NULL;
 }
 
-/* Opens a closed table, or has it taken over, if end offsets that were requested at this time on
- * the monotonic clock allow it. After a failure of any of these three, call service_task_fail. */
+/* Opens a closed table, or starts its takeover, if end offsets that were requested at `offsets_ms`
+ * (monotonic) are recent enough. If this or either of the next two fails, call
+ * service_task_fail. */
 BASE_MUST_USE bool service_task_offer(service_table_task *task, int64_t offsets_ms,
                                       base_error *err);
 /* Brings the report up to date, and does what is due. */
 BASE_MUST_USE bool service_task_tick(service_table_task *task, base_error *err);
-/* On this thread. The table must be open and not busy. */
+/* Saves on the calling thread. The table must be open and not busy. */
 BASE_MUST_USE bool service_task_save(service_table_task *task, base_error *err);
 
-/* Call when its task has been collected. */
+/* Call when the worker pool has handed back `task->task`. */
 void service_task_collect(service_table_task *task);
 /* Stops taking records. The failure is returned when the table is next ticked without a job. */
 void service_task_abandon(service_table_task *task, const base_error *err);
@@ -91,9 +92,9 @@ void service_task_spill(service_table_task *task);
 
 /* Closes the table without saving. */
 void service_task_drop(service_table_task *task);
-/* Drops the table, reports why, and puts off its opening. */
+/* Drops the table, stores the error in its report, and backs off before it is opened again. */
 void service_task_fail(service_table_task *task, const char *error);
-/* Leaves the closed table to a command. */
+/* Marks the closed table as locked by a command. */
 void service_task_lock(service_table_task *task);
 
 #endif

@@ -14,7 +14,7 @@ static bool has_task(const service_scheduler *scheduler, const char *table)
     return false;
 }
 
-/* A state that cannot be read does not tell, and is left to `zipchain verify`. */
+/* False for a state that cannot be read, which is left to `zipchain verify`. */
 static bool has_unlisted_topic(const service_context *shared,
                                const consumer_offset_listing *listing, const char *table)
 {
@@ -55,8 +55,8 @@ bool service_unlisted_find_tables(service_scheduler *scheduler,
     return done;
 }
 
-/* Not if its sources are retired, nor if it has had records but no change, as a schema-change topic
- * does. One that has had no records may have had changes that were never read. */
+/* A topic is not needed if its sources are retired, or if it has had records but no change, like a
+ * schema-change topic. One without any records may have had changes that were never read. */
 static bool is_needed(const table_ingest *ingest, uint32_t topic)
 {
     const state_source_catalog *catalog = &ingest->catalog;
@@ -92,7 +92,7 @@ void service_unlisted_review(service_table_task *task, const consumer_offset_lis
             continue;
         }
         if (listed && partition->kafka_offset.offset > 0) {
-            /* Only a new topic can have fewer partitions. */
+            /* Only a recreated topic can have fewer partitions than before. */
             table_gap_remade(ingest, partition, 0);
         }
         if (!listed && is_needed(ingest, partition->kafka_offset.topic)) {

@@ -44,7 +44,7 @@ bool admin_dry_run_take(admin_dry_run *dry_run, const consumer_partition_info *p
                           partition_info->partition, record->offset);
         dry_run->first_unreadable = *err;
     }
-    /* This is only for the plan that it leaves; whatever is wrong has been counted. */
+    /* Decoded again only to collect the unfiltered plan; any error has been counted above. */
     base_error ignored;
     (void)!(record->content.value.data &&
             source_payload_decode(&dry_run->values, &record->content, record->content.value,

@@ -1,5 +1,5 @@
-/* A dry run of one table: a sample of its records goes through the service's own ingest stage and
- * column rules, and nothing is stored. Confined to the registry's thread. */
+/* A dry run of one table: a sample of its records is decoded and typed by the same code as in the
+ * service, and nothing is stored. Confined to the registry's thread. */
 #ifndef ADMIN_DOCTOR_DRY_RUN_H
 #define ADMIN_DOCTOR_DRY_RUN_H
 
@@ -11,10 +11,10 @@
 typedef struct {
     const char *name;
     config_table_options options;
-    BASE_ARRAY(const consumer_partition_info *) partition_infos; /* those of a topic are together */
+    BASE_ARRAY(const consumer_partition_info *) partition_infos; /* grouped by topic */
     table_ingest ingest;
 
-    /* The state has read the table, so a sample may show what has long been decided. */
+    /* The table has a state, so a problem in the sample may have been resolved long ago. */
     bool known;
     size_t sampled, unreadable;
     base_error first_unreadable;
@@ -34,7 +34,7 @@ void admin_dry_run_free(admin_dry_run *dry_run);
 BASE_MUST_USE bool admin_dry_run_take(admin_dry_run *dry_run,
                                       const consumer_partition_info *partition_info,
                                       const consumer_record *record, base_error *err);
-/* Instead of records, takes the registry's word for a topic. BASE_INVALID if it has none. */
+/* For a topic without records, uses its schema in the registry. BASE_INVALID if there is none. */
 BASE_MUST_USE bool admin_dry_run_assume(admin_dry_run *dry_run, const char *topic, base_error *err);
 
 typedef BASE_ARRAY(const source_plan *) admin_plans;

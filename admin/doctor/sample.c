@@ -40,7 +40,7 @@ static void plan_dry_run(sampler *self, admin_dry_run *dry_run, bool newest)
     }
 }
 
-/* Nothing is tried twice, and the registry's failure counts before a partition's. */
+/* Ends the broken ranges without a retry. A registry error replaces a partition's in `err`. */
 static void give_up(sampler *self, const base_error *cause)
 {
     if (!self->failed || self->registry_out) {

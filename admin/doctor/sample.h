@@ -1,6 +1,6 @@
-/* Gives each dry run the oldest and the newest records of a few partitions of each of its topics.
- * The oldest show how the chain would start, and the newest today's schema. Confined to the
- * client's thread. */
+/* Samples the oldest and the newest records of a few partitions of each topic, for `zipchain
+ * doctor`. The oldest show how the chain would start, and the newest today's schema. Confined to
+ * the client's thread. */
 #ifndef ADMIN_DOCTOR_SAMPLE_H
 #define ADMIN_DOCTOR_SAMPLE_H
 
@@ -8,8 +8,8 @@
 
 typedef BASE_ARRAY(admin_dry_run *) admin_dry_runs;
 
-/* Fails with the first partition that cannot be read, having read the others; or at once, if the
- * registry is out, which sets *registry_out. */
+/* If a partition cannot be read, reads the others and then fails with the first such error. If the
+ * registry is down, fails at once and sets *registry_out. */
 BASE_MUST_USE bool admin_sample(consumer_client *client, const admin_dry_runs *dry_runs,
                                 bool *registry_out, base_error *err);
 

@@ -18,7 +18,7 @@ typedef struct {
     bool follows_topic;
 
     schema_layout layout;
-    base_strings names; /* of the layout's */
+    base_strings names; /* the output names of the layout's columns */
     size_t selected;
 } binder;
 
@@ -27,8 +27,8 @@ static char *output_name(const binder *self, const char *name)
     return schema_output_name(&self->table->options.schema.renames, name);
 }
 
-/* Each column as it is on the date, or else as it first is later. The file must have those that the
- * source is known to have had on that date. */
+/* Collects each column as it is on the date or, failing that, as it first appears later. Those that
+ * the source is known to have had on that date are required of the file. */
 static void gather_columns(binder *self, base_date date)
 {
     BASE_EACH (dated, &self->schema_history->schema_history) {
@@ -57,7 +57,7 @@ static bool forced_type(const binder *self, const char *name, const char *source
     return schema_type_setting_of(&self->table->options.state.types, name, source_name, type);
 }
 
-/* Selects the file's column of that name, and returns its place in the rows, or SIZE_MAX. */
+/* Selects the file's column of that name, and returns its index in the rows, or SIZE_MAX. */
 static size_t take(binder *self, const char *name, schema_type type)
 {
     size_t number = name ? (size_t)base_strings_find(&self->given, name) : SIZE_MAX;
@@ -165,7 +165,8 @@ static size_t place_of(const binder *self, const char *source_name)
     return place;
 }
 
-/* DDL may have renamed a key's column after the key was first seen, or before. */
+/* DDL may have renamed a key column after or before the key was first seen, so this follows the
+ * renames in both directions. */
 static size_t find_key_column(const binder *self, const char *name)
 {
     const state_column_log *log = &self->table->ingest.catalog.columns;

@@ -20,20 +20,22 @@ typedef struct {
     base_buffer key, change;
 } chain_importer;
 
-/* The next row of the same chain, or NULL. */
+/* The next version of the same key and origin, or NULL. */
 static const admin_imported *successor(const admin_load *load, const admin_imported *row)
 {
     return row + 1 < load->rows.items + load->rows.count && row[1].origin == row->origin ? row + 1
                                                                                          : NULL;
 }
 
-/* Any end in the future stands for none. */
+/* An end date in the future means that the row is open. */
 static bool is_open(const chain_importer *self, const admin_imported *row)
 {
     return row->end > self->today;
 }
 
-/* Where one version follows another, the two kinds of interval differ. */
+/* Finds the range of dates, and whether end dates are inclusive. Consecutive versions vote: an end
+ * on 1 March before a start on 2 March means closed intervals, and equal dates mean half-open
+ * ones. */
 static bool inspect_chain(chain_importer *self, base_error *err)
 {
     admin_load *load = self->load;
@@ -99,13 +101,13 @@ static bool is_copy(const admin_imported *a, const admin_imported *b)
     return a->start == b->start && a->end == b->end && base_bytes_equal(a->row, b->row);
 }
 
-/* The first date on which the row no longer holds. */
+/* The first date on which the row is no longer valid. */
 static base_date end_of(const chain_importer *self, const admin_imported *row)
 {
     return is_open(self, row) ? BASE_DATE_NEVER : row->end + self->closed_interval;
 }
 
-/* Keeps the rows that hold on some date, once each. */
+/* Drops duplicates, and rows that are valid on no date. */
 static void drop_void_rows(chain_importer *self)
 {
     admin_load *load = self->load;

@@ -51,7 +51,7 @@ static bool refuse_duplicates(const admin_load *load, const admin_imported *firs
     return false;
 }
 
-/* Each of the two is NULL unless it has the key. */
+/* `now` and `before` are each NULL unless that load has the key. */
 static bool write_key(date_importer *self, const admin_load *now, const admin_load *before,
                       base_error *err)
 {

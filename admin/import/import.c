@@ -9,7 +9,7 @@
 typedef struct {
     admin_importer shared;
     admin_input_files input_files;
-    base_date first, last; /* of what is imported */
+    base_date first, last; /* the imported dates */
 } importer;
 
 static bool check_dates(const importer *self, base_error *err)
@@ -52,7 +52,8 @@ static bool check_dates(const importer *self, base_error *err)
                      base_date_format(table->state.first - 1).text);
 }
 
-/* Until the first date that the topics give, the chain holds just what the snapshots say. */
+/* Whether the import ends before the first published date, so that the chain holds only the daily
+ * snapshots' rows until then. */
 static bool is_only_source(const importer *self)
 {
     const table_handle *table = self->shared.table;
@@ -155,7 +156,8 @@ static bool replace_imports(const importer *self, base_error *err)
                               (state_journal_editor){keep_current, &table->ingest.catalog}, err);
 }
 
-/* Once a topic has spoken, only the service knows when a date is complete. */
+/* Once the topics have had changes, only the service can tell when a new date is complete, so
+ * publishing it is deferred. */
 static bool publish(importer *self, admin_repair *repair, base_error *err)
 {
     table_handle *table = &repair->table;
@@ -172,7 +174,7 @@ static bool publish(importer *self, admin_repair *repair, base_error *err)
     }
     catalog->last_import = BASE_MAX(catalog->last_import, self->last);
     outcome->date = self->last;
-    /* The rest of a day that was read in its middle is in the topics. */
+    /* With --as-of, the rest of that day's changes must still come from the topics. */
     outcome->deferred =
         self->last > table->state.last &&
         (options->as_of_ms || (!first_load && self->shared.schema_history.has_streamed));

@@ -1,5 +1,4 @@
-/* Sorts out the paths that were given: which files there are, and which date each is for. Any
- * thread may call it. */
+/* Expands an import's paths into files, and groups them by date. Any thread may call it. */
 #ifndef ADMIN_IMPORT_INPUT_FILES_H
 #define ADMIN_IMPORT_INPUT_FILES_H
 
@@ -7,14 +6,14 @@
 #include "base/date.h"
 
 typedef struct {
-    base_date date; /* BASE_DATE_NEVER for a chain that was given none */
+    base_date date; /* BASE_DATE_NEVER for --chain without --date */
     base_strings files;
 } admin_input_date;
 
 /* Empty when zeroed. */
 typedef struct {
     BASE_ARRAY(admin_input_date) days; /* in order; at least one */
-    bool snapshots;                    /* they are folders of daily snapshots */
+    bool snapshots;                    /* the paths are folders of daily snapshots */
     uint64_t bytes;
 } admin_input_files;
 

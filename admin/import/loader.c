@@ -39,7 +39,7 @@ static bool is_sentinel(const schema_value *value)
                                        memcmp(value->bytes.data, "0000", 4) == 0));
 }
 
-/* A closed interval may end in a day's last second. */
+/* Accepts midnight or, for the end of an interval, also 23:59:59. */
 static bool read_date(const schema_value *text, bool ends, base_date *date)
 {
     schema_value time;
@@ -110,7 +110,7 @@ static bool read_key(reader *self, const schema_value *row, base_error *err)
                       key->names.items[0], SCHEMA_KEY_BYTES_MAX));
 }
 
-/* In the sorter, a row is the numbers of a admin_imported and then its values. */
+/* The sorter's value is the file, line, substream, start and end as varints, and then the row. */
 static bool sort_row(reader *self, const schema_value *row, base_error *err)
 {
     const admin_imported *next = &self->next;

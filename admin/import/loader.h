@@ -1,5 +1,5 @@
-/* Reads the files of one date into a sorter, and takes their rows out again key by key. Confined to
- * the thread that has the table. */
+/* Sorts the rows of one date's import files, and iterates over them key by key. Confined to the
+ * thread that has the table. */
 #ifndef ADMIN_IMPORT_LOADER_H
 #define ADMIN_IMPORT_LOADER_H
 
@@ -19,7 +19,7 @@ typedef struct {
 } admin_importer;
 
 typedef struct {
-    uint32_t file; /* its number among the date's */
+    uint32_t file; /* an index into the date's files */
     uint64_t line;
     uint32_t substream, origin;
     base_date start, end; /* in a chain; an open row ends at BASE_DATE_NEVER */
@@ -30,7 +30,7 @@ typedef struct {
     const admin_importer *importer;
     const admin_input_date *day;
     state_sorter sorter; /* has the current key */
-    /* The current key's, by origin and then in order of time. None after the last key. */
+    /* The current key's rows, by origin and then in order of time. Empty after the last key. */
     BASE_ARRAY(admin_imported) rows;
 } admin_load;
 
@@ -38,12 +38,13 @@ typedef struct {
 BASE_MUST_USE bool admin_load_files(admin_load *load, admin_importer *importer,
                                     const admin_input_date *day, base_error *err);
 BASE_MUST_USE bool admin_load_next(admin_load *load, base_error *err);
-/* Appends a row's key and where it stands, for a message. */
+/* Appends a row's file, line and key, for a message. */
 void admin_load_describe(const admin_load *load, const admin_imported *row, base_buffer *out);
-/* Accepts a zeroed load, and leaves one. */
+/* Accepts a zeroed load, and zeroes it. */
 void admin_load_free(admin_load *load);
 
-/* The stamp of this import's rows on a date, or of the cut below them. */
+/* The stamp of this import's rows on a date or, with `cuts`, of the truncate that a full import
+ * puts just before them. */
 state_stamp admin_import_stamp(admin_importer *importer, base_date date, bool cuts);
 
 #endif

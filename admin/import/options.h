@@ -8,11 +8,12 @@
 typedef struct {
     base_strings paths;
     source_file_options file;
-    base_date date;   /* or BASE_DATE_NEVER, if the files tell */
+    base_date date;   /* or BASE_DATE_NEVER, if the files give the dates */
     int64_t as_of_ms; /* when on that date the rows were read; zero for its end */
-    bool knows_time;  /* that was said, and not just assumed */
+    bool knows_time;  /* the user gave that time, so it is not just assumed */
     bool full, chain, dry_run;
-    const bool *closed_interval; /* of the chain; NULL to find it out */
+    /* Whether the chain's end dates are inclusive; NULL to detect it. */
+    const bool *closed_interval;
 } admin_import_options;
 
 /* Empty when zeroed. */

@@ -8,7 +8,7 @@ enum {
     SAMPLE_RECORDS = 100
 };
 
-/* Reads both ends of each partition into an ingest stage that nothing keeps. */
+/* Reads both ends of each partition into a throwaway ingest stage. */
 typedef struct {
     admin_schema_history *schema_history;
     table_ingest ingest;

@@ -1,12 +1,12 @@
-/* What a table's rows look like over time, as far as the state or the topics tell. Confined to the
- * thread that has the table. */
+/* A table's schemas over time, as far as its state or a sample of its topics shows them. Confined
+ * to the thread that has the table. */
 #ifndef ADMIN_IMPORT_SCHEMA_HISTORY_H
 #define ADMIN_IMPORT_SCHEMA_HISTORY_H
 
 #include "table/table.h"
 
 typedef struct {
-    base_date date; /* the first that is known to have it */
+    base_date date; /* the first date that is known to have the layout */
     schema_layout layout;
     bool streamed;
 } admin_dated_layout;

@@ -34,8 +34,8 @@ static bool next_head(admin_audit *audit, admin_heads *heads)
     return admin_heads_next(heads, &err) || note_unreadable(audit, &err);
 }
 
-/* Takes the heads up to that of the files' next open row or, without one, to the end. False once
- * they cannot be read. */
+/* Compares the state's open rows with the files' up to the key of `open` or, if that is NULL, to
+ * the end. False once the state cannot be read. */
 static bool compare_heads(admin_audit *audit, admin_heads *heads, const sink_version *open)
 {
     const sink_version *head = &heads->version;
@@ -88,8 +88,8 @@ static bool read_with_heads(admin_audit *audit, base_error *err)
     return ok;
 }
 
-/* Where the chain is broken, it is the files that are wrong, and the state must not be rebuilt from
- * them. */
+/* If the chain is broken, it is the files that are wrong, so `restore`, which rebuilds the state
+ * from them, must not be advised. */
 static void withdraw_differences(admin_audit *audit)
 {
     BASE_EACH (finding, &audit->findings->list) {

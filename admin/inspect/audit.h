@@ -1,5 +1,5 @@
-/* Checks the chain over a run of dates, and its open rows against the state. Confined to the thread
- * that has the table. */
+/* Checks that the published versions of a range of dates fit together, and that the open rows match
+ * the state. Confined to the thread that has the table. */
 #ifndef ADMIN_INSPECT_AUDIT_H
 #define ADMIN_INSPECT_AUDIT_H
 
@@ -8,7 +8,7 @@
 #include "state/chain/options.h"
 #include "state/table.h"
 
-/* Zero it, then set the first group of fields, and those of the scan but for its rules. */
+/* Zero it, then set the first group of fields, and those of `scan` except its `rules`. */
 typedef struct {
     admin_findings *findings;
     base_date last;

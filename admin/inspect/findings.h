@@ -1,4 +1,5 @@
-/* What verification has to say about one table. Confined to one thread at a time. */
+/* The faults and remarks that `zipchain verify` reports for one table. Confined to one thread at a
+ * time. */
 #ifndef ADMIN_INSPECT_FINDINGS_H
 #define ADMIN_INSPECT_FINDINGS_H
 
@@ -12,10 +13,10 @@ typedef enum {
 } admin_remedy;
 
 typedef struct {
-    base_date date; /* BASE_DATE_NEVER if it is about none */
+    base_date date; /* BASE_DATE_NEVER if it concerns no particular date */
     char *text;
     uint64_t rows; /* zero unless it is about rows */
-    char *key;     /* of the first of them, fit for a terminal */
+    char *key;     /* of the first such row, escaped for a terminal */
     admin_remedy remedy;
     base_date since; /* where a replay must begin */
 } admin_finding;
@@ -23,11 +24,11 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
     BASE_ARRAY(admin_finding) list;
-    base_date first, last; /* published */
+    base_date first, last; /* the published dates */
     uint64_t open_rows;
 } admin_findings;
 
-/* The result lasts until the next is added. */
+/* Adds a finding. The pointer is valid until the next one is added. */
 admin_finding *admin_find(admin_findings *findings, base_date date, admin_remedy remedy,
                           const char *format, ...) BASE_PRINTF(4, 5);
 /* Counts a row under the finding with this date and text, which it adds if there is none. */
@@ -39,7 +40,8 @@ admin_finding *admin_find_row(admin_findings *findings, base_date date, admin_re
 void admin_findings_cut(admin_findings *findings, size_t count);
 void admin_findings_free(admin_findings *findings);
 
-/* For the commands that only come upon damage: names the date, and sends the reader to `verify`. */
+/* For other commands that meet damaged files: prefixes `err` with the date and a pointer to
+ * `verify`. */
 void admin_report_damage(const char *table, base_date date, base_error *err);
 
 #endif

@@ -1,5 +1,5 @@
-/* Reads the open rows that a table's state has, in the order of the files and in their read schema.
- * Confined to the thread that has the table. */
+/* Iterates over the open rows in a table's RocksDB, with the order and columns of the published
+ * files. Confined to the thread that has the table. */
 #ifndef ADMIN_INSPECT_HEADS_H
 #define ADMIN_INSPECT_HEADS_H
 
@@ -17,8 +17,7 @@ typedef struct {
     state_date_rules rules;
     state_output_schema output_schema;
     state_fold fold;
-    size_t *places; /* in the output schema, of each of the read schema's columns; SIZE_MAX if it
-                       has none */
+    size_t *places; /* each read schema column's index in the output schema, or SIZE_MAX */
     state_merge merge;
     state_head head;
     size_t next_slot;
@@ -32,7 +31,7 @@ typedef struct {
 BASE_MUST_USE bool admin_heads_open(admin_heads *heads, const state_table *state,
                                     const state_options *options, const sink_read_schema *schema,
                                     base_error *err);
-/* Goes to the next row, which at first is the first, and sets `valid`. */
+/* Moves to the next row, or on the first call to the first, and sets `valid`. */
 BASE_MUST_USE bool admin_heads_next(admin_heads *heads, base_error *err);
 void admin_heads_free(admin_heads *heads);
 

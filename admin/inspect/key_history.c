@@ -68,7 +68,7 @@ static admin_step *open_step(const reader *self, base_bytes key)
     return NULL;
 }
 
-/* It counts as a deletion until a version follows it. */
+/* A closed row counts as a deletion until a new version follows it. */
 static bool take_closed(reader *self, const sink_version *row, base_error *err)
 {
     admin_key_history *history = self->history;
@@ -83,8 +83,8 @@ static bool take_closed(reader *self, const sink_version *row, base_error *err)
     return true;
 }
 
-/* The deletion that a new version turns into an update. On the date when the origin column came,
- * that is the row which had none. */
+/* The deletion on this date that a new version turns into an update, or NULL. On the date when the
+ * origin column was added, that is the row whose origin is NULL. */
 static admin_step *replaced_step(const reader *self, base_bytes key)
 {
     const admin_key_history *history = self->history;
@@ -133,7 +133,8 @@ static bool search_versions(reader *self, const sink_date_files *date_files, boo
     return ok;
 }
 
-/* A trace names one change for a key, so it cannot tell apart origins that have the key at once. */
+/* Lineage gives one change for a key and date, so it is left out if several origins have the
+ * key. */
 static bool trace_step(reader *self, base_date date, base_error *err)
 {
     admin_key_history *history = self->history;

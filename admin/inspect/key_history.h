@@ -17,10 +17,9 @@ typedef enum {
 typedef struct {
     admin_step_kind kind;
     base_date date;
-    base_date closed; /* of a version; BASE_DATE_NEVER while it is open */
-    const schema_value
-        *values; /* for each of the read schema's columns; for a deletion, the last */
-    const schema_value *previous; /* for an update, those that it replaced */
+    base_date closed;             /* of a version; BASE_DATE_NEVER while it is open */
+    const schema_value *values;   /* in the read schema; for a deletion, the deleted row's */
+    const schema_value *previous; /* for an update, the values that it replaced */
     table_cause cause;            /* TABLE_UNTOUCHED if it is not known */
     base_bytes key;               /* with the origin column, if there is one */
 } admin_step;
@@ -33,8 +32,8 @@ typedef struct {
     base_arena memory;
 } admin_key_history;
 
-/* The words are those of schema/key_words.h, for one key without its origin column. A key that the
- * table never had has no steps. Free the key history also after a failure. */
+/* `words` are one key as a person types it (schema/key_words.h), without its origin column. A key
+ * that the table never had has no steps. Free the history also after a failure. */
 BASE_MUST_USE bool admin_key_history_read(admin_key_history *history, const config_options *options,
                                           const char *table, char *const *words, size_t word_count,
                                           base_error *err);

@@ -33,7 +33,7 @@ typedef struct {
 
 typedef BASE_ARRAY(cell) cells;
 
-/* As the files have it. */
+/* The end date as the files would show it. */
 static base_date end_of(const admin_key_history *history, const admin_step *step)
 {
     const sink_chain *chain = &history->schema.date_files.chain;
@@ -41,7 +41,7 @@ static base_date end_of(const admin_key_history *history, const admin_step *step
                                            : step->closed - chain->closed_interval;
 }
 
-/* A deletion shows only whose it is. */
+/* A deletion shows only its key columns. */
 static bool is_shown(const admin_key_history *history, const admin_step *step, size_t column)
 {
     bool shown = step->kind != ADMIN_DELETED;
@@ -97,7 +97,7 @@ static void add_step(cells *table, const admin_key_history *history, const admin
     add_cause(table, &step->cause);
 }
 
-/* The mark stands in the gap before its value, so no value can be taken for one. */
+/* The `*` of a changed value goes in the padding before it, so it cannot be taken for data. */
 static void put_line(const cell *line, const size_t *widths, size_t count, base_buffer *out)
 {
     size_t spaces = 0;

@@ -51,7 +51,8 @@ static bool belongs_to(const json_t *summary, const char *name)
     return summary && listed;
 }
 
-/* Names alone prove nothing: Hive and Spark also write parts and _SUCCESS. */
+/* Only files that an earlier _snapshot.json lists may be replaced. Their names prove nothing: Hive
+ * and Spark also write part files and _SUCCESS. */
 static bool check_replaceable(const char *path, base_error *err)
 {
     base_strings names = {0};

@@ -1,8 +1,8 @@
-/* The folder that a snapshot goes to. It is built beside its place under a hidden name, and appears
- * whole or not at all:
+/* The folder that `zipchain snapshot` writes. It is built next to its final path under a hidden
+ * name, and appears whole or not at all:
  *
  *     .NAME.partial/lock
- *     .NAME.partial/rows/       becomes NAME
+ *     .NAME.partial/rows/      becomes NAME
  *     .NAME.partial/scratch/
  *
  * What a killed process leaves there is cleared by the next. Confined to one thread at a time. */

@@ -46,13 +46,13 @@ static bool note_interruption(verifier *self, base_error *err)
     return true;
 }
 
-/* The store could not say, or has a newer format, so it is no finding. */
+/* Errors that are no sign of damage, such as an outage of the store or a newer format. */
 static bool is_doubt(const base_error *err)
 {
     return err->kind == BASE_UNAVAILABLE || err->kind == BASE_USAGE || err->kind == BASE_INVALID;
 }
 
-/* The state knows which dates there should be. */
+/* Takes the range of dates to expect from the state, unless that is behind the files. */
 static bool use_state(verifier *self, base_error *err)
 {
     admin_findings *findings = self->findings;
@@ -131,7 +131,8 @@ static bool check_dates(verifier *self, base_error *err)
     return ok;
 }
 
-/* If a date turns out to be unsound, it says so and sets *again. */
+/* Audits the dates from `first` to `last`. If one turns out to be damaged, reports it and sets
+ * *again. */
 static bool check_run(verifier *self, base_date first, base_date last, bool *again, base_error *err)
 {
     admin_findings *findings = self->findings;
@@ -149,7 +150,7 @@ static bool check_run(verifier *self, base_date first, base_date last, bool *aga
                          .scan = {.folder = self->folder,
                                   .first = first,
                                   .partial = first > findings->first,
-                                  /* The state's cache has an eighth. */
+                                  /* RocksDB's cache has the other eighth. */
                                   .memory_bytes = self->runtime->options->memory_bytes / 8 * 7,
                                   .scratch = self->scratch,
                                   .task = self->name}};
@@ -164,7 +165,7 @@ static bool check_run(verifier *self, base_date first, base_date last, bool *aga
     return ok || *again;
 }
 
-/* Nothing can be followed through a damaged date, so each run of sound ones is checked alone. */
+/* Rows cannot be followed through a damaged date, so each range of sound dates is checked alone. */
 static bool check_chain(verifier *self, base_error *err)
 {
     const admin_findings *findings = self->findings;

@@ -6,12 +6,12 @@
 #include "admin/inspect/findings.h"
 #include "table/runtime.h"
 
-/* The table must be this process's. What is wrong with it is a finding, in order of dates; failure
- * means that the check itself could not be done. Free the findings in either case. */
+/* The caller must have exclusive use of the table. Each fault becomes a finding, in order of dates;
+ * failure means that the check itself could not be done. Free the findings in either case. */
 BASE_MUST_USE bool admin_verify(table_runtime *runtime, const char *table, admin_findings *findings,
                                 base_error *err);
 
-/* Where it keeps rows while it works. The caller owns the path. */
+/* The folder for a verification's temporary rows. The caller owns the path. */
 char *admin_verify_scratch(const config_options *options, const char *table);
 
 #endif

@@ -9,7 +9,8 @@
 #include "state/journal.h"
 #include "table/rejects.h"
 
-/* A key column that has become a string takes any word. */
+/* The key's types with the `type` settings applied, so a column that became a string accepts any
+ * text. */
 static void find_key_types(const table_handle *table, schema_type *types)
 {
     const state_source_catalog *catalog = &table->state.catalog;
@@ -43,7 +44,7 @@ static bool list_keys(table_handle *table, char *const *words, size_t count, bas
     return ok;
 }
 
-/* A row that moved away from an erased key names it too. */
+/* Also clears `old_key` where a change of primary key names an erased key. */
 static bool drop_erased(void *erased, base_bytes key, state_changes *changes, base_error *err)
 {
     (void)err;

@@ -124,8 +124,9 @@ static bool plan(void *context, const consumer_partition_info *partition_info,
     return true;
 }
 
-/* For a partition that has come back to where it stood. Compaction takes records from the middle of
- * the log, and so history from the chain. */
+/* For a partition that has been read back up to its former offset: checks that it had as many
+ * records, and the same last one. Compaction removes records from the middle of the log, and the
+ * chain would lose that history. */
 static bool check_return(const admin_kafka_replay *self, const table_partition *partition,
                          base_error *err)
 {
@@ -146,7 +147,8 @@ static bool check_return(const admin_kafka_replay *self, const table_partition *
            made_anew(self, partition, err);
 }
 
-/* For the offsets up to `until` that the partition passes without a record, if they are new. */
+/* Fails if compaction removed any of the skipped offsets before `until`. check_return covers those
+ * that were read before. */
 static bool check_hole(admin_kafka_replay *self, const table_partition *partition, int64_t until,
                        base_error *err)
 {

@@ -5,13 +5,13 @@
 
 #include "admin/repair/repair.h"
 
-/* How a partition stood before it was rewound. */
+/* A partition's counters and last record before it was rewound. */
 typedef struct {
     int64_t records, logs;
     table_last_record last;
 } admin_saved_partition;
 
-/* Zero it, then set the first two. Borrows the repair. */
+/* Zero it, then set `repair`, which it borrows, and `date`. */
 typedef struct {
     admin_repair *repair;
     base_date date;

@@ -14,10 +14,10 @@ typedef struct {
     state_output_schema output_schema;
     sink_trail trail;
     sink_raw_reader opened;
-    size_t *file_columns; /* for each of the output schema's */
+    size_t *file_columns; /* the files' index of each output schema column */
     state_merge heads;
     state_run_writer writer;
-    bool fills_moves; /* a row moved from an erased key, and may have moved on */
+    bool fills_moves; /* a row's key changed from an erased one, and may have changed again */
 
     /* Of the current key. */
     state_changes changes;
@@ -38,7 +38,8 @@ static const state_mapping *mapping_of(const trail_reader *self, const state_cha
     return state_output_schema_mapping(&self->output_schema, change->substream);
 }
 
-/* Gives the change a row: its own values where it has any, and else the opened row's. */
+/* Gives the change a full row: its own values where it has any, and else those of the opened row in
+ * the data files. */
 static bool complete(trail_reader *self, state_change *change, base_error *err)
 {
     const state_mapping *mapping = mapping_of(self, change);
@@ -63,7 +64,8 @@ static bool complete(trail_reader *self, state_change *change, base_error *err)
     return true;
 }
 
-/* A row that moved here from an erased key can no longer look its values up there. */
+/* Whether the row's key changed from an erased one, under which its earlier values can no longer be
+ * looked up. */
 static bool has_lost_its_past(trail_reader *self, const state_change *change)
 {
     bool lost = change->old_key.size && state_is_erased(&self->state->erased, change->old_key);

@@ -10,7 +10,8 @@ typedef struct {
     uint64_t rules_hash;
     uint32_t revision;
     bool has_erased; /* its files have keys that are now erased */
-    bool has_filled; /* a row that moved from such a key now has values that the topics lack */
+    /* A row whose key changed from an erased one has values that the topics lack. */
+    bool has_filled;
 } admin_trail_summary;
 
 /* Adds the day's changes to the journal, without those of erased keys. The heads must be as they

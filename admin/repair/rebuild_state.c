@@ -22,7 +22,8 @@ static void set_aside(table_handle *table, base_date through, journal_runs *asid
     state_timeline_free(&timeline);
 }
 
-/* A replay from the topics takes every date up to the last import from the files. */
+/* A replay from Kafka still reads every date up to the last import from the files, so it cannot
+ * mend those. */
 static void name_remedy(const table_handle *table, base_date date, base_error *err)
 {
     bool imported = date <= table->ingest.catalog.last_import;
@@ -75,8 +76,8 @@ static bool rebuild_date(admin_repair *repair, const state_timeline *timeline, b
         return false;
     }
     if (!rewrites) {
-        /* With the rules hash that it was published in, whatever has changed since is still
-         * restated. */
+        /* Keeps the rules hash that the date was published with, so that it is still restated if
+         * its rules have changed since. */
         state_date *rebuilt = state_table_date(&table->state, date);
         rebuilt->rules_hash = summary.rules_hash;
         rebuilt->revision = summary.revision;
@@ -85,7 +86,8 @@ static bool rebuild_date(admin_repair *repair, const state_timeline *timeline, b
     return true;
 }
 
-/* The files follow the published source catalog, of which the table state's is a continuation. */
+/* Folds by the source catalog in the output's facts, since the files match that one. The table
+ * state's may have moved on. */
 static bool rebuild_dates(admin_repair *repair, base_date first, base_date through, base_error *err)
 {
     table_handle *table = &repair->table;

@@ -41,7 +41,8 @@ bool admin_repair_begin(admin_repair *repair, table_runtime *runtime, const char
     return true;
 }
 
-/* Their rows were only in the state, so a full one would now close every key. */
+/* The rows of unpublished imports were lost with the state. If a full import's truncate stayed, it
+ * would close every key. */
 static void forget_unpublished_imports(table_handle *table)
 {
     state_source_catalog *catalog = &table->ingest.catalog;
@@ -75,7 +76,7 @@ bool admin_repair_begin_anew(admin_repair *repair, base_error *err)
     }
     forget_unpublished_imports(table);
     begin_txn(repair);
-    /* The last dates may be the damaged ones. */
+    /* The last dates' manifests may be damaged too, so go back to one that can be read. */
     base_date date = table->state.last;
     while (date >= table->state.first && !admin_repair_rewind(repair, date, err)) {
         if (err->kind != BASE_FAILED) {
@@ -226,7 +227,7 @@ bool admin_repair_commit(admin_repair *repair, base_error *err)
 void admin_repair_end(admin_repair *repair)
 {
     table_handle *table = &repair->table;
-    base_error harmless; /* what is left over goes with the next publication */
+    base_error harmless; /* the next publication removes what is left over */
     if (table->state.in_txn && !repair->runtime->read_only) {
         (void)!storage_tidy(table->output.folder, &harmless);
     }

@@ -7,7 +7,7 @@
 #include "admin/repair/revision_diff.h"
 #include "table/table.h"
 
-/* Beside the table's database, until it takes its place. */
+/* A new database is built under this name, beside the table's, until it replaces that. */
 #define ADMIN_NEW_DATABASE "db.new"
 
 typedef struct {
@@ -29,9 +29,9 @@ typedef struct {
  * damaged. End the repair also after a failure. */
 BASE_MUST_USE bool admin_repair_begin(admin_repair *repair, table_runtime *runtime,
                                       const char *name, base_error *err);
-/* After admin_repair_begin has failed: if the state is damaged or lost, starts over from the
- * published facts and the last date's offsets. The dates must then be rebuilt. Any other failure
- * stands. */
+/* Call with the error of admin_repair_begin. If the state is damaged or lost, starts over from the
+ * published facts and the last date's offsets; the dates must then be rebuilt. For any other error,
+ * returns false and leaves `err` as it is. */
 BASE_MUST_USE bool admin_repair_begin_anew(admin_repair *repair, base_error *err);
 
 /* Moves each partition back to where the changes after a published date begin. */
@@ -42,7 +42,7 @@ BASE_MUST_USE bool admin_repair_publish(admin_repair *repair, base_date until, b
 
 /* Adds an effect for each date that has been staged, with only its date and its revision. */
 void admin_repair_list_staged(admin_repair *repair);
-/* Likewise, and counts their rows. */
+/* The same, and also compares each with its published revision. */
 BASE_MUST_USE bool admin_repair_diff(admin_repair *repair, base_error *err);
 /* Compares, commits, puts the dates in place, runs on_publish, and finds any hold. */
 BASE_MUST_USE bool admin_repair_commit(admin_repair *repair, base_error *err);

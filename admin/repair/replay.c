@@ -6,7 +6,8 @@
 #include "sink/folder.h"
 #include "storage/put.h"
 
-/* Imports are not in the topics, so their dates come back from the files too. */
+/* Makes `date` restatable, by rebuilding the state from the published files if it is too old.
+ * Imports are not in the topics, so their dates are rebuilt from the files too. */
 static bool reach_back(admin_repair *repair, base_date date, base_error *err)
 {
     table_handle *table = &repair->table;
@@ -40,7 +41,8 @@ static bool check_reach(const admin_repair *repair, base_date date, base_error *
                      base_date_format(reach).text, base_date_format(date).text);
 }
 
-/* No rules hash is zero, so each of these dates is folded whole and compared with its files. */
+/* No real rules hash is zero, so each of these dates is folded whole and compared with its
+ * files. */
 static void invalidate_dates(state_table *state, base_date from, base_date through)
 {
     BASE_EACH (date, &state->dates) {

@@ -3,7 +3,7 @@
 #include "admin/inspect/verify.h"
 #include "admin/repair/rebuild_state.h"
 
-/* A state that can be read may still be that of other files. */
+/* A state that can be read may still not match the published files. */
 static bool check_agreement(admin_repair *repair, base_error *err)
 {
     admin_findings findings;

@@ -32,7 +32,8 @@ static bool open_reader(date_reader *self, const char *folder, const json_t *man
     return true;
 }
 
-/* Columns count by name, and a NULL like no column, since the revisions may have different ones. */
+/* The digest goes by column name, and treats NULL like an absent column, since the revisions may
+ * have different columns. */
 static bool advance(date_reader *self, base_error *err)
 {
     if (!sink_raw_reader_next(&self->reader, err)) {

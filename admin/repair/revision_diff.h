@@ -13,7 +13,7 @@ typedef struct {
         ADMIN_MENDED, /* the published files were damaged */
     } kind;
     uint64_t closed, opened;
-    uint64_t changed; /* if it is revised: rows that came, went or have other values */
+    uint64_t changed; /* for ADMIN_REVISED: how many rows were added, removed or changed */
 } admin_effect;
 
 typedef BASE_ARRAY(admin_effect) admin_effects;

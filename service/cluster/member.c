@@ -44,7 +44,7 @@ bool service_member_open(const config_options *options, service_member **out, ba
     };
     const consumer_property fixed[] = {
         {"group.id", member->topic},
-        /* Only the shares that must move are taken away. */
+        /* A rebalance revokes only the partitions that must move. */
         {"partition.assignment.strategy", "cooperative-sticky"},
         {0},
     };

@@ -1,6 +1,6 @@
-/* This instance's place in the cluster's consumer group, which says what tables it is to own. That
- * may be out of date at any moment, so it only shares out the work: what keeps a former owner from
- * writing is storage/claim.h. Confined to one thread. */
+/* This instance's membership of the cluster's Kafka consumer group, whose assignment says which
+ * tables it should own. An assignment may be out of date at any moment, so it only distributes the
+ * work; storage/claim.h fences a former owner. Confined to one thread. */
 #ifndef SERVICE_CLUSTER_MEMBER_H
 #define SERVICE_CLUSTER_MEMBER_H
 
@@ -14,9 +14,9 @@ BASE_MUST_USE bool service_member_open(const config_options *options, service_me
 /* Accepts NULL. Leaves the group, so that the others take over at once. */
 void service_member_close(service_member *member);
 
-/* Provides the topic, for which it blocks, and asks to join. May be repeated. */
+/* Creates the coordination topic if need be, which blocks, and subscribes. May be repeated. */
 BASE_MUST_USE bool service_member_join(service_member *member, base_error *err);
-/* Follows the group without waiting. True if this instance's share has changed. */
+/* Polls the group without waiting. True if this instance's assignment has changed. */
 bool service_member_poll(service_member *member);
 
 bool service_member_owns(const service_member *member, const char *table);

@@ -4,7 +4,7 @@
 #include "service/cluster/topic.h"
 
 enum {
-    /* Instances post at one rate, so this many hold a status message of each that runs. */
+    /* All instances send at the same rate, so the last this many include one from each. */
     RECENT_STATUSES = 4 * SERVICE_SHARES,
     SILENCE_MS = 30000,
 };
@@ -82,7 +82,7 @@ static base_bytes key_of(const rd_kafka_message_t *message)
     return (base_bytes){message->key, message->key_len};
 }
 
-/* Takes the message. Only an instance's last is worth parsing. */
+/* Takes ownership of the message. Only an instance's last one is worth parsing. */
 static void keep_last(messages *kept, rd_kafka_message_t *message)
 {
     BASE_EACH (earlier, kept) {
@@ -154,7 +154,8 @@ json_t *service_status_reader_report(const service_status_reader *status_reader,
         json_t *report = json_object_get(json_object_get(status, "tables"), table);
         const char *claim = base_json_text(report, "claim");
         bool is_live = service_status_is_live(status);
-        /* An owner that fails to claim the table has the reason to tell. */
+        /* A live instance wins even with an older claim: if it failed to claim the table, its
+         * report says why. */
         if (claim && (is_live != best_is_live ? is_live : strcmp(claim, best_claim) >= 0)) {
             best = report;
             best_claim = claim;
@@ -173,7 +174,7 @@ void service_status_reader_tables(const service_status_reader *status_reader, ba
             base_json_integer(each, "at_ms") > base_json_integer(newest, "at_ms") ? each : newest;
     }
     json_object_foreach (json_object_get(newest, "tables"), name, each) {
-        /* It is about to name a folder. */
+        /* The name becomes part of a path, so it must not be able to escape the folder. */
         if (*name && !strpbrk(name, "./")) {
             BASE_PUSH(tables, base_strdup(name));
         }

@@ -1,13 +1,13 @@
-/* The last status message of each instance, as read from the coordination topic. A status message
- * is an object:
+/* Reads the latest status message of each instance from the cluster's coordination topic. A status
+ * message is a JSON object:
  *
  *     instance, at_ms, running, outage
- *     tables     each table that it knows of: null, or if it is its own, the report
+ *     tables     each table that the instance knows of: null, or if it owns the table, the report
  *                (table/report.h) with `lag`, `lent`, `instance` and `claim`
  *     sources    its witnesses (service/cluster/witness.h)
  *
- * Each says all that its instance has to say, so a lost one does no harm. Confined to one thread.
- */
+ * Each message is a full status and not a delta, so a lost one does no harm. Confined to one
+ * thread. */
 #ifndef SERVICE_CLUSTER_STATUS_READER_H
 #define SERVICE_CLUSTER_STATUS_READER_H
 
@@ -25,14 +25,14 @@ BASE_MUST_USE bool service_status_reader_open(const config_options *options,
 /* Accepts NULL. */
 void service_status_reader_close(service_status_reader *status_reader);
 
-/* Takes in what has arrived. Until it has once reached the topic's end, it waits for Kafka, and may
- * fail with BASE_UNAVAILABLE. */
+/* Reads the messages that have arrived. Until it has first reached the topic's end, it waits for
+ * Kafka, and may fail with BASE_UNAVAILABLE. */
 BASE_MUST_USE bool service_status_reader_read(service_status_reader *status_reader,
                                               base_error *err);
 
-/* What these give is borrowed until the next reading. */
+/* The JSON that these return is borrowed until the next read. */
 
-/* By the names of their instances. */
+/* The status messages, as an object keyed by instance name. */
 json_t *service_status_reader_instances(const service_status_reader *status_reader);
 /* The report of the table's latest owner, or NULL. */
 json_t *service_status_reader_report(const service_status_reader *status_reader, const char *table);

@@ -34,7 +34,8 @@ void service_status_writer_close(service_status_writer *status_writer)
 {
     if (status_writer->kafka) {
         rd_kafka_flush(status_writer->kafka, CLOSE_WAIT_MS);
-        consumer_handle_close(status_writer->kafka); /* only a poll calls back */
+        /* Safe if it times out: only a poll calls back. */
+        consumer_handle_close(status_writer->kafka);
     }
     free(status_writer->topic);
 }

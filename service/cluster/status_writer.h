@@ -8,13 +8,13 @@
 typedef struct {
     rd_kafka_t *kafka;
     char *topic;
-    rd_kafka_resp_err_t outcome; /* of the last status message that has one */
+    rd_kafka_resp_err_t outcome; /* of the latest delivery report */
 } service_status_writer;
 
 /* Sends no request. It must not move afterwards. Close it also after a failure. */
 BASE_MUST_USE bool service_status_writer_open(service_status_writer *status_writer,
                                               const config_options *options, base_error *err);
-/* Accepts a zeroed one. Waits briefly for what is on its way. */
+/* Accepts a zeroed writer. Waits briefly for messages in flight. */
 void service_status_writer_close(service_status_writer *status_writer);
 
 /* Does not wait. Fails with BASE_UNAVAILABLE while status messages do not arrive. */

@@ -20,7 +20,7 @@ static bool restore(const config_options *options, const char *table, base_error
     bool ok = admin_restore(&repair, &runtime, table, err);
     admin_repair_end(&repair);
     table_runtime_free(&runtime);
-    /* Once it is open the table is held, and says what to do. */
+    /* Not an error here: the table will be held on opening, and the hold says what to do. */
     if (!ok && err->kind != BASE_UNAVAILABLE) {
         base_log(BASE_LOG_WARNING, "%s: %s", table, err->message);
         return true;
@@ -39,7 +39,7 @@ static bool restore_if_published(const config_options *options, const char *tabl
     return ok;
 }
 
-/* A file of the checkpoint is also missed if a later owner has removed it. */
+/* Checks the claim before blaming damage: a later owner may have removed the checkpoint's files. */
 static bool fetch(const char *folder, const storage_claim *claim, const atomic_bool *cancelled,
                   bool *found, base_error *err)
 {

@@ -1,5 +1,5 @@
-/* How a table passes from one instance to another. The table must be closed. Any thread may call,
- * but one at a time for a table, and all but the last wait for the store. */
+/* Moves a table from one instance of a cluster to another. The table must be closed. Any thread may
+ * call, but one at a time for a table. All but service_cede_table block on the output store. */
 #ifndef SERVICE_CLUSTER_TAKEOVER_H
 #define SERVICE_CLUSTER_TAKEOVER_H
 
@@ -19,8 +19,8 @@ BASE_MUST_USE bool service_take_over(const config_options *options, const char *
 BASE_MUST_USE bool service_check_owner(const config_options *options, const char *table,
                                        base_error *err);
 
-/* Takes another instance's report of the table for this one's. If that has a later claim, removes
- * the state too, which no erasure would reach any more. */
+/* Stores another instance's report of the table as the local one. If that instance has a later
+ * claim, also removes the local state, whose rows `zipchain erase` would no longer reach. */
 BASE_MUST_USE bool service_cede_table(const config_options *options, const char *table,
                                       const json_t *report, base_error *err);
 

@@ -8,11 +8,12 @@ enum {
 
 char *service_cluster_topic(const config_options *options)
 {
-    /* No pattern in the settings takes a topic that starts like this. */
+    /* The settings' topic patterns never match a name that starts like this. */
     return base_format("__zipchain_%s", options->cluster);
 }
 
-/* Asking for all topics keeps a broker from making this one with its own defaults. */
+/* Asks for all topics: a request that names this one could auto-create it with the broker's
+ * defaults. */
 static rd_kafka_resp_err_t count_partitions(rd_kafka_t *kafka, const char *topic, int *count)
 {
     const rd_kafka_metadata_t *all;

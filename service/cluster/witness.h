@@ -1,4 +1,4 @@
-/* What the watermarks say of their sources, on its way to other instances. Pure. */
+/* Converts the sources' watermarks to and from JSON, to share them with other instances. Pure. */
 #ifndef SERVICE_CLUSTER_WITNESS_H
 #define SERVICE_CLUSTER_WITNESS_H
 
@@ -6,10 +6,9 @@
 
 #include "table/watermark.h"
 
-/* Has each source's latest dates. The caller owns it. */
+/* Has the witnesses of each source's latest dates. The caller owns the result. */
 json_t *service_witnesses_save(const table_watermarks *watermarks);
-/* They count as if this instance had just read them, so only once end offsets are next requested.
- */
+/* Merged witnesses count as if just read here: only after the next request for end offsets. */
 void service_witnesses_merge(json_t *saved, table_watermarks *watermarks);
 
 #endif
