@@ -1,6 +1,6 @@
 #include "state/chain/alias.h"
 
-/* Takes the text. */
+/* Copies the text into the arena, and frees the original. */
 static const char *keep(const state_names *names, char *text)
 {
     const char *kept = base_arena_text(names->memory, base_bytes_of(text));
@@ -38,7 +38,8 @@ void state_names_free(state_names *names)
     base_map_free(&names->spellings);
 }
 
-/* A setting with capitals names only that spelling, which a statement need not use. */
+/* A `rename` setting with capitals matches only that exact spelling, which DDL need not use. So the
+ * name comes from a layout that has the column, if there is one. */
 const char *state_plain_name(const state_names *names, const char *source)
 {
     size_t place, layouts = names->timeline->catalog->layouts.count;
@@ -120,7 +121,7 @@ const char *state_alias_claim(const state_names *names, state_aliases *aliases, 
     if (find_source(aliases, source)) {
         return state_alias_name(names, aliases, source);
     }
-    /* Records are keyed by name, so the key's name has to go with it. */
+    /* Key columns are found by name, so a new key column takes its name back from any alias. */
     if (state_names_is_key(names, source)) {
         state_alias_release(aliases, plain);
     }

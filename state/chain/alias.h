@@ -1,5 +1,6 @@
-/* The names under which one origin's columns are published, where DDL has made them differ from
- * those that the settings give. Pure. */
+/* The names under which one source table's columns are published, where DDL has made them differ
+ * from the names that the settings give. After RENAME COLUMN note TO remark, the source's `remark`
+ * has the alias `note`, so the files keep their column. Pure. */
 #ifndef STATE_CHAIN_ALIAS_H
 #define STATE_CHAIN_ALIAS_H
 
@@ -12,11 +13,12 @@ typedef struct {
     size_t count;
 } state_layout_names;
 
-/* What all origins share. Every name in this file lasts as long as its memory. */
+/* The column names that the settings give, which all origins share. Every name in this file lives
+ * as long as `memory`. */
 typedef struct {
     const state_timeline *timeline;
     base_arena *memory;
-    state_layout_names *layouts; /* by number */
+    state_layout_names *layouts; /* indexed like the source catalog's layouts */
     base_map spellings;          /* from a source name in lower case to a column that has it */
 } state_names;
 
@@ -27,7 +29,7 @@ typedef struct {
 /* Empty when zeroed. The owner frees the items. */
 typedef BASE_ARRAY(state_alias) state_aliases;
 
-/* Borrows both. */
+/* Borrows the timeline and the arena. */
 void state_names_init(state_names *, const state_timeline *, base_arena *memory);
 void state_names_free(state_names *);
 
@@ -42,7 +44,8 @@ void state_alias_remove(state_aliases *, const char *source);
 /* Makes the column that was renamed from `name`, if any, give that name up. */
 void state_alias_release(state_aliases *, const char *name);
 
-/* Names a new column. Where a renamed one has kept its name, it gets a suffix, as in note_2. */
+/* Returns the published name for a new column. If a renamed column is still published under that
+ * name, the new one gets a suffix, as in note_2. */
 const char *state_alias_claim(const state_names *, state_aliases *, const char *source);
 
 /* A name for each of the layout's columns: the layout's own array if no alias applies. */

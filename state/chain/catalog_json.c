@@ -1,4 +1,3 @@
-/* The stored form of the source catalog. */
 #include "state/chain/catalog_json.h"
 #include "base/json.h"
 #include "state/chain/catalog_columns.h"

@@ -1,5 +1,5 @@
-/* Stores and copies what a table's topics have shown (state/chain/source_catalog.h), as JSON. Pure.
- */
+/* Saves, loads and copies a table's source metadata (state/chain/source_catalog.h) as JSON.
+ * Pure. */
 #ifndef STATE_CHAIN_CATALOG_JSON_H
 #define STATE_CHAIN_CATALOG_JSON_H
 

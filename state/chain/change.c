@@ -3,7 +3,7 @@
 #include "schema/row.h"
 #include "state/chain/stamp.h"
 
-/* As stored. */
+/* Flags that exist only in the stored form. */
 enum {
     SECOND_BYTE = 0x20,
     HIDES = 0x8000,
@@ -50,7 +50,8 @@ void state_changes_read(base_bytes entry, state_changes *changes)
     }
 }
 
-/* Changes that are alike in this are in the order of their offsets, or else of their times. */
+/* Groups changes into series: same partition and generation, and all in order or all out of order.
+ * Offsets order a series. Stamps without flags form one series, which time orders. */
 static int compare_series(const state_partition_order *a, const state_partition_order *b)
 {
     const unsigned kind = STATE_STAMP_IN_ORDER | STATE_STAMP_OUT_OF_ORDER;
@@ -84,8 +85,9 @@ static bool fits_after(const state_change *change, const state_change *next)
            (change->flags & STATE_CHANGE_DELETE ? STATE_CHANGE_WAS_LIVE : STATE_CHANGE_WAS_ABSENT);
 }
 
-/* Whatever arrives later, nothing looks past `next` for what `change` has. Another substream may be
- * dropped or given another date, so it hides nothing. */
+/* Whether no value of `change` can be needed after `next`, whatever arrives later: not for a
+ * placeholder, nor for a key change. A change of another substream never supersedes, because that
+ * substream may be dropped or moved to another date. */
 static bool is_superseded(const state_change *change, const state_change *next)
 {
     if (change->substream != next->substream ||
@@ -107,8 +109,9 @@ static bool is_in_log_order(const state_change *change, const state_change *next
     return schema_position_compare(&first.position, &second.position) <= 0;
 }
 
-/* Two changes that contradict each other both stay, for the checks to find. An incremental read is
- * dated by the connector's clock, so the placeholders of an earlier date may need it. */
+/* Whether `change` may be collapsed into `next`. Two changes that contradict each other, such as
+ * two inserts, both stay for the checks to find. So does an incremental snapshot's read: it is
+ * dated by the connector's clock, and placeholders of an earlier date may need its values. */
 static bool may_hide(const state_change *change, const state_partition_order *first,
                      const state_change *next, const state_partition_order *second)
 {
@@ -131,8 +134,8 @@ static void hide(const state_change *change, const state_partition_order *first,
     }
 }
 
-/* If a transaction inserts a key and then deletes it, the delete may be of an earlier row. Returns
- * where such a transaction's changes end, or zero. */
+/* If a transaction inserts a key and then deletes it, that may be a key shift, whose changes must
+ * not be collapsed. Returns the index after the last such delete, or zero. */
 static size_t end_of_key_shift(const state_changes *changes, size_t start,
                                const state_partition_order *first)
 {
@@ -147,7 +150,8 @@ static size_t end_of_key_shift(const state_changes *changes, size_t start,
     return end;
 }
 
-/* Most keys have so few changes in a day that each stamp need be read only once. */
+/* How many decoded stamps are cached. Most keys have fewer changes in a day, so each of their
+ * stamps is decoded once. */
 enum {
     REMEMBERED_MAX = 64
 };

@@ -1,5 +1,9 @@
-/* A change as the journal stores it: substream, flags, stamp, row, old key. A journal entry holds
- * all of a key's changes in one run. Pure. */
+/* One insert, update or delete of a key, as the journal stores it: substream, flags, stamp, row,
+ * old key. A journal entry holds all of a key's changes in one run.
+ *
+ * Only a key's last change of a date is published, so earlier ones are collapsed where that is
+ * safe. The change that stays is said to hide them: of updates at offsets 10, 12 and 15, only the
+ * one at 15 is stored, with `hidden` = 5. Pure. */
 #ifndef STATE_CHAIN_CHANGE_H
 #define STATE_CHAIN_CHANGE_H
 
@@ -7,22 +11,24 @@
 
 enum {
     STATE_CHANGE_DELETE = 1,
-    STATE_CHANGE_PARTIAL = 2, /* its row has placeholders */
-    STATE_CHANGE_MOVES = 4,   /* a delete whose row goes on under another key */
+    STATE_CHANGE_PARTIAL = 2, /* its row has placeholders for unchanged values (TOAST) */
+    STATE_CHANGE_MOVES = 4,   /* the delete of the old key in a primary key change */
 
-    /* What it says of the key before it, or before the first change that it hides. */
+    /* The expectation: what the operation implies about the key just before it. An insert expects
+     * it absent, an update live, a delete known. A change that hides others has the first one's
+     * expectation. */
     STATE_CHANGE_WAS_ABSENT = 0x08,
     STATE_CHANGE_WAS_LIVE = 0x10,
-    STATE_CHANGE_WAS_KNOWN = 0x18, /* it is live, or was once */
+    STATE_CHANGE_WAS_KNOWN = 0x18, /* the key is live, or was once */
     STATE_CHANGE_EXPECTATION = 0x18,
 
-    /* The trail has 0x40 and 0x80. These go in a second byte. */
+    /* state/chain/trail.h uses 0x40 and 0x80. The flags below are stored in a second byte. */
     STATE_CHANGE_BACKDATED = 0x100, /* partial, and a change of a later date came before it */
-    STATE_CHANGE_FILLED = 0x200,    /* it has values that the topics cannot give again */
-    STATE_CHANGE_SHIFTED = 0x400,   /* an insert under a key whose earlier row leaves only later */
+    STATE_CHANGE_FILLED = 0x200,    /* placeholders filled from published files, not Kafka */
+    STATE_CHANGE_SHIFTED = 0x400,   /* the insert of a key shift: see state/chain/sequence.h */
 
-    /* This goes with the expectation. */
-    STATE_CHANGE_OVERLAPS = 0x800, /* so early that a snapshot may have its row already */
+    /* This one is inherited from a hidden change, together with the expectation. */
+    STATE_CHANGE_OVERLAPS = 0x800, /* an insert whose row a snapshot may have read already */
     STATE_CHANGE_FOR_CHECKS = STATE_CHANGE_EXPECTATION | STATE_CHANGE_OVERLAPS,
 };
 
@@ -30,21 +36,21 @@ typedef struct {
     uint32_t substream;
     uint16_t flags;
     base_bytes stamp, row;
-    base_bytes old_key;         /* where a partial row's values are, after a key change */
-    uint64_t hidden;            /* how many offsets back the changes begin that it hides */
-    uint32_t first_transaction; /* that of the first of those */
-    uint32_t origin;            /* that of its slot; not stored, see state/chain/sequence.h */
+    base_bytes old_key;         /* after a key change, the key that has a partial row's values */
+    uint64_t hidden;            /* its offset minus that of the first change it hides; or zero */
+    uint32_t first_transaction; /* the transaction of that first change */
+    uint32_t origin;            /* its slot's origin; not stored, see state/chain/sequence.h */
 } state_change;
 
 typedef BASE_ARRAY(state_change) state_changes;
 
-/* While two rows have one key, nothing tells which of them a change is of, so the delete that ends
- * that is looked for only this many changes ahead. */
+/* The delete of a key shift (state/chain/sequence.h) is looked for only this many changes after its
+ * insert: while two rows share a key, nothing tells which of them a change is of. */
 enum {
     STATE_SHIFT_SPAN_MAX = 32
 };
 
-/* Whether it is an insert that hides nothing, and so may have come under a live key. */
+/* Whether the change could begin a key shift: it is an insert, and hides no other change. */
 static inline bool state_may_shift(const state_change *change)
 {
     return (change->flags & (STATE_CHANGE_EXPECTATION | STATE_CHANGE_DELETE)) ==
@@ -69,8 +75,8 @@ static inline void state_change_append(const state_change *change, base_buffer *
 /* Appends the changes of a journal entry. */
 void state_changes_read(base_bytes entry, state_changes *changes);
 
-/* Sorts the changes that a key has on one date by partition and offset, and keeps those that can
- * still matter. */
+/* Sorts a key's changes of one date by partition and offset, and collapses those that can no longer
+ * matter into their successors. */
 void state_changes_compact(state_changes *changes);
 
 static inline void state_changes_append(const state_changes *changes, base_buffer *entry)

@@ -5,7 +5,7 @@
 #include "state/chain/contradiction.h"
 #include "state/chain/import_origin.h"
 
-/* A snapshot's time may be cut to whole seconds, and a change's may not. */
+/* A snapshot's time may be truncated to whole seconds while a change's is not. */
 #define SNAPSHOT_SKEW_US INT64_C(1000000)
 
 static bool snapshot_follows(const state_snapshot *snapshot, base_bytes stamp)
@@ -17,7 +17,8 @@ static bool snapshot_follows(const state_snapshot *snapshot, base_bytes stamp)
             schema_position_compare(&change.point.position, &snapshot->start.position) <= 0);
 }
 
-/* The first date on which all of an origin's rows are known again, or BASE_DATE_NEVER. */
+/* The first date on which a snapshot, truncate or full import after `stamp` makes all of the
+ * origin's rows known again, or BASE_DATE_NEVER. */
 static base_date healed_on(const state_date_rules *rules, uint32_t origin, base_bytes stamp)
 {
     const state_timeline *timeline = rules->timeline;
@@ -42,13 +43,14 @@ static base_date healed_on(const state_date_rules *rules, uint32_t origin, base_
     return healed;
 }
 
-/* What a doubt would come to. */
+/* The consequence of a mismatch. */
 typedef struct {
     state_hold_code code;
     base_date until; /* the last date that it would leave incomplete; BASE_DATE_NEVER for a hold */
 } check_result;
 
-/* False if the doubt would change nothing. */
+/* Fills *out. False if the mismatch changes nothing: it is repaired on this very date, the operator
+ * has skipped it, or its dates are marked incomplete already. */
 static bool assess(const state_fold *fold, state_hold_code code, base_date healed,
                    check_result *out)
 {
@@ -62,7 +64,7 @@ static bool assess(const state_fold *fold, state_hold_code code, base_date heale
            state_decided(rules->decisions, code, rules->date) != STATE_CHOICE_SKIP;
 }
 
-/* False if it is a hold. */
+/* Marks the dates as incomplete, or returns false if the table must be held instead. */
 static bool tolerate(state_fold *fold, check_result outcome)
 {
     if (outcome.until != BASE_DATE_NEVER) {
@@ -72,7 +74,7 @@ static bool tolerate(state_fold *fold, check_result outcome)
     return outcome.until != BASE_DATE_NEVER;
 }
 
-/* Adds the ways on to the cause in `err`. */
+/* Raises the hold, with the remedies appended to the cause in `err`. */
 static bool hold(const state_fold *fold, state_hold_code code, base_error *err)
 {
     const char *table = fold->rules->timeline->options->table;
@@ -195,7 +197,8 @@ bool state_check_unavailable(state_fold *fold, const state_key_changes *key,
 {
     const state_change *imported = find_import(fold, key, change->origin);
     check_result outcome;
-    /* What format 1 of the state published as NULL stands. */
+    /* A stamp without flags may be from format 1 of the state, which published such a value as
+     * NULL. That must not turn into a hold. */
     return !state_stamp_order(change->stamp).flags ||
            (imported && base_bytes_compare(imported->stamp, change->stamp) > 0) ||
            !assess(fold, STATE_HOLD_PARTIAL, healed_on(fold->rules, change->origin, change->stamp),
@@ -222,7 +225,7 @@ static bool has_live_slot(const state_head *head)
     return false;
 }
 
-/* `slot` may be one of no stamp, for a key that has none. */
+/* For a key without slots, `slot` is a stand-in with an empty stamp. */
 static bool contradicts_import(state_fold *fold, const state_key_changes *key,
                                const state_slot *slot, bool *contradicts, base_error *err)
 {

@@ -1,24 +1,25 @@
-/* Checks the events against the chain, which raises the holds `partial` and `diverged`. A doubt
- * that a later snapshot, import or truncate ends is no hold, and nor is one that was skipped: it
- * leaves the dates until then incomplete. A part of the fold. */
+/* Checks that change events fit the rows known so far: an update of a key that does not exist, for
+ * one, suggests that events were lost. A mismatch raises the hold `partial` or `diverged`. It does
+ * not if a later snapshot, import or truncate repairs it, or if the operator skips it: then the
+ * dates in doubt are published as incomplete. A part of the fold. */
 #ifndef STATE_CHAIN_CHECK_H
 #define STATE_CHAIN_CHECK_H
 
 #include "state/chain/fold_context.h"
 #include "state/chain/sequence.h"
 
-/* Whether the date has a statement that moved rows without events. */
+/* Checks for DDL of this date that added or removed rows without events, such as DROP PARTITION. */
 BASE_MUST_USE bool state_check_statements(state_fold *fold, base_error *err);
 
-/* Whether each change finds its key as it says it did. */
+/* Checks that each change fits its key's state: see state/chain/contradiction.h. */
 BASE_MUST_USE bool state_check_key(state_fold *fold, const state_key_changes *key, base_error *err);
 
-/* For a change with a placeholder that no value was found for. */
+/* Call for a change with a placeholder for which no earlier value was found. */
 BASE_MUST_USE bool state_check_unavailable(state_fold *fold, const state_key_changes *key,
                                            const state_change *change, base_error *err);
 
-/* Whether a full import that did not say when it was read agrees with its date's changes, which
- * the fold's `after` must have taken. */
+/* Checks that a full import without an as-of time agrees with the changes of its date. The date's
+ * streamed changes must have been applied to the fold's `after`. */
 BASE_MUST_USE bool state_check_import(state_fold *fold, const state_key_changes *key,
                                       base_error *err);
 

@@ -11,8 +11,8 @@ schema_value state_schema_default(const schema_layout_column *column)
                : (schema_value){SCHEMA_NULL};
 }
 
-/* What Debezium puts for a default such as now() or gen_random_uuid(). For others it puts 0, '' or
- * {}, but those are far more often meant. */
+/* Whether the value may be Debezium's stand-in for a computed default, such as now() or
+ * gen_random_uuid(). It also uses 0, '' and {}, but those are far more often real defaults. */
 static bool may_stand_in(const schema_value *value)
 {
     switch (value->kind) {
@@ -28,7 +28,7 @@ static bool may_stand_in(const schema_value *value)
     }
 }
 
-/* A timestamp may be in the zone of a session, which no record names. */
+/* A timestamp constant is refused: it may be in the session's time zone, which no record names. */
 static bool parse_constant(const char *text, schema_type type, schema_value *value)
 {
     return text && type.id != SCHEMA_TYPE_TIMESTAMP &&

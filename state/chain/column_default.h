@@ -1,4 +1,4 @@
-/* What the rows that were there have in a column that is added. Pure. */
+/* The value that existing rows get when a column is added. Pure. */
 #ifndef STATE_CHAIN_COLUMN_DEFAULT_H
 #define STATE_CHAIN_COLUMN_DEFAULT_H
 
@@ -7,8 +7,8 @@
 /* The schema's default, or NULL. It borrows from the column. */
 schema_value state_schema_default(const schema_layout_column *column);
 
-/* SCHEMA_MISSING if neither the schema nor the DDL tells. A constant in the DDL is read as `type`.
- * It borrows from the source catalog. */
+/* SCHEMA_MISSING if neither the schema nor the DDL gives the value. A constant in the DDL is parsed
+ * as `type`. The result borrows from the source catalog. */
 schema_value state_added_value(const state_addition *addition, schema_type type);
 
 #endif

@@ -1,6 +1,6 @@
-/* The part of the source catalog that tells how each origin's columns changed, in the log's order:
- * its DDL, and how far each substream reached on each date. A layout that returns has the substream
- * that it had before, so only the latter shows that. Pure. */
+/* The history of each source table's columns: its DDL, and the last row of each schema on each
+ * date. If the columns change from A to B and back to A, the later rows rejoin A's substream, so
+ * without DDL only those last rows show the return. A part of the source catalog. Pure. */
 #ifndef STATE_CHAIN_COLUMN_LOG_H
 #define STATE_CHAIN_COLUMN_LOG_H
 
@@ -19,14 +19,14 @@ typedef struct {
     char *constant;
 } state_column_ddl;
 
-/* The last in the log of a substream's rows of one date. */
+/* Of a substream's rows on one date, the one that comes last in the source's log. */
 typedef struct {
     uint32_t substream;
-    /* Of an incremental snapshot's reads, which need not have all of the table's columns. */
+    /* The rows are an incremental snapshot's, which need not have all of the table's columns. */
     bool read;
     base_date date;
     state_stamp stamp;
-    state_stamp_fields fields; /* of that stamp, since every row is compared with them */
+    state_stamp_fields fields; /* `stamp` decoded, since every row is compared with it */
 } state_latest_row;
 
 typedef BASE_ARRAY(state_latest_row) state_latest_rows;
@@ -35,8 +35,9 @@ typedef BASE_ARRAY(state_latest_row) state_latest_rows;
 typedef struct {
     BASE_ARRAY(state_column_ddl) ddl;
     state_latest_rows latest_rows; /* sorted by substream, `read` and date */
-    size_t recent;                 /* the latest row that was raised last */
-    /* So many substreams come from a version that kept no such log. What it published stands. */
+    size_t recent;                 /* index of the latest row used last, which is tried first */
+    /* The substreams below this number were made by a version that kept no column log. The dates
+     * that it published must not change. */
     uint32_t unlogged_substreams;
 } state_column_log;
 

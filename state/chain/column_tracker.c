@@ -51,7 +51,7 @@ void state_tracker_enter(state_column_tracker *self, uint32_t origin)
     }
 }
 
-/* The result lasts until the next call. */
+/* Finds or adds a column. The result lasts until the next call. */
 static state_tracked_column *track(state_column_tracker *self, const char *name)
 {
     size_t number = self->columns.count;
@@ -80,7 +80,8 @@ static void forget_addition(state_tracked_column *column)
     column->addition = NONE;
 }
 
-/* The layout of a later date would change what a published one says. */
+/* Notes that a row has the column. Only a layout of the addition's own date supplies its default:
+ * one of a later date would change a date that is already published. */
 static void show_column(state_column_tracker *self, state_tracked_column *column,
                         uint32_t substream, size_t place, base_date date)
 {
@@ -96,7 +97,8 @@ static void show_column(state_column_tracker *self, state_tracked_column *column
     forget_addition(column);
 }
 
-/* A new shard or an import has no statements of its own to name its columns. */
+/* A new shard or an import has not seen the renames, so it takes the latest aliases of another
+ * origin that fit its layout. */
 static void inherit_aliases(state_column_tracker *self, const state_layout_names *layout,
                             base_date date)
 {
@@ -174,7 +176,7 @@ const char **state_tracker_name(state_column_tracker *self, uint32_t substream, 
     return known->names;
 }
 
-/* Imported rows may be any origin's. */
+/* Imported rows may belong to any origin, so their columns count as published for this one. */
 static void learn_imports(state_column_tracker *self, base_date date)
 {
     const state_timeline *timeline = self->names.timeline;
@@ -213,8 +215,8 @@ void state_tracker_observe(state_column_tracker *self, uint32_t substream, const
     }
 }
 
-/* The column that a clause names. Before an origin's own rows, other origins may have published
- * it. */
+/* The column that a clause names. Even if this origin has had no row with it, another origin may
+ * have published it. */
 static state_tracked_column *subject_of(state_column_tracker *self, const state_column_ddl *clause)
 {
     const state_timeline *timeline = self->names.timeline;
@@ -252,7 +254,8 @@ static void drop_column(state_column_tracker *self, const state_column_ddl *clau
     }
 }
 
-/* `clause` gives `source` to a column that the files do not have yet, as `new` describes it. */
+/* Adds the source column `source`, with the ADD COLUMN clause and default that `new` carries.
+ * `clause` is that ADD COLUMN, or the RENAME of a column that was never published. */
 static void add_column(state_column_tracker *self, const state_column_ddl *clause,
                        const char *source, state_tracked_column new)
 {
@@ -276,7 +279,8 @@ static void add_column(state_column_tracker *self, const state_column_ddl *claus
     }
 }
 
-/* Records are keyed by name, so a column that takes the key's name becomes the key's column. */
+/* Lets a renamed column keep its published name. But key columns are found by name, so a column
+ * that is renamed to a key column's name is published as that key column. */
 static void keep_name(state_column_tracker *self, const state_column_ddl *clause, const char *name)
 {
     const char *plain = state_plain_name(&self->names, clause->new_column);
@@ -287,7 +291,8 @@ static void keep_name(state_column_tracker *self, const state_column_ddl *clause
     state_alias_set(&self->names, &self->aliases, clause->new_column, name);
 }
 
-/* All old names are looked up before any is given anew, as a swap needs. */
+/* All old names are looked up before any new one is assigned, so that one statement can swap two
+ * columns. */
 static void rename_columns(state_column_tracker *self, const state_clauses *clauses)
 {
     BASE_ARRAY(struct {

@@ -3,11 +3,12 @@
 #include "state/chain/import_origin.h"
 #include "state/chain/log_progress.h"
 
-/* Reads that are further apart may be from two attempts at one position. */
+/* Two snapshot reads of a key that are further apart than this may come from a snapshot that
+ * restarted at the same position, and so do not prove a duplicate key. */
 #define ATTEMPT_US INT64_C(10000000)
 
-/* Explaining a misfit takes a look at all of its key's changes. A key that is far from unique has
- * very many of both, and the first few misfits tell as much as the rest. */
+/* Explaining a mismatch scans all of the key's changes. A key that is far from unique has very many
+ * of both, so only the first mismatches are examined. */
 enum {
     EXAMINED_MAX = 64
 };
@@ -35,7 +36,8 @@ static bool is_whole(const state_date_rules *rules, uint32_t origin)
            (catalog->loaded != BASE_DATE_ALWAYS && !catalog->loaded_partly);
 }
 
-/* Whether the prior change may lie among those that this one hides, or be repeated by them. */
+/* Whether the prior change may lie among those that `change` hides, or be redelivered among
+ * them. */
 static bool hides_prior(const state_change *change, const state_partition_order *own,
                         const state_partition_order *prior)
 {
@@ -47,8 +49,8 @@ static bool hides_prior(const state_change *change, const state_partition_order 
            prior->offset >= own->offset - (int64_t)change->hidden;
 }
 
-/* A transaction contradicts itself only by being delivered again. And among the changes that
- * another hides, nothing is known. */
+/* Whether the mismatch proves nothing. A transaction contradicts itself only when it is
+ * redelivered, and collapsed changes are no longer there to be checked. */
 static bool is_uncertain(const state_contradiction *found)
 {
     const state_change *change = found->change;
@@ -64,7 +66,8 @@ static bool is_uncertain(const state_contradiction *found)
     return uncertain;
 }
 
-/* Whether records were skipped that may have been the key's, between the two changes. */
+/* Whether skipped records or a gap lie between the two changes, and may have held the missing
+ * one. */
 static bool follows_skip(const state_contradiction *found)
 {
     const state_source_catalog *catalog = found->rules->timeline->catalog;
@@ -89,7 +92,7 @@ static bool follows_skip(const state_contradiction *found)
     return false;
 }
 
-/* An import may have been read at any time, and is the user's word. */
+/* An import may have been read at any time and is trusted, so a mismatch with it is accepted. */
 static bool follows_import(const state_contradiction *found)
 {
     const state_date_rules *rules = found->rules;
@@ -108,8 +111,9 @@ static bool is_closed(const state_contradiction *found)
     return state_rules_has_closed(found->rules, found->change->origin, found->prior.stamp);
 }
 
-/* A full import may have been read a while after its time, but not days after. Nothing is known of
- * other imports, nor of which shard an imported row is from. */
+/* Whether an imported row may already reflect this insert. A full import may have been read a while
+ * after its stated time, but not days after. Of other imports nothing is known, nor of which shard
+ * an imported row is from. */
 static bool overlaps_import(const state_contradiction *found)
 {
     const state_date_rules *rules = found->rules;
@@ -123,7 +127,8 @@ static bool overlaps_import(const state_contradiction *found)
            !state_rules_covers(rules, found->change->origin, catalog->ownerless);
 }
 
-/* The stream goes on from before the snapshot, and so may insert a row that was read. */
+/* Streaming resumes from a position before the snapshot ended, and so may insert a row that the
+ * snapshot has read. */
 static bool overlaps_read(const state_contradiction *found)
 {
     const state_substream *substream = substream_of(found->rules, found->prior.substream);
@@ -163,8 +168,8 @@ static bool is_during_snapshot(const state_date_rules *rules, const state_change
     return false;
 }
 
-/* Likewise it may update a row that was gone by the time of the snapshot or the import, and then
- * deletes it. */
+/* Streaming may replay an update of a row that was deleted before the snapshot or import read the
+ * table. The caller then expects that delete to follow. */
 static bool may_overlap_absence(const state_contradiction *found)
 {
     const state_date_rules *rules = found->rules;
@@ -184,8 +189,8 @@ static bool has_delete_from(const state_changes *changes, const state_change *fr
     return false;
 }
 
-/* A truncate that waited past midnight closed the row a date early, and may follow the changes that
- * this one hides. */
+/* A truncate that waited on a lock past midnight is dated a day early. It has closed the row
+ * already, though in the log it may follow the changes that this one hides. */
 static bool hides_truncated_row(const state_contradiction *found)
 {
     const state_truncate *truncate = found->rules->truncates[found->change->origin];
@@ -252,7 +257,7 @@ static bool is_mismatch(state_contradiction *found)
         found->kind = STATE_INSERTED_TWICE;
         return !prior->may_be_absent;
     case STATE_CHANGE_WAS_LIVE:
-        /* A truncate may lie among the changes that it hides. */
+        /* A truncate may lie among the changes that this one hides. */
         if (prior->may_be_live &&
             (change->hidden || !state_rules_cuts(found->rules, change->origin, prior->stamp))) {
             return false;
@@ -269,7 +274,7 @@ static bool is_mismatch(state_contradiction *found)
     }
 }
 
-/* Passes over the changes that have lost to the origin's slot. */
+/* Starts on the next origin, and skips its changes that are no newer than its slot. */
 static void begin_origin(state_contradiction *found)
 {
     const state_changes *changes = &found->key->changes;

@@ -6,27 +6,27 @@
 #include "state/chain/sequence.h"
 
 typedef enum {
-    STATE_UNKNOWN_KEY, /* of an origin whose rows were never read whole */
+    STATE_UNKNOWN_KEY, /* an update or delete of an unseen key, and no full snapshot or load */
     STATE_INSERTED_TWICE,
     STATE_UPDATED_ABSENT,
     STATE_READ_TWICE,
 } state_contradiction_kind;
 
-/* What a change finds. One that came out of order may be a copy, so after it the key may be either.
- */
+/* The key's state just before a change. An out-of-order change may be a redelivery, so after one
+ * the key may be either live or absent. */
 typedef struct {
     base_bytes stamp; /* of the last change that came in order; empty if there is none */
     uint32_t substream;
     bool is_known, may_be_live, may_be_absent;
-    bool shifted; /* its transaction deleted the key too, and that was taken for an earlier row */
+    bool shifted; /* that change was the insert of a key shift: see state/chain/sequence.h */
 } state_prior;
 
-/* Zero it, then set the first two, which it borrows. */
+/* Iterates over one key's contradictions. Zero it, then set `rules` and `key`, which it borrows. */
 typedef struct {
     const state_date_rules *rules;
     const state_key_changes *key;
 
-    /* The one that was found last. */
+    /* The contradiction that was found last. */
     state_contradiction_kind kind;
     const state_change *change;
     state_prior prior;
@@ -35,10 +35,11 @@ typedef struct {
     state_prior standing; /* before the next change */
 } state_contradiction;
 
-/* False after the key's last one. */
+/* Finds the key's next contradiction. False if there is none. */
 bool state_contradiction_next(state_contradiction *found);
 
-/* Dates come from times, so the log may have a change of a later date before this one. */
+/* Whether the key's changes on later dates explain a contradiction. Dates come from timestamps, not
+ * from the log's order, so an insert dated Tuesday may precede an update dated Monday. */
 bool state_later_dates_explain(const state_date_rules *rules, const state_contradiction *found,
                                const state_changes *later);
 

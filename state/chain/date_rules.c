@@ -8,7 +8,7 @@ static uint64_t hash(base_bytes bytes, int64_t first, int64_t second)
     return base_hash(bytes, base_hash((base_bytes){(const uint8_t *)numbers, sizeof numbers}, 0));
 }
 
-/* The sum does not depend on the order of what is mixed in. */
+/* Adds to the rules hash. It is a sum, so the order of the calls does not matter. */
 static void mix(state_date_rules *rules, base_bytes bytes, int64_t first, int64_t second)
 {
     rules->rules_hash += hash(bytes, first, second);
@@ -58,7 +58,8 @@ static void note_truncates(state_date_rules *rules)
     }
 }
 
-/* These change which slot a change goes to, whether it wins, or whether the date is in doubt. */
+/* Hashes DDL and failovers, which decide a change's slot, whether it wins, and whether the date is
+ * incomplete. */
 static void note_log(state_date_rules *rules)
 {
     const state_timeline *timeline = rules->timeline;
@@ -90,7 +91,8 @@ static uint64_t rules_hash_of_flags(const state_date_rules *rules)
     return hash(base_bytes_of("flags"), rules->incomplete, rules->date >= rules->tagged_since);
 }
 
-/* An initial snapshot finds rows only where history was imported ahead of it. */
+/* Whether the table may have rows before the snapshot. Before an initial one, it has only what was
+ * imported. */
 static bool finds_rows(const state_date_rules *rules, const state_snapshot *snapshot)
 {
     BASE_EACH (substream, &rules->timeline->catalog->substreams) {
@@ -168,8 +170,8 @@ bool state_snapshot_missed(const state_snapshot *snapshot, base_bytes stamp)
     state_stamp_fields change = state_stamp_read(stamp);
     int64_t start_us = snapshot->start.clock_us;
     /* A transaction that was open during the snapshot has an earlier time but a later position, or
-     * in a binlog the same. Positions from before a failover prove nothing, so only recent ones are
-     * believed. */
+     * in a binlog the same. Positions do not compare across a failover, so they are trusted only
+     * for changes less than a day older than the snapshot. */
     int order = schema_position_compare(&change.point.position, &snapshot->start.position);
     bool logged_later = !snapshot->regressed && !(change.flags & STATE_STAMP_SNAPSHOT) &&
                         change.point.clock_us > start_us - BASE_DAY_MS * 1000 &&

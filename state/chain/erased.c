@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "base/map.h"
 
-/* A hash starts with a few bits of a quick one, which rule out most keys and give away none. */
+/* A stored hash starts with this many bytes of a fast hash, and goes on with SHA-256. They rule out
+ * most keys cheaply, and are too few to identify one. */
 enum {
     QUICK_BYTES = 2
 };
@@ -30,7 +31,8 @@ static void complete(const state_erased *erased, base_bytes key, state_key_hash 
     memcpy(hash->bytes + QUICK_BYTES, digest, sizeof hash->bytes - QUICK_BYTES);
 }
 
-/* Sets *place to where the hash is or belongs, and tells whether `size` bytes of it are there. */
+/* Sets *place to where the hash is or belongs, and tells whether the hash there matches in its
+ * first `size` bytes. */
 static bool locate(const state_erased *erased, const state_key_hash *hash, size_t size,
                    size_t *place)
 {

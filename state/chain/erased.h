@@ -1,4 +1,4 @@
-/* The keys that were erased, as salted hashes: enough to know one again, but not to list them.
+/* The keys that were erased, as salted hashes: enough to recognise a key, but not to list the keys.
  * Pure. */
 #ifndef STATE_CHAIN_ERASED_H
 #define STATE_CHAIN_ERASED_H

@@ -7,8 +7,8 @@
 typedef enum {
     STEP_DDL,
     STEP_FIRST_ROW, /* a substream's first change */
-    STEP_READ,      /* a substream is in use */
-    STEP_STREAMED   /* and its layout is the table's */
+    STEP_READ,      /* an incremental snapshot's row, which may lack columns */
+    STEP_STREAMED   /* a streamed row, whose layout is the table's */
 } step_kind;
 
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
 
 typedef BASE_ARRAY(step) step_list;
 
-/* An earlier version noted no latest rows, so the layout that it saw last has to stand for them. */
+/* An earlier version of the program recorded no latest rows, so the last layout that it saw of each
+ * origin stands in for them. */
 static void add_last_unlogged(const state_timeline *timeline, step_list *steps)
 {
     const state_source_catalog *catalog = timeline->catalog;
@@ -149,7 +150,8 @@ static int compare_namings(const void *left, const void *right)
     return order ? order : BASE_ORDER(a->substream, b->substream);
 }
 
-/* The key is known by the names in whichever record was read first. */
+/* The published name of a key column. The source catalog names the key as the first record that was
+ * read did, so look for a layout that has that name. */
 static const char *key_name(const state_evolution *evolution, const state_names *names,
                             const char *column)
 {

@@ -1,6 +1,6 @@
-/* Schema evolution: goes through each origin's layouts and DDL in the log's order, and finds what
- * its columns are called in the files, and when one came or came again. An origin here is
- * that of the slots, so a renamed table goes on as it was. Pure. */
+/* Schema evolution: goes through each source table's schemas and DDL in the log's order, and finds
+ * what its columns are called in the files, and when each was added or re-added. Origins here are
+ * slot origins (state/chain/timeline.h), so a renamed table keeps its history. Pure. */
 #ifndef STATE_CHAIN_EVOLUTION_H
 #define STATE_CHAIN_EVOLUTION_H
 
@@ -12,11 +12,12 @@
 void state_evolution_init(state_evolution *, const state_timeline *);
 void state_evolution_free(state_evolution *);
 
-/* Of all that bears on a date's rows. Zero while no DDL counts and nothing has come again. */
+/* A hash of the schema changes that affect the rows of `date`. Zero while there has been no rename,
+ * no ADD COLUMN, and no return of a column or layout. */
 uint64_t state_evolution_digest(const state_evolution *, const state_source_catalog *,
                                 base_date date);
 
-/* Whether a column comes again on that date. */
+/* Whether a dropped column is added again on that date. */
 bool state_evolution_resets(const state_evolution *, base_date date);
 
 /* The origin's first addition of a column that DDL shows, or NULL. */

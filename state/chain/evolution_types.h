@@ -5,38 +5,41 @@
 #include "base/arena.h"
 #include "state/chain/column_log.h"
 
-/* The published names of a substream's columns. A substream has a later naming if renames have led
- * back to its layout, in which the same names now stand for other columns. */
+/* The published names of a substream's columns. A substream gets a `later` naming if renames lead
+ * back to its layout with other meanings: after `a` and `b` are swapped, the layout may be the
+ * same, but the source's `a` is published as `b`. */
 typedef struct state_naming {
     uint32_t substream, origin;
     base_date date;
-    base_bytes stamp; /* it is for the rows from here on */
+    base_bytes stamp; /* applies to the rows from this stamp on */
     bool later;
-    const char **names; /* for each of the layout's */
-    bool aliased;       /* they are not what the settings alone would give */
-    /* The one in use just before, if the origin had gone back to an earlier layout; else NULL. */
+    const char **names; /* for each of the layout's columns */
+    bool aliased;       /* the names are not what the settings alone would give */
+    /* The naming in use just before this one, if the origin had gone back to an earlier layout;
+     * else NULL. */
     const struct state_naming *returned;
 } state_naming;
 
-/* An origin gets a column. */
+/* A column is added to an origin's table, or added again after a drop. */
 typedef struct {
     uint32_t origin;
     const char *name;
     base_date date;
-    /* Empty the first time. Else the column had been dropped, and rows up to this stamp have a
-     * value that is no longer there. */
+    /* Empty for a first addition. Else the column had been dropped, and rows up to this stamp hold
+     * a value that the source no longer has. */
     base_bytes stale;
-    base_bytes back; /* it was there again by this stamp, so earlier rows without it get it too */
-    const state_column_ddl *ddl;        /* that added it, or NULL */
+    /* The column was back by this stamp; rows up to it that lack it get the default. */
+    base_bytes back;
+    const state_column_ddl *ddl;        /* the clause that added it, or NULL */
     const schema_layout_column *source; /* in the date's first layout with it, or NULL */
-    bool default_changed;               /* between those two */
+    bool default_changed;               /* between `ddl` and `source` */
 } state_addition;
 
 /* Covers all dates, so that a statement counts for the rows after it whatever their dates. */
 typedef struct {
     BASE_ARRAY(state_naming) namings; /* by date, then stamp */
     BASE_ARRAY(state_addition)
-    additions;                    /* an origin's in order; a first one only if DDL shows it */
+    additions;                    /* in order within an origin; first additions only from DDL */
     BASE_ARRAY(const char *) key; /* the published names of the key's columns */
     base_arena memory;
 } state_evolution;

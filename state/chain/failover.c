@@ -2,7 +2,8 @@
 
 #include "base/json.h"
 
-/* How far the clocks of two servers are taken to differ at most, where they do not show it. */
+/* The assumed limit of the clock skew between two servers. Further than this from a failover, time
+ * alone decides. */
 #define SKEW_US (INT64_C(600) * 1000000)
 
 /* Whether a position is nearer to the new log's first than to the old log's last, or below both. */
@@ -31,7 +32,8 @@ bool state_failover_precedes(const state_failover *failover, const state_log_poi
     }
     bool low = schema_position_compare(&point->position, &failover->first.position) <= 0;
     if (failover->old_server_id != failover->new_server_id) {
-        /* What a replica had copied keeps the old id in its log, but comes first there. */
+        /* Changes that the new primary had replicated keep the old server id in its log, but come
+         * first there. So the old id proves the old log only at a higher position. */
         if (server_id == failover->new_server_id ||
             (server_id == failover->old_server_id && !low)) {
             return server_id == failover->new_server_id;

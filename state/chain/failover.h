@@ -1,5 +1,6 @@
-/* The point at which a source went on in a new log, as one partition saw it. Positions compare
- * only within one log, so this tells which log a change of any partition is in. Pure. */
+/* A database failover as one Kafka partition saw it: the source went on in a new log. Positions
+ * compare only within one log (binlog.000900 may be followed by the new primary's binlog.000002),
+ * so this tells which log a change of any partition is in. Pure. */
 #ifndef STATE_CHAIN_FAILOVER_H
 #define STATE_CHAIN_FAILOVER_H
 
@@ -15,7 +16,8 @@ typedef struct {
 bool state_failover_precedes(const state_failover *failover, const state_log_point *point,
                              uint32_t server_id);
 
-/* Whether `a` lies within the time of `b`, and so tells at least as much. */
+/* Whether the time span of `a` lies within that of `b`, so that `a` places the failover at least as
+ * precisely. */
 static inline bool state_failover_within(const state_failover *a, const state_failover *b)
 {
     return a->last.clock_us >= b->last.clock_us && a->first.clock_us <= b->first.clock_us;

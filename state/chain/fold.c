@@ -24,7 +24,7 @@ static const char *table_name(const state_fold *fold)
     return fold->rules->timeline->options->table;
 }
 
-/* A row that is closed again needs no values. */
+/* Fills the placeholders of the slot's row, unless a truncate or full import closes it anyway. */
 static bool fill(state_fold *fold, const state_key_changes *key, const state_change *change,
                  state_slot *slot, base_error *err)
 {
@@ -87,8 +87,9 @@ static bool apply_changes(state_fold *fold, const state_key_changes *key, base_e
     if (!apply_streamed(fold, key, err)) {
         return false;
     }
-    /* An imported row goes to the origin that has the key, and one that was truncated before has
-     * not. A truncate after the import closes the row there. */
+    /* An imported row goes to the origin in which the key is live, so apply the truncates that
+     * precede the import first. A truncate after the import closes the row later, in that
+     * origin. */
     BASE_EACH (slot, &fold->after) {
         const state_truncate *truncate = rules->truncates[slot->origin];
         if (state_rules_closes(rules, truncate, slot->stamp) &&
@@ -132,7 +133,8 @@ static bool is_retired(const state_fold *fold, const state_slot *slot)
     return fold->rules->timeline->retired[slot->origin];
 }
 
-/* A retired source's row goes once another origin has taken the key over, even to delete it. */
+/* A retired source's row is closed once another origin has taken the key over: by a later change,
+ * even a delete, or by having it live while not retired itself. */
 static void yield_retired(state_fold *fold)
 {
     BASE_EACH (slot, &fold->after) {
@@ -156,7 +158,8 @@ static bool emit(state_fold *fold, bool closed, const state_version *version,
            fold->calls.emit(fold->calls.emit_context, closed, version->start, values, err);
 }
 
-/* Makes the row of `source` the open one, in place of that in `holder`. Either may be NULL. */
+/* Closes the open version in `holder` and opens one with the row of `source`, unless their values
+ * are the same. Either may be NULL. */
 static bool succeed(state_fold *fold, state_slot *holder, state_slot *source, base_error *err)
 {
     state_version old = holder ? holder->version : (state_version){0};
@@ -199,7 +202,8 @@ static bool check_agreement(state_fold *fold, const state_slot *a, const state_s
                 origin_name(fold, name_today(fold, b)), table_name(fold)));
 }
 
-/* The origins share one chain. Several may be live while they agree, as when a row is moving. */
+/* Without an origin column, a key has one chain for all origins. It may be live in several while
+ * their values agree, as when a row is moving between shards. */
 static bool advance_shared_chain(state_fold *fold, base_error *err)
 {
     state_slot *holder = NULL, *source = NULL;
@@ -242,8 +246,9 @@ static void start_key(state_fold *fold, const state_head *before)
     }
 }
 
-/* A row that moved to another key may take values from here. Late changes to this key can thus
- * alter the date without altering the key's own rows, and the digest must show that. */
+/* A row that moved from this key to another may fill its placeholders from here. Late changes to
+ * this key can thus alter the date without altering the key's own rows, and the digest must show
+ * that. */
 static uint64_t digest_of_move(const state_key_changes *key)
 {
     uint8_t flags = 0;

@@ -1,5 +1,6 @@
-/* The one fold: from a key's head and its changes on a date, to its next head and the rows that
- * close and open. Pure: it reaches other keys, and hands out rows, only through its callbacks. */
+/* Applies one date's changes to one key, which is called folding: from the key's head and its
+ * changes come its next head and the SCD 2 rows that close and open. Pure: it reaches other keys,
+ * and hands out rows, only through its callbacks. */
 #ifndef STATE_CHAIN_FOLD_H
 #define STATE_CHAIN_FOLD_H
 

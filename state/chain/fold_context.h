@@ -1,5 +1,5 @@
-/* What the steps that apply one date's changes to a key share: its rules, its columns, and room to
- * read and compare rows. Pure. */
+/* The context that the steps of applying one date's changes share: the date's rules, its columns,
+ * and buffers for reading and comparing rows. Pure. */
 #ifndef STATE_CHAIN_FOLD_CONTEXT_H
 #define STATE_CHAIN_FOLD_CONTEXT_H
 
@@ -7,12 +7,13 @@
 #include "state/chain/sequence.h"
 
 typedef struct {
-    /* `values` has one for each of the output schema's columns, of that column's type. May be
-     * NULL. */
+    /* Receives each row that closes or opens. `values` has one for each of the output schema's
+     * columns, of that column's type. May be NULL. */
     bool (*emit)(void *context, bool closed, base_date start, const schema_value *values,
                  base_error *err);
     void *emit_context;
-    /* Finds the key that a row moved from. *found lasts until the next call. */
+    /* Finds the head and changes of the old key in a primary key change. *found lasts until the
+     * next call. */
     bool (*look_up)(void *context, base_bytes key, const state_key_changes **found,
                     base_error *err);
     /* Finds the current key's changes that count on later dates, in order. They last until the
@@ -28,16 +29,17 @@ typedef struct {
 
     /* The outcome for the last key. `after` borrows from its input and from `memory`. */
     state_head after;
-    uint64_t digest; /* of the rows that it closed, opened or passed on; zero for none */
+    uint64_t digest; /* of the rows closed, opened or moved to another key; zero for none */
     /* Placeholders that no value was found for, in all keys so far. */
     uint64_t unavailable;
-    /* The dates from this one through `until` are in doubt, though nothing holds them. */
+    /* The dates from this one through `until` failed a check, and are published as incomplete
+     * instead of being held. */
     state_decision uncertain_dates;
 
     schema_value *old_values, *new_values, *scratch;
     base_arena memory;
     base_buffer row;
-    state_changes merged; /* of a key, across dates */
+    state_changes merged; /* one key's changes of this and later dates */
 } state_fold;
 
 /* Borrows the rules and the output schema. */
@@ -46,7 +48,8 @@ void state_fold_init(state_fold *fold, const state_date_rules *rules,
 
 void state_fold_free(state_fold *fold);
 
-/* Compares two rows in the columns that both have and that count. Fails with the hold `type`. */
+/* Compares two rows in the columns that both have and that are not ignored. Fails with the hold
+ * `type`. */
 BASE_MUST_USE bool state_fold_compare(state_fold *fold, state_row a, state_row b, bool *differ,
                                       base_error *err);
 
@@ -55,7 +58,8 @@ BASE_MUST_USE bool state_fold_compare(state_fold *fold, state_row a, state_row b
 BASE_MUST_USE bool state_fold_read(state_fold *fold, const state_version *version,
                                    schema_value *values, base_error *err);
 
-/* Compares old_values with new_values, in the columns that both rows have and that count. */
+/* Compares old_values with new_values, in the columns that both rows have and that are not
+ * ignored. */
 bool state_fold_values_differ(const state_fold *fold, state_row a, state_row b);
 
 #endif

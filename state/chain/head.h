@@ -1,5 +1,5 @@
-/* All that the chain remembers of one key: for each origin its last change, and the open row. Pure.
- */
+/* The stored state of one key, called its head. It has a slot for each source table that has had
+ * the key, with that table's last change and the SCD 2 version that is open. Pure. */
 #ifndef STATE_CHAIN_HEAD_H
 #define STATE_CHAIN_HEAD_H
 
@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     uint32_t origin;
     base_bytes stamp;
+    /* `live`: the source has the row. `open`: this slot holds a published, open version. */
     bool live, open;
     state_row latest; /* has only its substream unless `live` */
     /* If `open`. It lags `latest` when changes to ignored or dropped columns opened no version. */
@@ -48,7 +49,7 @@ static inline void state_slot_take(state_slot *slot, const state_change *change)
     slot->latest = (state_row){change->substream, change->row};
 }
 
-/* Each replaces what its target held. No bytes stand for a head with no slots. */
+/* Each replaces what its target held. A head without slots has an empty encoding. */
 void state_head_encode(const state_head *head, base_buffer *out);
 BASE_MUST_USE bool state_head_decode(base_bytes bytes, state_head *head);
 

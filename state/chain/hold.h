@@ -1,4 +1,4 @@
-/* Why a table stops publishing, and what an operator decided about it. */
+/* Why a table stops publishing (a hold), and what an operator decided about it. */
 #ifndef STATE_CHAIN_HOLD_H
 #define STATE_CHAIN_HOLD_H
 
@@ -26,14 +26,14 @@ extern const char *const state_hold_names[STATE_HOLD_COUNT];
 
 typedef struct {
     state_hold_code code; /* STATE_HOLD_NONE if there is no hold */
-    base_date date;       /* the first in doubt */
+    base_date date;       /* the first date in doubt */
     char message[sizeof((base_error){0}).message];
 } state_hold;
 
 /* The hold that a failure with BASE_HELD describes. */
 state_hold state_hold_of(const base_error *err, base_date date);
 
-/* Fails with BASE_HELD. The message gives the cause and the way on. */
+/* Fails with BASE_HELD. The message gives the cause and the remedy. */
 #define STATE_HOLD(err, hold, ...)                                                                 \
     (base_error_set(err, BASE_HELD, __VA_ARGS__), (err)->code = (hold), false)
 
@@ -47,9 +47,9 @@ typedef enum {
 
 extern const char *const state_choice_names[STATE_CHOICE_COUNT];
 
-/* Settles every doubt of one kind from one date through another, so that one command serves all
- * shards. With STATE_CHOICE_NONE it settles nothing, and only notes that those dates are published
- * over such a doubt. */
+/* Resolves every hold with this code from `date` through `until`, so that one command serves all
+ * shards. With STATE_CHOICE_NONE it resolves nothing, and only records that those dates failed a
+ * check and are published as incomplete. */
 typedef struct {
     state_hold_code code;
     base_date date, until;
@@ -60,13 +60,13 @@ typedef BASE_ARRAY(state_decision) state_decisions;
 
 state_choice state_decided(const state_decisions *decisions, state_hold_code code, base_date date);
 
-/* Whether it is one of the holds that checking the events against the chain raises. */
+/* Whether the hold is one that state/chain/check.h raises. */
 static inline bool state_is_check(state_hold_code code)
 {
     return code == STATE_HOLD_PARTIAL || code == STATE_HOLD_DIVERGED;
 }
 
-/* Whether a date is published over one of those. */
+/* Whether a date is published although it failed one of those checks. */
 bool state_is_uncertain(const state_decisions *decisions, base_date date);
 
 #endif

@@ -25,7 +25,8 @@ const state_slot *state_head_slot_for(const state_source_catalog *catalog, const
     return ownerless ? ownerless : state_head_slot(head, origin);
 }
 
-/* The slot that it replaces may still have the open row, which the fold has yet to close. */
+/* Makes the ownerless slot the origin's. The origin's old slot may still hold the open version,
+ * which the fold has yet to close. */
 static void hand_over(const state_source_catalog *catalog, state_head *head, state_slot ownerless,
                       uint32_t origin)
 {

@@ -1,7 +1,8 @@
-/* Which of a key's slots a change goes to. A part of the fold.
+/* Decides which source table, or shard, an imported row belongs to. A part of the fold.
  *
- * An imported row that names no origin takes the key's live one. With none, it is ownerless until
- * an origin touches the key. An ownerless slot has the highest stamp of its head. */
+ * An imported row that names no origin goes to the slots in which the key is live. If there is
+ * none, it goes to the ownerless slot, which the first origin to change the key takes over. An
+ * ownerless slot has the highest stamp of its head. */
 #ifndef STATE_CHAIN_IMPORT_ORIGIN_H
 #define STATE_CHAIN_IMPORT_ORIGIN_H
 
@@ -9,11 +10,12 @@
 #include "state/chain/head.h"
 #include "state/chain/source_catalog.h"
 
-/* The origin's slot, which it adds if need be. That moves the others. */
+/* Finds or adds the origin's slot. Adding invalidates pointers to the other slots. */
 state_slot *state_head_need_slot(const state_source_catalog *catalog, state_head *head,
                                  uint32_t origin);
 
-/* The slot that the origin would have after touching the key, or NULL. */
+/* The slot that a change by the origin would continue: the ownerless one, else its own, else
+ * NULL. */
 const state_slot *state_head_slot_for(const state_source_catalog *catalog, const state_head *head,
                                       uint32_t origin);
 

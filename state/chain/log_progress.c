@@ -5,9 +5,9 @@
 #define MINUTE_MS INT64_C(60000)
 
 typedef enum {
-    NEXT,     /* in the log */
-    NEW_LOG,  /* likewise, after a failover */
-    REPLAYED, /* it comes next, but may have come before */
+    NEXT,     /* the next change in the log */
+    NEW_LOG,  /* the first change after a failover */
+    REPLAYED, /* applied in order, but it may be a repeat, so it is not checked */
     BEHIND,
 } arrival_kind;
 
@@ -21,7 +21,7 @@ typedef struct {
 static server_history look_up_server(const state_log_progress *progress,
                                      const schema_log_entry *log)
 {
-    /* With none, or with no room for all, an unknown one need not be new. */
+    /* If the list of servers is empty or full, a server that it lacks need not be new. */
     server_history history = {log->server_id && progress->server_count &&
                               (progress->server_count < STATE_SERVERS_MAX ||
                                !progress->servers[STATE_SERVERS_MAX - 1].id)};
@@ -84,9 +84,10 @@ static bool is_from_old_log(const state_log_progress *progress, const state_arri
            !state_failover_precedes(&progress->failover, &point, event->log.server_id);
 }
 
-/* At the log progress's own position the offset decides. A connector that starts over sends the
- * rest of the transaction again too, so that is right in the end. A copy of an earlier record is
- * not, and nor is one that would win over a later read. */
+/* Whether a change at the partition's highest position is a stale duplicate. Normally the later
+ * offset wins there: a connector that restarts sends the rest of the transaction again too, so the
+ * result is right in the end. That fails for a copy of an earlier record, and for a repeat that
+ * would override a later snapshot read. */
 static bool is_copy(const state_log_progress *progress, const state_arrival *arrival)
 {
     int64_t sent_us = arrival->event->log.sent_us;
@@ -126,7 +127,8 @@ static arrival_kind place_streamed(const state_log_progress *progress, const sta
     return server.gtid_order < 0 || (order == 0 && progress->after_tombstone) ? REPLAYED : NEXT;
 }
 
-/* A read shows its row as it is, so it follows all that came before it, unless it is a copy. */
+/* A snapshot's read shows the row's current state, so it follows all that the partition had, unless
+ * it is a redelivery. */
 static arrival_kind place_read(const state_log_progress *progress, const state_arrival *arrival)
 {
     int64_t time_us = arrival->time_ms * 1000;
@@ -162,8 +164,8 @@ static void follow_log(state_log_progress *progress, const state_arrival *arriva
     note_server(progress, &event->log, kind == NEW_LOG);
 }
 
-/* Returns the change's clock, which rises with the offset: a statement that waited on a lock thus
- * follows the one that it waited for. */
+/* Returns the change's clock, which never falls as the offset rises. A statement that waited on a
+ * lock has an early time, but thus still follows the one that it waited for. */
 static int64_t raise_progress(state_log_progress *progress, const state_arrival *arrival,
                               arrival_kind kind)
 {
@@ -192,7 +194,8 @@ static uint8_t flags_of(const state_log_progress *progress, const schema_event *
                         arrival_kind kind)
 {
     bool read = event->phase != SCHEMA_STREAMED, behind = kind == BEHIND;
-    /* A read below the log progress may come from a new log, which nothing else has shown yet. */
+    /* A read below the partition's position may come from a new log that no failover has shown yet,
+     * so its position is not used. */
     bool in_log = event->positioned && event->log.total_order &&
                   (!read || behind || compare_to(&progress->point, event) >= 0);
     return (behind ? STATE_STAMP_OUT_OF_ORDER : STATE_STAMP_IN_ORDER) |
@@ -284,7 +287,7 @@ bool state_log_progress_load(const json_t *saved, state_log_progress *progress)
     }
     bool ok = state_log_point_load(json_object_get(saved, "mark"), &progress->point) &&
               (!failover || state_failover_load(failover, &progress->failover));
-    /* Format 1 kept one time for all. */
+    /* Format 1 of the state kept a single time. */
     progress->streamed_us = log ? progress->streamed_us : progress->point.clock_us;
     return ok;
 }

@@ -1,4 +1,4 @@
-/* The settings that shape one table's chain. */
+/* The settings that decide what one table publishes. */
 #ifndef STATE_CHAIN_OPTIONS_H
 #define STATE_CHAIN_OPTIONS_H
 

@@ -3,9 +3,8 @@
 #define MINUTE_US INT64_C(60000000)
 
 enum {
-    /* With so many, the positions are no log's: a row's version number, for one, falls all the
-     * time.
-     */
+    /* With this many failovers, the positions are evidently not those of a log, and are no longer
+     * compared. A row's version number, for one, falls all the time from one record to the next. */
     FAILOVERS_MAX = 512
 };
 
@@ -28,10 +27,10 @@ static int compare_logs(const state_source_catalog *catalog, uint32_t origin,
     return order;
 }
 
-/* How much later than the other a change can be that is before it in the log. Beyond that, there
- * was a failover that no partition has shown. A statement may wait on a lock for days, but not
- * while a snapshot reads its table, and not on another server. An incremental read has the
- * time of a connector, which may lag as long. */
+/* By how much a change's time may exceed that of one that follows it in the log. Beyond that,
+ * assume a failover that no partition has shown, and let time decide. A statement may wait on a
+ * lock for days, but not while a snapshot reads its table, and not on another server. An
+ * incremental read has the connector's time, which may also lag by days. */
 static int64_t longest_wait_us(const state_stamp_fields *a, const state_stamp_fields *b)
 {
     if (a->server_id && b->server_id && a->server_id != b->server_id) {
@@ -55,7 +54,8 @@ static int compare_positions(const state_stamp_fields *a, const state_stamp_fiel
 static int break_tie(const state_stamp_fields *a, const state_stamp_fields *b)
 {
     if ((a->flags | b->flags) & STATE_STAMP_READ) {
-        /* A snapshot's position is that of the next change, or of the last one. */
+        /* A snapshot's position may be that of the change after it or before it, so time
+         * decides. */
         int order = BASE_ORDER(a->point.clock_us, b->point.clock_us);
         return order ? order
                      : BASE_ORDER(b->flags & STATE_STAMP_SNAPSHOT, a->flags & STATE_STAMP_SNAPSHOT);
@@ -80,7 +80,8 @@ static int compare_in_log(const state_source_catalog *catalog, uint32_t origin,
     return order ? order : break_tie(a, b);
 }
 
-/* Zero unless the later one in a partition is known to follow all that came before it. */
+/* Orders two changes of one partition by offset. Zero for different partitions, or if the later one
+ * is not known to be in order. */
 static int compare_offsets(const state_partition_order *a, const state_partition_order *b)
 {
     int order = a->generation != b->generation ? BASE_ORDER(a->generation, b->generation)
@@ -143,8 +144,9 @@ void state_catalog_fail_over(state_source_catalog *catalog, uint32_t origin, bas
     }
 }
 
-/* Of an origin's truncates on one date, only the last has any effect. Across partitions, a failover
- * that is not known yet may decide which that is. A full import replaces the date's earlier one. */
+/* Of an origin's truncates on one date, only the last has any effect. One is kept for each
+ * partition, since a failover that is not known yet may decide which is last. A full import
+ * replaces the date's earlier one. */
 void state_catalog_truncate(state_source_catalog *catalog, const state_truncate *truncate)
 {
     base_bytes stamp = state_stamp_bytes(&truncate->stamp);

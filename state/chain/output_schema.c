@@ -54,8 +54,8 @@ static bool apply_default_setting(builder *self, const schema_column *column, co
                       column->name, schema_type_format(column->type).text);
 }
 
-/* Rows of the column's first date may all have it, so for those the hold waits until one is read.
- */
+/* An unknown default holds the table, unless the column exists since the table's first date. Then
+ * all rows may have it, so the hold waits until a row without it is read. */
 static bool set_default_value(builder *self, state_column *column, const state_naming *naming,
                               const schema_layout_column *source, const char *setting)
 {
@@ -93,7 +93,8 @@ static bool widen(builder *self, state_column *column, schema_type type, base_da
                       base_date_format(date).text, name, self->options->table);
 }
 
-/* Settings may name a column as the source does, unless the files have another of that name. */
+/* The name by which settings refer to a column: the source's, unless another published column has
+ * that name. */
 static const char *setting_name(const builder *self, const state_naming *naming,
                                 const schema_layout_column *source, const char *name)
 {
@@ -198,9 +199,10 @@ static bool add_naming(builder *self, const state_naming *next)
                       next->returned && !substream->imported ? next->returned : previous);
 }
 
-/* A layout that lacks a column is from before the origin had it, or from after it was dropped. Only
- * the former reads as the default, and only until the origin gets the column: a schema that returns
- * after that has dropped it. An import is told by the date on which the table got the column. */
+/* Sets `defaults_until`. A layout that lacks a column is from before the origin had it, or from
+ * after it was dropped. Only the former reads as the default, and only until the origin gets the
+ * column: if that layout returns afterwards, the column was dropped. For an import, the limit is
+ * the date on which the table got the column. */
 static void note_absences(state_output_schema *output_schema, state_mapping *mapping,
                           base_date *origin_since)
 {
@@ -274,7 +276,7 @@ static bool cast_default_values(builder *self)
     return true;
 }
 
-/* A key has no default, and its rows are found by the values that they have. */
+/* Key columns are never reset: they have no default, and rows are found by their values. */
 static bool add_reset(builder *self, const state_addition *addition)
 {
     state_output_schema *output_schema = self->output_schema;
@@ -371,8 +373,7 @@ const state_mapping *state_output_schema_remapping(const state_output_schema *ou
     return &output_schema->mappings.items[mapping];
 }
 
-/* Puts what a row's resets give into the values that were spread over the output schema's
- * columns. */
+/* Overwrites the values of re-added columns with those in the row's header. */
 static bool apply_resets(const state_output_schema *output_schema, base_bytes resets,
                          schema_value *values)
 {
@@ -397,7 +398,8 @@ bool state_output_schema_spread(const state_output_schema *output_schema, state_
                            mapping->layout->count)) {
         return false;
     }
-    /* A reset opens a version of a row that is older than its start. */
+    /* A reset opens a new version of an old row, which must still take the defaults of the columns
+     * that it lacks. */
     start = parts.resets.size ? BASE_DATE_ALWAYS + 1 : start;
     for (size_t i = 0; !mapping->identical && i < output_schema->columns.count; i++) {
         const state_column *column = &output_schema->columns.items[i];

@@ -1,4 +1,4 @@
-/* The columns of one date's files, and how each substream's rows map onto them. Pure. */
+/* The columns of one date's files, and how the rows of each source schema map onto them. Pure. */
 #ifndef STATE_CHAIN_OUTPUT_SCHEMA_H
 #define STATE_CHAIN_OUTPUT_SCHEMA_H
 
@@ -18,17 +18,17 @@ typedef struct {
 
 #define STATE_NO_COLUMN UINT32_MAX
 
-/* One layout of one origin, under one naming. */
+/* How one layout of one origin, under one naming, maps onto the output columns. */
 typedef struct {
     uint32_t origin;
     const schema_layout *layout;
     base_date first_date;
     bool imported;
-    uint32_t *columns;         /* for each of the layout's; STATE_NO_COLUMN if it is left out */
-    bool *has;                 /* for each of the output schema's */
-    base_date *defaults_until; /* likewise: the last start date of a row that takes the default */
-    bool *json;                /* likewise: the layout says that it is JSON */
-    bool complete;             /* none of the layout's is left out */
+    uint32_t *columns;         /* by layout column: its output column, or STATE_NO_COLUMN */
+    bool *has;                 /* by output column: the layout has it */
+    base_date *defaults_until; /* by output column: the last start date that takes the default */
+    bool *json;                /* by output column: the layout says that it is JSON */
+    bool complete;             /* none of the layout's columns is left out */
     bool identical;            /* the layout's columns are the output schema's, in order */
 } state_mapping;
 
@@ -38,19 +38,19 @@ typedef struct {
     base_bytes stamp;
 } state_remapping;
 
-/* A column came again on `date`. The origin's rows up to `stale` get `value` in it, and so do those
- * up to `back` that lack it. */
+/* A dropped column was added again on `date`. The origin's rows up to the stamp `stale` get `value`
+ * in it, and so do those up to `back` that lack the column. */
 typedef struct {
     uint32_t origin, column;
     base_date date;
     base_bytes stale, back;
-    base_bytes value; /* as a row */
+    base_bytes value; /* encoded as a row of one value */
 } state_reset;
 
 typedef struct {
     const state_source_catalog *catalog;
     BASE_ARRAY(state_column) columns;
-    base_map numbers; /* of those, by name */
+    base_map numbers; /* indexes into `columns`, by name */
     BASE_ARRAY(state_mapping) mappings;
     uint32_t *substream_mappings;
     BASE_ARRAY(state_remapping) remappings;
@@ -89,7 +89,7 @@ static inline bool state_output_schema_migrates(const state_output_schema *outpu
 BASE_MUST_USE bool state_hold_computed(const state_date_rules *rules, const char *name,
                                        base_error *err);
 
-/* Spreads a row over the output schema's columns, as it reads in a version that starts on `start`.
+/* Decodes a row into the output schema's columns, as it reads in a version that starts on `start`.
  * A value that is not known is SCHEMA_MISSING. `scratch` has room for the widest layout. False if
  * the row is damaged. */
 BASE_MUST_USE bool state_output_schema_spread(const state_output_schema *output_schema,

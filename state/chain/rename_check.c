@@ -56,8 +56,9 @@ static bool check_name(const named_layout *named, size_t column, const state_opt
                source, source, table, table);
 }
 
-/* For each column, the nearest one before it that the other layout also has, numbered as in
- * `reference`. Columns with the same anchor stand in the same place. */
+/* A column's anchor is the nearest column before it that the other layout also has, numbered as in
+ * `reference`. From (id, a, z) to (id, b, z), both `a` and `b` have the anchor `id`, so they stand
+ * in the same place. */
 static size_t *find_anchors(const named_layout *named, const named_layout *other,
                             const named_layout *reference)
 {
@@ -70,7 +71,8 @@ static size_t *find_anchors(const named_layout *named, const named_layout *other
     return anchors;
 }
 
-/* Earlier versions had no boolean widen, and published what they therefore did not doubt. */
+/* Earlier versions could not widen a boolean, and so saw no rename between a boolean and another
+ * type. The dates that they published must not be held now. */
 static bool could_be_renamed(const state_date_rules *rules, schema_type old_type,
                              const named_layout *new, size_t column)
 {
@@ -81,7 +83,8 @@ static bool could_be_renamed(const state_date_rules *rules, schema_type old_type
            !state_evolution_addition(&rules->evolution, new->origin, new->names.items[column]);
 }
 
-/* Finds a column of `old` that gave way to one of its type in its place, which no DDL added. */
+/* Finds a likely rename: a column of `old` is gone, and in its place is one of a compatible type
+ * that no DDL added. */
 static bool find_replacement(const state_date_rules *rules, const named_layout *old,
                              const named_layout *new, size_t *gone, size_t *came)
 {
@@ -116,7 +119,8 @@ static bool check_replacement(const state_date_rules *rules, const named_layout 
                       old->names.items[gone], options->table, options->table);
 }
 
-/* No decision helps here: without its key a row cannot be matched to its closing. */
+/* This hold cannot be skipped: without its key, a closed row cannot be matched to the opened
+ * one. */
 static bool check_key(const state_date_rules *rules, const named_layout *named,
                       base_date first_date, base_error *err)
 {
@@ -140,7 +144,7 @@ static bool check_key(const state_date_rules *rules, const named_layout *named,
     return ok;
 }
 
-/* An import has the columns of the topic, for which any decision was made. */
+/* An import has the topic's columns, so any decision about their names covers it. */
 static bool is_decided(const state_date_rules *rules, base_date first_date, bool imported)
 {
     BASE_EACH (decision, rules->decisions) {
@@ -164,7 +168,7 @@ bool state_check_names(const state_date_rules *rules, const state_naming *naming
     bool ok = check_key(rules, &named, first_date, err) &&
               (decided || check_replacement(rules, &old, &named, first_date, err));
     for (size_t i = 0; ok && i < named.names.count; i++) {
-        /* A doubt that the previous layout also had was decided then. */
+        /* A problem that the previous layout also had was decided then. */
         size_t before = number_of(&old, named.names.items[i]);
         bool inherited = before != SIZE_MAX && (number_of(&named, named.names.items[i]) == i ||
                                                 old.numbers.count < old.names.count);

@@ -1,10 +1,12 @@
-/* The header of a stored row whose source has since renamed a column, or dropped and added one.
+/* The header of a stored row whose source has since renamed a column, or dropped and re-added one.
  * Pure.
  *
  *   0xff, which starts no value
  *   the number of its substream's naming, as a varint
- *   sized: for each column that came again, its name and a row of one value, each sized
- *   the row */
+ *   sized: for each re-added column, its name and a row of one value, each sized
+ *   the row
+ *
+ * "Sized" bytes have their length before them, as a varint. */
 #ifndef STATE_CHAIN_ROW_HEADER_H
 #define STATE_CHAIN_ROW_HEADER_H
 

@@ -70,8 +70,8 @@ bool state_is_same_change(const state_change *a, const state_change *b)
            !((a->flags ^ b->flags) & STATE_CHANGE_DELETE);
 }
 
-/* Copies sort just below their originals. So does a record that a replay read again, if its change
- * was kept. */
+/* Drops redeliveries, which sort just before their originals. So does a record that a replay read
+ * again, if the journal kept its change with STATE_CHANGE_FILLED. */
 static void drop_copies(state_changes *changes)
 {
     state_change *all = changes->items, *end = all + changes->count, *kept = end;
@@ -92,8 +92,9 @@ static void drop_copies(state_changes *changes)
     memmove(all, kept, changes->count * sizeof *all);
 }
 
-/* A delete that is half of a key change shows a shift. Any other does only where constraints can be
- * deferred, which is not in MySQL, and not while the live row may be a read of the inserted one. */
+/* A delete that is half of a key change proves a shift. A plain delete does only where unique
+ * constraints can be deferred, so not in MySQL, and only if the live row cannot be a snapshot's
+ * read of the inserted one. */
 static bool can_be_shift(const state_change *insert, const state_change *removal)
 {
     return removal->flags & STATE_CHANGE_MOVES ||
@@ -101,8 +102,8 @@ static bool can_be_shift(const state_change *insert, const state_change *removal
              state_stamp_order(insert->stamp).flags & STATE_STAMP_ROWS_RESTART);
 }
 
-/* The next delete in the transaction of an insert that may shift a key, or NULL. An insert that
- * came out of order is a copy if its delete did not. */
+/* The delete that would make a key shift of `insert`: the next in its transaction. Or NULL. If only
+ * one of the two came out of order, that one is a redelivery and there is no shift. */
 static state_change *find_delete(state_change *insert, const state_change *end)
 {
     for (state_change *next = insert + 1;
@@ -171,8 +172,9 @@ bool state_is_swept_before(const state_date_rules *rules, base_bytes prior,
            closes_between(rules, rules->full_import, prior, change);
 }
 
-/* Whether another row has the key when a change comes. The two that came last before it may each be
- * NULL. One at the change's own position is from an earlier delivery of its transaction. */
+/* Whether another row has the key just before `change`. `streamed` and `imported` are the last such
+ * changes before it, and may be NULL. A change at the same position is an earlier delivery of the
+ * same transaction, and does not count. */
 static bool is_taken(const state_date_rules *rules, const state_head *head,
                      const state_change *streamed, const state_change *imported,
                      const state_change *change)
@@ -199,7 +201,8 @@ static bool repeats_delete(const state_change *change, const state_change *remov
            is_same_position(change, removal, true);
 }
 
-/* Also drops the copies of a delete that moves, which would take the new row. */
+/* Resolves key shifts. Also drops the copies of each delete that it moves, which would remove the
+ * new row. */
 static void move_deletes_ahead(const state_date_rules *rules, state_key_changes *key)
 {
     state_change *all = key->changes.items, *end = all + key->changes.count, *kept = all;

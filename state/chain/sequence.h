@@ -1,4 +1,8 @@
-/* Puts a key's changes of one date in the order in which they take effect. Pure. */
+/* Puts a key's changes of one date in the order in which they take effect. Pure.
+ *
+ * That is the log's order, except in a key shift. UPDATE t SET id = id + 1 may send: delete 1,
+ * insert 2, delete 2, insert 3. The delete of key 2 is of its earlier row, so it must take effect
+ * before the insert. */
 #ifndef STATE_CHAIN_SEQUENCE_H
 #define STATE_CHAIN_SEQUENCE_H
 
@@ -14,20 +18,20 @@ typedef struct {
 /* Gives each change the origin of its slot, and sorts them by that and then by the log. */
 void state_changes_order(const state_date_rules *rules, state_changes *changes);
 
-/* Orders the changes and drops the copies among them. Where a transaction inserts under a live key
- * and then deletes that key, the delete is of the earlier row, so it moves ahead of the insert. */
+/* Orders the changes and drops redelivered copies. Where a transaction inserts under a live key and
+ * then deletes that key, which is a key shift, the delete moves ahead of the insert. */
 void state_key_changes_order(const state_date_rules *rules, state_key_changes *key);
 
-/* Whether two changes of a key are deliveries of one. Both count as being in order if partitions
- * were added in between. */
+/* Whether two changes of a key are deliveries of the same event. Both may be stamped as in order,
+ * if partitions were added between the deliveries. */
 bool state_is_same_change(const state_change *a, const state_change *b);
 
-/* Whether a change, or one that it hides, may come before another of its origin. */
+/* Whether `change`, or one that it hides, may come before `other`, which is of the same origin. */
 bool state_change_reaches(const state_date_rules *rules, const state_change *change,
                           const state_change *other);
 
-/* Whether a truncate or a full import of any date, or a snapshot of this one, closes the row that
- * `prior` left before a change comes. */
+/* Whether the row that was written at the stamp `prior` is closed before `change`: by a truncate or
+ * a full import of any date, or by a snapshot of this date. */
 bool state_is_swept_before(const state_date_rules *rules, base_bytes prior,
                            const state_change *change);
 

@@ -20,8 +20,8 @@ static bool ended_before(const state_snapshot *snapshot, int64_t record_ms)
     return snapshot->has_last || (snapshot->followed_ms && snapshot->followed_ms < record_ms);
 }
 
-/* The threads of one snapshot send side by side, so some reads come before its first marker and
- * some after its last, but not by more than this. */
+/* The threads of a parallel snapshot send side by side, so reads may come before its `first` marker
+ * and after its `last`, but not by more than this. */
 enum {
     THREAD_SKEW_MS = 10000
 };
@@ -31,7 +31,8 @@ static int64_t pause_before(const state_substream *part, int64_t last_record_ms)
     return part->first_record_ms - last_record_ms;
 }
 
-/* Whether a part without a first marker is nearer to the next one than to the snapshot so far. */
+/* Whether a part without a `first` marker is nearer in time to the next such marker than to the
+ * snapshot so far. A part is one substream of snapshot reads. */
 static bool leads_next(const state_snapshot *snapshot, const substream_list *parts, size_t index)
 {
     const state_substream *part = parts->items[index];
@@ -98,7 +99,8 @@ static size_t join_parts(const substream_list *parts, size_t first, state_snapsh
     return end;
 }
 
-/* A change may be streamed after a snapshot and yet carry an earlier time, so time cannot tell. */
+/* Whether the origin had streamed changes before the snapshot. Source times cannot tell: a change
+ * may be streamed after a snapshot and yet carry an earlier time. */
 static bool follows_stream(const state_source_catalog *catalog, const state_snapshot *snapshot)
 {
     BASE_EACH (substream, &catalog->substreams) {
@@ -133,7 +135,7 @@ static void admit(state_timeline *timeline, state_snapshot snapshot)
         (count == 0 || timeline->snapshots.items[count - 1].origin != snapshot.origin) &&
         !follows_stream(timeline->catalog, &snapshot) && !has_taken_over(timeline, &snapshot) &&
         (loaded == BASE_DATE_ALWAYS || snapshot.date <= loaded);
-    /* The partitions may have gone on in the new log before the reads came. */
+    /* The partitions may have failed over to a new log before the reads came. */
     snapshot.regressed |= state_catalog_has_failed_over(
         timeline->catalog, snapshot.origin, snapshot.start.clock_us - BASE_DAY_MS * 1000,
         &snapshot.start);

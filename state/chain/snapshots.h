@@ -1,4 +1,5 @@
-/* Works out which reads form a snapshot, and which snapshots count. A part of the timeline. */
+/* Groups snapshot reads into snapshots, and drops an unfinished snapshot that a later one replaces.
+ * A part of the timeline. */
 #ifndef STATE_CHAIN_SNAPSHOTS_H
 #define STATE_CHAIN_SNAPSHOTS_H
 

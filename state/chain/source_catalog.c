@@ -163,7 +163,8 @@ bool state_has_streamed(const state_source_catalog *catalog)
 void state_catalog_skip_record(state_source_catalog *catalog, state_kafka_offset kafka_offset,
                                base_date horizon)
 {
-    /* A record between two unreadable ones must not be skipped with them, while there is room. */
+    /* Ranges of unreadable records cover only adjacent offsets, so that a record between two is not
+     * skipped with them. Beyond this many ranges, they are widened instead. */
     enum {
         EXACT_SKIPPED_RANGES_MAX = 1000
     };

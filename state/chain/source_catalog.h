@@ -1,6 +1,8 @@
-/* What a table's topics have shown, apart from the rows: where changes come from, in which layouts,
- * and which snapshots, truncates and gaps there were. Nothing in it depends on the order in which
- * partitions were read, except the numbers that name things. */
+/* Metadata gathered from a table's topics: its source tables, their schemas, and the snapshots,
+ * truncates, DDL, failovers and gaps that were seen. Nothing in it depends on the order in which
+ * partitions were read, except the indexes by which its items refer to each other.
+ *
+ * An origin is one source table; a sharded table has several. A layout is one schema's columns. */
 #ifndef STATE_CHAIN_SOURCE_CATALOG_H
 #define STATE_CHAIN_SOURCE_CATALOG_H
 
@@ -10,25 +12,25 @@
 
 typedef struct {
     char *name;      /* source.name, database, schema and table, with dots */
-    char *source;    /* whose progress its dates wait for */
+    char *source;    /* the source whose watermark its dates wait for */
     char *connector; /* the name of its [source] section */
     uint32_t topic;
 } state_origin;
 
-/* Reads of one origin that share a log position and a date. */
+/* Snapshot reads of one origin that share a log position and a date. */
 typedef struct {
     schema_position position;
     int64_t last_record_ms;
     int64_t followed_ms; /* when its source next streamed a change, or zero */
-    bool has_first;      /* its start was seen */
-    bool has_last;       /* its end was seen, or it is too old to be replaced */
+    bool has_first;      /* the snapshot's `first` marker was seen */
+    bool has_last;       /* its `last` marker was seen, or it is too old to be replaced */
     bool after_stream;   /* one of its partitions had streamed changes before it */
     bool regressed;      /* and at a higher position, as after a failover */
 } state_reads;
 
 /* Changes that share an origin and a layout, and are streamed, imported or a part of one snapshot.
- * A stored row names its substream, so a snapshot can be dropped or dated anew without touching its
- * rows. */
+ * A stored row names its substream, so a snapshot can be dropped or moved to another date without
+ * rewriting its rows. */
 typedef struct {
     uint32_t origin, layout;
     base_date first_date; /* BASE_DATE_NEVER until it has a change that counts */
@@ -58,7 +60,7 @@ typedef struct {
 } state_statement;
 
 typedef struct {
-    uint32_t origin; /* any one of its source */
+    uint32_t origin; /* any origin of the source that failed over */
     base_date date;
     state_failover failover;
 } state_source_failover;
@@ -69,18 +71,18 @@ typedef struct {
     uint32_t topic;
     base_date from;   /* the first date in doubt */
     base_date until;  /* the last date that the records may have had */
-    int64_t until_ms; /* a snapshot that starts after this record timestamp is whole */
+    int64_t until_ms; /* a snapshot that starts after this Kafka timestamp repairs the gap */
     bool skipped;
     bool unlisted; /* Kafka does not list the topic, which may yet come back whole */
 } state_gap;
 
-/* Records that were left out, and are left out again whenever they are read anew: those in a range
- * of offsets that are unreadable, or else those that are dated before `horizon`. */
+/* Records that were skipped, and are skipped again whenever they are re-read. Within the range of
+ * offsets, these are the unreadable records or else those dated before `horizon`. */
 typedef struct {
     state_kafka_offset first;
     int64_t last_offset;
     base_date horizon; /* BASE_DATE_ALWAYS for unreadable records */
-    uint64_t too_late; /* the source catalog's count after the last of them */
+    uint64_t too_late; /* the source catalog's `too_late` after the last of them */
 } state_skipped_range;
 
 #define STATE_NO_ORIGIN UINT32_MAX
@@ -97,33 +99,35 @@ typedef struct {
     BASE_ARRAY(state_gap) gaps;
     BASE_ARRAY(state_skipped_range) skipped_ranges;
     state_column_log columns;
-    base_date horizon; /* changes for earlier dates are too late */
+    base_date horizon; /* the first date that can be restated; earlier changes are too late */
     uint64_t too_late; /* how many there have been */
-    /* Earlier dates were published by a version that read no DDL. BASE_DATE_NEVER until the table
-     * is first opened after that. */
+    /* Dates before this were published by a version that read no DDL. In that version's state it is
+     * BASE_DATE_NEVER until the table is next opened. */
     base_date ddl_since;
 
     uint32_t imports;      /* how many there have been */
     uint32_t ownerless;    /* the origin of imported rows that have none, or STATE_NO_ORIGIN */
     base_date loaded;      /* the last date of a first load, or BASE_DATE_ALWAYS */
     bool loaded_partly;    /* that load did not claim to be the whole table */
-    base_date last_import; /* the latest date with rows that the topics lack, likewise */
+    base_date last_import; /* the last date with rows that Kafka lacks, or BASE_DATE_ALWAYS */
 } state_source_catalog;
 
 void state_catalog_init(state_source_catalog *catalog);
 void state_catalog_free(state_source_catalog *catalog);
 
-/* Each returns the number of the equal one, which it adds as a copy if there is none. */
+/* This and the functions for layouts and substreams return the index of the matching item, and add
+ * a copy if there is none. */
 uint32_t state_catalog_origin(state_source_catalog *catalog, const state_origin *origin);
 /* STATE_NO_ORIGIN if there is none of that name, or the name is NULL. */
 uint32_t state_catalog_find_origin(const state_source_catalog *catalog, const char *name);
 uint32_t state_catalog_ownerless(state_source_catalog *catalog);
 uint32_t state_catalog_layout(state_source_catalog *catalog, const schema_layout *layout);
-/* `position` is NULL for streamed changes; else it and `date` tell the part of a snapshot. */
+/* `position` is NULL for streamed changes. For snapshot reads, each position and date has its own
+ * substream. */
 uint32_t state_catalog_substream(state_source_catalog *catalog, uint32_t origin, uint32_t layout,
                                  const schema_position *position, base_date date);
 
-/* `origin` is STATE_NO_ORIGIN unless the rows name theirs. */
+/* `origin` is STATE_NO_ORIGIN unless the imported rows name their origin. */
 uint32_t state_catalog_import_substream(state_source_catalog *catalog, uint32_t origin,
                                         uint32_t layout);
 
@@ -142,7 +146,7 @@ static inline void state_substream_note(state_substream *substream, base_date da
 
 /* Adds a copy, unless the statement is known: then it returns false. */
 bool state_catalog_statement(state_source_catalog *catalog, const state_statement *statement);
-/* False unless it was known. */
+/* Removes a statement. False if it was not there. */
 bool state_catalog_withdraw(state_source_catalog *catalog, const state_statement *statement);
 
 /* Whether any change has come from a topic. */

@@ -114,7 +114,8 @@ bool state_same_statement(base_bytes a, base_bytes b)
 {
     state_stamp_fields left = state_stamp_read(a), right = state_stamp_read(b);
     const size_t row = SCHEMA_POSITION_PARTS - 1;
-    /* After a failover, only its transaction's id is the same. */
+    /* The log file and offset are not compared: a failover changes them, but not the transaction's
+     * id. */
     return left.transaction == right.transaction && left.point.clock_us == right.point.clock_us &&
            left.point.position.parts[row] == right.point.position.parts[row];
 }

@@ -1,11 +1,12 @@
-/* Where a change stands in time, in its source's log and in Kafka. Pure.
+/* The sort key of a change, called its stamp: its time, its position in the database's log and its
+ * Kafka offset. Pure.
  *
- *     clock  position (3)  topic  partition  offset      ordered numbers
+ *     clock  position (3)  topic  partition  offset      numbers that sort as bytes
  *     flags  transaction (4)  generation  server  sent   the tail
  *
- * base_bytes_compare orders stamps by time, which is all that relates two origins.
- * state/chain/order.h orders those of one origin by its log. An import's stamp has no tail, and nor
- * has one from format 1 of the state; these have only their time. */
+ * base_bytes_compare orders stamps by time, which is the only order between two origins.
+ * state/chain/order.h orders those of one origin by its log. The stamps of imports and of format 1
+ * of the state have no tail, and are ordered by their bytes alone. */
 #ifndef STATE_CHAIN_STAMP_H
 #define STATE_CHAIN_STAMP_H
 
@@ -15,7 +16,7 @@
 #include "schema/key.h"
 
 typedef struct {
-    /* Its time, or that of a change before it in its partition if that is later. */
+    /* The change's time, or that of an earlier change in its partition if that is higher. */
     int64_t clock_us;
     schema_position position;
 } state_log_point;
@@ -33,13 +34,13 @@ static inline bool state_same_partition(state_kafka_offset a, state_kafka_offset
 
 enum {
     /* A stamp with a tail has one of these two. */
-    STATE_STAMP_IN_ORDER = 1,     /* it follows all that its partition had */
+    STATE_STAMP_IN_ORDER = 1,     /* it is newer than all that its partition had before */
     STATE_STAMP_OUT_OF_ORDER = 2, /* it was delivered again, or late */
 
     STATE_STAMP_IN_LOG = 4,       /* its position compares with those of other partitions */
     STATE_STAMP_ROWS_RESTART = 8, /* see schema_log_entry */
-    STATE_STAMP_READ = 16,        /* by a snapshot of either kind */
-    STATE_STAMP_SNAPSHOT = 32,    /* by one that reads the whole table at once */
+    STATE_STAMP_READ = 16,        /* read by a snapshot, incremental or not */
+    STATE_STAMP_SNAPSHOT = 32,    /* read by a snapshot that is not incremental */
 };
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
     uint32_t transaction; /* zero if it is not known */
     uint32_t generation;  /* how often the partition's offsets have started again */
     uint32_t server_id;
-    int64_t sent_us; /* if rows restart */
+    int64_t sent_us; /* the connector's time; only with STATE_STAMP_ROWS_RESTART */
 } state_stamp_fields;
 
 typedef struct {
@@ -69,9 +70,9 @@ void state_stamp_make(const state_stamp_fields *fields, state_stamp *stamp);
 state_stamp_fields state_stamp_read(base_bytes stamp);
 state_log_point state_stamp_log_point(base_bytes stamp);
 
-/* What is quick to get from a stamp, and orders the changes of one partition. */
+/* The part of a stamp that orders the changes of one partition, and is quick to decode. */
 typedef struct {
-    uint64_t partition; /* with its topic */
+    uint64_t partition; /* the topic's hash in the high half */
     uint32_t generation, transaction;
     int64_t offset;
     uint8_t flags;
@@ -86,7 +87,7 @@ static inline state_partition_order state_fields_delivery(const state_stamp_fiel
         fields->generation, fields->transaction, fields->kafka_offset.offset, fields->flags};
 }
 
-/* Whether the offsets of two changes compare. */
+/* Whether the offsets of two changes can be compared. */
 static inline bool state_same_offsets(const state_partition_order *a,
                                       const state_partition_order *b)
 {
@@ -102,8 +103,8 @@ static inline bool state_same_transaction(const state_partition_order *a,
 /* Whether two stamps of DDL are of one statement, which may have been delivered twice. */
 bool state_same_statement(base_bytes a, base_bytes b);
 
-/* The stamp of imported rows: the instant before the one that they are as of, and then the import's
- * number. With `cuts`, the one just below, at which a full import closes every key. */
+/* The stamp of imported rows: one microsecond before their as-of time, then the import's number.
+ * With `cuts`, the stamp just below that, at which a full import closes every key. */
 state_stamp state_import_stamp(int64_t as_of_ms, uint32_t number, bool cuts);
 uint32_t state_import_number(base_bytes stamp);
 

@@ -77,7 +77,8 @@ static void apply_statement(state_timeline *timeline, const state_statement *sta
         add_unlogged(timeline, from, statement);
         add_unlogged(timeline, to, statement);
     } else {
-        /* A name that a table takes had no rows left. */
+        /* A table that is dropped, or renamed out of the chain, loses its rows. After a rename
+         * within it, the rows under the new name are the ones to go. */
         add_truncate(timeline, (state_truncate){to == STATE_NO_ORIGIN ? from : to, statement->date,
                                                 statement->stamp});
     }

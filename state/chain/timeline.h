@@ -1,8 +1,10 @@
-/* Draws the conclusions from a source catalog: which reads form a snapshot, which snapshots count,
- * when each origin starts, what the DDL did to the rows, and which gaps have been made good. Pure.
+/* Works out on which dates a table's snapshots, truncates and DDL take effect, when each source
+ * table starts, and which gaps in Kafka have been repaired. All of it follows from the source
+ * catalog and the settings. Pure.
  *
- * A head has a slot for each source table. When one is renamed, its rows stay in their slots, and
- * the old and the new name trade them. So a slot's origin is the name that the table first had. */
+ * A head has a slot for each source table. After RENAME TABLE a TO b the rows stay in their slots,
+ * and the two names trade places: changes to `b` go to the slot of `a`. So a slot's origin is the
+ * name that its table first had. */
 #ifndef STATE_CHAIN_TIMELINE_H
 #define STATE_CHAIN_TIMELINE_H
 
@@ -10,7 +12,7 @@
 #include "state/chain/source_catalog.h"
 #include "state/chain/timeline_types.h"
 
-/* Borrows both, and lasts until the source catalog changes. */
+/* Borrows the source catalog and the options, and is valid until the catalog changes. */
 void state_timeline_init(state_timeline *timeline, const state_source_catalog *catalog,
                          const state_options *options);
 void state_timeline_free(state_timeline *timeline);
@@ -23,14 +25,15 @@ uint32_t state_slot_origin(const state_timeline *timeline, uint32_t origin, base
 /* The origin whose name a slot's table has at the end of a date. */
 uint32_t state_slot_name(const state_timeline *timeline, uint32_t slot_origin, base_date date);
 
-/* Whether changes that the journal files under `filed` may count on `date`. */
+/* Whether changes that the journal files under `filed` may take effect on `date`. Those filed
+ * before their substream's floor take effect on the floor. */
 bool state_timeline_may_count_on(const state_timeline *timeline, base_date filed, base_date date);
 /* The last date on which they may count. */
 base_date state_timeline_last_counted(const state_timeline *timeline, base_date filed);
 
-/* The date of the snapshot or the full import that makes a gap good, or BASE_DATE_NEVER. */
+/* The date of the snapshot or the full import that repairs a gap, or BASE_DATE_NEVER. */
 base_date state_gap_healed(const state_timeline *timeline, const state_gap *gap);
-/* The earliest gap that is neither made good nor skipped, or NULL. */
+/* The earliest gap that is neither repaired nor skipped, or NULL. */
 const state_gap *state_open_gap(const state_timeline *timeline);
 bool state_is_incomplete(const state_timeline *timeline, base_date date);
 

@@ -15,13 +15,13 @@ typedef struct {
     bool initial, finished;
 } state_snapshot;
 
-/* Both names are origins of the table. */
+/* A RENAME TABLE whose old and new names are both origins of this table. */
 typedef struct {
     uint32_t from, to;
     const state_statement *statement;
 } state_rename;
 
-/* A statement that brought or took rows that no event names. */
+/* DDL that added or removed rows without change events, such as EXCHANGE PARTITION. */
 typedef struct {
     uint32_t slot_origin;
     base_date date;
@@ -33,14 +33,14 @@ typedef struct {
     const state_options *options;
     base_date start;   /* of the table, or BASE_DATE_NEVER if it has no changes */
     base_date *starts; /* by origin: its changes count on no earlier date */
-    base_date *floors; /* likewise by substream; BASE_DATE_NEVER for a replaced snapshot */
-    bool *retired;     /* by origin; the ownerless one is, once a real one is known */
+    base_date *floors; /* by substream, likewise; BASE_DATE_NEVER for a replaced snapshot */
+    bool *retired;     /* by origin; the ownerless one is retired once a topic has had changes */
     BASE_ARRAY(state_snapshot) snapshots; /* those that were not replaced */
     BASE_ARRAY(uint32_t) lifted;          /* substreams with changes dated before their floor */
     uint32_t *substream_snapshots; /* by substream: a number that a snapshot's substreams share */
     BASE_ARRAY(state_rename) renames; /* in the log's order */
-    /* With those that the DDL implies. Each has the origin of its slots, and the date it counts on.
-     */
+    /* Including those that DDL implies. Each has its slot origin, and the date on which it takes
+     * effect. */
     BASE_ARRAY(state_truncate) truncates;
     BASE_ARRAY(state_unlogged) unlogged;
 } state_timeline;

@@ -7,7 +7,8 @@ static bool has_opened(const state_fold *fold, const state_slot *slot)
     return slot->open && slot->version.start == fold->rules->date;
 }
 
-/* Stamps only rise, so a change that has lost to the head never counts, unless it adopts a row. */
+/* A slot's stamp only rises, so a change that is no newer can never take effect, unless it takes
+ * over an ownerless slot. */
 static bool has_lost(const state_fold *fold, const state_key_changes *key,
                      const state_change *change)
 {
@@ -55,7 +56,8 @@ static void append_change(const state_fold *fold, const state_key_changes *key, 
     }
 }
 
-/* Dates are read back in order, so values that came from a later date's changes must stay. */
+/* The state is rebuilt date by date, so placeholders that were filled from a later date's changes
+ * must be stored with their values. */
 static void keep_values(const state_fold *fold, state_change *change)
 {
     const state_slot *slot = state_head_slot(&fold->after, change->origin);
@@ -65,7 +67,7 @@ static void keep_values(const state_fold *fold, state_change *change)
     }
 }
 
-/* The date has passed its checks, so what only they need goes. */
+/* The date has passed its checks, so the flags and changes that only those need are dropped. */
 static void list_changes(const state_fold *fold, const state_key_changes *key,
                          state_changes *changes)
 {

@@ -1,6 +1,6 @@
-/* A key's entry in a date's trail. The trail is the date's journal as it is published beside the
- * files, so that they can stand in for the state. It leaves out the rows that they already have.
- * Pure.
+/* One key's entry in the changelog that is published with each date, from which the state can be
+ * rebuilt. That changelog, the trail, is the date's journal less the rows that the data files
+ * already have. Pure.
  *
  * An entry is the number of rows that the key opened, then its changes (state/chain/change.h). A
  * key that a truncate or a snapshot closed has an entry without changes. */
@@ -15,8 +15,7 @@ enum {
     STATE_TRAIL_AGAIN = 0x80,  /* in the key's head before the date; `row` is the slot's number */
 };
 
-/* Replaces `entry` with that of the key that the fold has just taken. It is empty if there is
- * nothing to tell. */
+/* Replaces `entry` with that of the key that was just folded. It is empty if the key needs none. */
 void state_trail_encode(const state_fold *fold, const state_key_changes *key,
                         state_changes *scratch, base_buffer *entry);
 

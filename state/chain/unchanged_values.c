@@ -49,8 +49,8 @@ static void follow(filling *self, const state_change *change)
     self->before = base_arena_copy(&self->fold->memory, change->stamp);
 }
 
-/* The stream may go on from before a snapshot. What that read under the key that a row was yet to
- * leave may then be another row, so an earlier change is the better source. */
+/* Streaming may resume from before a snapshot. The snapshot may then have read another row under
+ * the old key, after this row had left it, so an earlier change is the better source. */
 static bool is_read_after_move(const filling *self, const state_change *change)
 {
     const state_substream *substream =
@@ -59,8 +59,8 @@ static bool is_read_after_move(const filling *self, const state_change *change)
            state_stamp_log_point(self->before).clock_us / 1000 <= substream->reads.last_record_ms;
 }
 
-/* Time orders a copy against a read, which can put it ahead of changes that it follows in the log.
- */
+/* A redelivered change is ordered against a snapshot's read by time, which can sort it ahead of
+ * changes that it follows in the log. Its values must not fill those. */
 static bool is_later_copy(const filling *self, const state_change *change, base_bytes stamp)
 {
     return state_stamp_order(change->stamp).flags & STATE_STAMP_OUT_OF_ORDER &&
@@ -75,8 +75,8 @@ static bool has_earlier_row(const filling *self, const state_key_changes *key, s
                                                     : slot && slot->live;
 }
 
-/* Goes back through the first `count` changes and then the head, to where the row began. `stamp`
- * is that of the change that comes after them. */
+/* Looks for values backwards through the first `count` changes and then the head, until the row's
+ * start: a delete, a truncate or a key change. `stamp` is that of the change after them. */
 static bool search(filling *self, const state_key_changes *key, size_t count, base_bytes stamp,
                    base_error *err)
 {
@@ -126,8 +126,9 @@ static bool is_moving_away(const filling *self, const state_change *change)
     return change->origin == self->origin && change->flags & STATE_CHANGE_MOVES;
 }
 
-/* How many of the old key's changes came before the row left it. The two halves share a position,
- * and of a transaction that reuses one, the delete is sent just before the insert. */
+/* How many of the old key's changes came before the row left it. The delete and the insert of a key
+ * change share a position. If a whole transaction shares one, the right delete is the one sent just
+ * before the insert. */
 static size_t count_before_move(const filling *self, const state_changes *changes)
 {
     state_stamp_fields moved = state_stamp_read(self->before);
@@ -155,8 +156,8 @@ static size_t count_before_move(const filling *self, const state_changes *change
     return count;
 }
 
-/* The changes before this one in the log may be on later dates. If their values are no longer at
- * hand, or are in columns that this date lacks, nothing is taken. */
+/* Changes that precede this one in the log may be dated later. If they were collapsed into a change
+ * that follows it, or may have columns that this date lacks, no value is taken. */
 static bool search_across_dates(filling *self, const state_key_changes *key,
                                 const state_change *change, base_error *err)
 {
@@ -186,7 +187,8 @@ static bool search_across_dates(filling *self, const state_key_changes *key,
                   err);
 }
 
-/* A copy comes after later dates' changes without being later in the log, so its original tells. */
+/* A redelivery arrives after later dates' changes without following them in the log, so the flag of
+ * its first delivery decides. */
 static bool is_backdated(const state_key_changes *key, const state_change *change)
 {
     while (change->flags & STATE_CHANGE_BACKDATED && change > key->changes.items &&

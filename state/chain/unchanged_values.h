@@ -1,4 +1,6 @@
-/* Gives placeholders the values that they stand for. A part of the fold. */
+/* Replaces the placeholders that a connector sends for unchanged values, such as PostgreSQL's TOAST
+ * columns, with the row's earlier values. It follows primary key changes back to the old key. A
+ * part of the fold. */
 #ifndef STATE_CHAIN_UNCHANGED_VALUES_H
 #define STATE_CHAIN_UNCHANGED_VALUES_H
 
