@@ -36,7 +36,7 @@ static bool check_trail(const char *folder, json_t *manifest, base_error *err)
     return ok;
 }
 
-/* Hive reads whatever is in the folder. */
+/* Hive reads every file that is not hidden, so one that the manifest does not list is damage. */
 static bool check_strays(const char *folder, const format_files *files, base_error *err)
 {
     base_strings names = {0};

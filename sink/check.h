@@ -6,7 +6,7 @@
 
 #include "base/date.h"
 
-/* Checks that a date is whole, and that each of its files is as it was written. `folder` is the
+/* Checks that a date has all its files, and that each is as it was written. `folder` is the
  * table's, and damage is BASE_FAILED. The caller owns *manifest, which may be set also after a
  * failure. */
 BASE_MUST_USE bool sink_check_date(const char *folder, base_date date, json_t **manifest,

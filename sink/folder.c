@@ -157,7 +157,8 @@ static bool exists_in(const char *folder, const char *name)
     return found;
 }
 
-/* After an exchange the stage has the old revision, which must not go back in. */
+/* Whether the staging folder holds all of that revision. After it has been swapped with a published
+ * folder it holds the old revision, which must not be published again. */
 static bool is_staged(const char *stage, uint32_t revision)
 {
     json_t *manifest = NULL;
@@ -204,11 +205,11 @@ bool sink_publish_trail(const char *folder, base_date date, uint32_t revision, b
     char *stage = sink_stage_path(folder, date, revision), *path = sink_date_path(folder, date);
     char *from = base_format("%s/" SINK_TRAIL_NAME, stage);
     char *to = base_format("%s/" SINK_TRAIL_NAME, path);
-    /* If someone has removed the date, the trail goes with it. */
+    /* If someone has removed the date, do not bring its folder back for the trail alone. */
     bool wanted = base_exists(from);
     bool ok = (!wanted || has_file(folder, date, STORAGE_MANIFEST_NAME, &wanted, err)) &&
               (!wanted || storage_put_file(from, to, err));
-    /* An earlier try may have moved it, and ended before its sync. */
+    /* An earlier attempt may have moved the trail, and stopped before its sync. */
     ok = ok && (wanted || storage_is_url(path) || !base_exists(path) || base_sync(path, err));
     free(from);
     free(to);

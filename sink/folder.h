@@ -15,8 +15,8 @@ typedef BASE_ARRAY(base_date) sink_dates;
 char *sink_date_path(const char *folder, base_date date);
 char *sink_stage_path(const char *folder, base_date date, uint32_t revision);
 
-/* Appends the dates that have a folder, in order, without any at the end that are still
- * arriving. */
+/* Appends the dates that have a folder, in order. In a store that cannot move folders, it leaves
+ * out those at the end that have no manifest yet. */
 BASE_MUST_USE bool sink_list_dates(const char *folder, sink_dates *dates, base_error *err);
 
 /* Fills an empty list with the dates that have a manifest, in order. */
@@ -26,8 +26,8 @@ BASE_MUST_USE bool sink_list_manifests(const char *folder, sink_dates *dates, ba
 BASE_MUST_USE bool sink_date_manifest(const char *folder, base_date date, json_t **out,
                                       base_error *err);
 
-/* A document beside the dates, which is replaced in one step. The caller owns *out, which is NULL
- * if there is none, or on failure. */
+/* A JSON file in the table's folder, which is replaced atomically. The caller owns *out, which is
+ * NULL if there is none, or on failure. */
 BASE_MUST_USE bool sink_read_document(const char *folder, const char *name, json_t **out,
                                       base_error *err);
 BASE_MUST_USE bool sink_write_document(const char *folder, const char *name, const json_t *document,

@@ -20,7 +20,7 @@ enum {
     SINK_DATE_COLUMNS,
 };
 
-/* The house style of the two date columns. */
+/* How the start and end date columns are named and written. */
 typedef struct {
     bool closed_interval; /* a closed row ends on its last date, not on the one after */
     bool string_dates;
@@ -42,23 +42,24 @@ typedef BASE_ARRAY(schema_column) sink_columns;
 
 /* Reads the manifest in a dt= folder. The caller owns *out. */
 BASE_MUST_USE bool sink_manifest_read(const char *folder, json_t **out, base_error *err);
-/* Appends its columns, which borrow their names from it. */
+/* Appends the manifest's columns, which borrow their names from it. */
 BASE_MUST_USE bool sink_manifest_columns(const json_t *manifest, sink_columns *columns,
                                          base_error *err);
-/* Reads the house style, given those columns. It borrows two names from the manifest. */
+/* Reads the conventions of the date columns, given the manifest's columns. *chain borrows their two
+ * names from the manifest. */
 BASE_MUST_USE bool sink_manifest_chain(const json_t *manifest, const sink_columns *columns,
                                        sink_chain *chain);
 /* A column's default, as a C string that is borrowed from the manifest; a binary one is in hex.
  * `data` is NULL without one. */
 base_bytes sink_manifest_default(const json_t *manifest, size_t column);
-/* Appends its closed or its opened files, by their names in sink_kind_path. False unless there is
- * one at least, and every file of the manifest is well described. */
+/* Appends the manifest's closed or opened files, by their names in sink_kind_path. False if there
+ * is none, or if any file's entry is malformed. */
 BASE_MUST_USE bool sink_manifest_files(const json_t *manifest, bool closed, format_files *files);
 /* Fills an empty key, which stays empty before the table has one. Free its names also after a
  * failure. */
 BASE_MUST_USE bool sink_manifest_key(const json_t *manifest, schema_key *key);
 
-/* A digest of a manifest, and so of its files, apart from when and how often it was written. */
+/* A hash of a manifest, and so of its files, without `revision`, `published_at` and `resume`. */
 uint64_t sink_content_of(json_t *manifest);
 
 /* The folder of the closed or the opened files in a dt= folder. The caller owns it. */

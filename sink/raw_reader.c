@@ -36,7 +36,7 @@ bool sink_raw_reader_refuse(sink_raw_reader *reader, const char *fault, base_err
                      reader->files.items[reader->file].name, fault);
 }
 
-/* Goes on to the next part or, if this was the `last` that matters, to the end. */
+/* Goes on to the next part or, with `last`, to the end. */
 static bool leave_part(sink_raw_reader *reader, bool last, base_error *err)
 {
     reader->row = NULL;
@@ -76,8 +76,9 @@ bool sink_raw_reader_next(sink_raw_reader *reader, base_error *err)
     return ok;
 }
 
-/* A first row is not confirmed. If damage makes it seem lower, the search goes to its part and
- * finds that out; if higher, the search starts too early and comes to that part in the end. */
+/* A binary search on the parts' first rows, which are read without verifying a checksum. If damage
+ * makes one seem lower, the search reads that part and finds the damage; if higher, it starts too
+ * early and still reaches that part. */
 bool sink_raw_reader_seek(sink_raw_reader *reader, format_search probe, base_error *err)
 {
     reader->probe = probe;

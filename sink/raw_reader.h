@@ -1,14 +1,15 @@
-/* Reads the closed or the opened rows of one date as they were written, through all of their parts.
- * It refuses a part that is not what the manifest describes, which may show as late as that part's
- * end. To read a date in later columns, see sink/scan/version_reader.h. Confined to one thread at a
- * time. */
+/* Reads the closed or the opened rows of one date as they were written, across all of their part
+ * files. It refuses a part that is not what the manifest describes, which may show as late as that
+ * part's end. To read a date in a later schema, see sink/scan/version_reader.h. Confined to one
+ * thread at a time. */
 #ifndef SINK_RAW_READER_H
 #define SINK_RAW_READER_H
 
 #include "format/rows.h"
 #include "sink/manifest.h"
 
-/* Either open it, or zero it and set the first four. Then it owns only `folder`. */
+/* Either open it, or zero it and set the first four fields. In the second case it owns only
+ * `folder`. */
 typedef struct {
     char *folder; /* of the parts */
     sink_columns columns;
@@ -27,12 +28,12 @@ typedef struct {
 /* `folder` is the date's. Borrows its manifest. Free the reader also after a failure. */
 BASE_MUST_USE bool sink_raw_reader_open(sink_raw_reader *reader, const char *folder,
                                         const json_t *manifest, bool closed, base_error *err);
-/* Comes before the first row. From here on there are only the rows that the probe seeks. */
+/* Call before the first row. From then on the reader returns only the rows that match `probe`. */
 BASE_MUST_USE bool sink_raw_reader_seek(sink_raw_reader *reader, format_search probe,
                                         base_error *err);
 BASE_MUST_USE bool sink_raw_reader_next(sink_raw_reader *reader, base_error *err);
-/* Returns false, and blames the current row's part: for damage if it has any, which is the likelier
- * cause, and else for `fault`, which is the rest of a sentence. */
+/* Fails with an error about the current row's part file. If the file is damaged, which is the
+ * likelier cause, the error says so; else it is the file's path followed by `fault`. */
 bool sink_raw_reader_refuse(sink_raw_reader *reader, const char *fault, base_error *err);
 /* The number of a column, or SIZE_MAX. */
 size_t sink_raw_reader_column(const sink_raw_reader *reader, const char *name);

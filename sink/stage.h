@@ -1,4 +1,5 @@
-/* Writes one revision of a date, whole, under its hidden name. Confined to one thread at a time. */
+/* Writes all files of one revision of a date to a hidden staging folder. Confined to one thread at
+ * a time. */
 #ifndef SINK_STAGE_H
 #define SINK_STAGE_H
 
@@ -38,8 +39,8 @@ BASE_MUST_USE bool sink_stage_open(sink_stage *stage, base_error *err);
 BASE_MUST_USE bool sink_stage_row(sink_stage *stage, bool closed, base_date start,
                                   const schema_value *values, base_error *err);
 
-/* Ends the data files and the trail. From here on the manifest takes only what sink_content_of
- * leaves out. */
+/* Ends the data files and the trail. The trail records the manifest's hash, so from here on add
+ * only members that sink_content_of leaves out. */
 BASE_MUST_USE bool sink_stage_finish(sink_stage *stage, uint64_t rules_hash, base_error *err);
 /* Writes the manifest and _SUCCESS, and syncs. */
 BASE_MUST_USE bool sink_stage_write_manifest(sink_stage *stage, base_error *err);

@@ -1,10 +1,12 @@
-/* The hidden file of a date that lets its files stand in for the state: a sorted map, whose entries
- * state/chain/trail.h describes. Confined to one thread at a time.
+/* Reads and writes .trail, the changelog in each date's folder from which the state can be rebuilt.
+ * It is a sorted map, whose entries state/chain/trail.h describes. Confined to one thread at a
+ * time.
  *
  *     blocks  footer  XXH3 of the footer (8)  size of the footer (4)  "ZTR2"
  *
- * A block is sized keys and values, compressed with Snappy. The footer is a sink_trail_label, then
- * for each block its sized last key, its two sizes and its XXH3. */
+ * A block is keys and values, each after its length, compressed with Snappy. The footer is a
+ * sink_trail_label, then for each block its last key with its length, its compressed and plain
+ * sizes, and its XXH3. */
 #ifndef SINK_TRAIL_H
 #define SINK_TRAIL_H
 
@@ -14,7 +16,7 @@
 #include "format/output.h"
 
 #define SINK_TRAIL_NAME ".trail"
-/* The document beside the dates that completes their trails: see table/facts.h. */
+/* The table's metadata, which rebuilding the state needs beside the trails: see table/facts.h. */
 #define SINK_FACTS_NAME ".facts.json"
 
 typedef struct {
@@ -56,7 +58,7 @@ typedef struct {
  * a later format, which has a higher last byte, is BASE_INVALID. */
 BASE_MUST_USE bool sink_trail_open(sink_trail *trail, const char *folder, base_error *err);
 BASE_MUST_USE bool sink_trail_next(sink_trail *trail, base_error *err);
-/* Goes on to the first entry at or after `key`, and reads no block on the way. */
+/* Moves forward to the first entry at or after `key`, skipping earlier blocks unread. */
 BASE_MUST_USE bool sink_trail_seek(sink_trail *trail, base_bytes key, base_error *err);
 /* Accepts a zeroed reader. */
 void sink_trail_free(sink_trail *trail);

@@ -107,7 +107,8 @@ static bool load_digits(state_entry *entries, size_t count, size_t depth)
     return any;
 }
 
-/* No key goes on with zeros only, so the padding of the digits is harmless. */
+/* Short keys are padded with zeros. That is harmless, since no key is another one followed by
+ * zeros. */
 static void sort_from(state_entry *entries, state_entry *spare, size_t count, size_t depth,
                       size_t longest_key)
 {

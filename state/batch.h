@@ -1,5 +1,5 @@
-/* Changes in memory, on their way to the journal. Kafka is their write-ahead log. Confined to one
- * thread at a time. */
+/* An in-memory buffer of changes, by date, like a memtable: it is sorted and written to the
+ * journal. Kafka is its write-ahead log. Confined to one thread at a time. */
 #ifndef STATE_BATCH_H
 #define STATE_BATCH_H
 
@@ -10,13 +10,13 @@
 /* Three sections of the journal are filed under dates that no change has. */
 enum {
     STATE_REJECT_CONTENTS = BASE_DATE_ALWAYS - 3, /* unreadable records, whole */
-    STATE_REJECTS = BASE_DATE_ALWAYS - 2,         /* their places and causes */
+    STATE_REJECTS = BASE_DATE_ALWAYS - 2,         /* their Kafka offsets and causes */
     STATE_TOO_LATE = BASE_DATE_ALWAYS - 1,        /* changes from before the horizon */
 };
 
 typedef struct {
-    uint64_t digits;     /* what the sort is looking at */
-    const uint8_t *data; /* the size of the rest, a sized key, the value */
+    uint64_t digits;     /* the eight bytes of the key that the sort is comparing */
+    const uint8_t *data; /* the size of the rest, the key with its length, the value */
 } state_entry;
 
 typedef struct {
@@ -35,10 +35,10 @@ typedef struct {
 
 void state_batch_add(state_batch *batch, base_date date, base_bytes key,
                      const state_change *change);
-/* For what is no change. No key may be another one followed by zeros. */
+/* Adds a value that is not a change. No key may equal another one followed by zero bytes. */
 void state_batch_add_bytes(state_batch *batch, base_date date, base_bytes key, base_bytes value);
 
-/* Counts the room that the sort will need. */
+/* The batch's memory, including what the sort will need. */
 static inline size_t state_batch_bytes(const state_batch *batch)
 {
     return batch->memory.held_bytes + 3 * batch->entry_count * sizeof(state_entry);
@@ -58,7 +58,7 @@ static inline base_bytes state_entry_key(const state_entry *entry, base_reader *
 
 typedef struct {
     base_bytes key, value;
-    bool last; /* of its key */
+    bool last; /* it is the last entry of its key */
 } state_buffered_entry;
 
 /* For going through a sorted date buffer in order. */
@@ -70,7 +70,7 @@ static inline state_buffered_entry state_date_buffer_read(const state_date_buffe
     };
     const state_entry *entries = buffer->entries.items;
     size_t count = buffer->entries.count;
-    /* Sorted entries lie all over the batch. */
+    /* Sorting scatters the reads over the batch's memory, so prefetch. */
     const uint8_t *soon = entries[BASE_MIN(index + PREFETCH_ENTRIES, count - 1)].data;
     __builtin_prefetch(soon);
     __builtin_prefetch(soon + 64);

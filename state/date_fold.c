@@ -36,7 +36,8 @@ static bool record(runner *self, base_error *err)
     base_bytes key = base_buffer_bytes(&iterator->key), after = base_buffer_bytes(&self->after);
     bool changed = !base_bytes_equal(iterator->before, after);
     state_outcome outcome = {base_hash(after, 0), self->fold.digest};
-    /* The trail of a key with changes may refer to the head before them. */
+    /* A key with changes always counts as differing: its trail entry may refer to the head before
+     * them, which may have changed. */
     date_fold->differs |= outcome.rows != (iterator->recorded ? iterator->outcome.rows : 0) ||
                           iterator->key_changes.changes.count;
     if (changed || iterator->recorded) {
@@ -46,7 +47,8 @@ static bool record(runner *self, base_error *err)
             return false;
         }
     }
-    /* A key leaves the changed heads when its history has rejoined the published one. */
+    /* A key leaves the changed heads once its new head equals the one that was recorded for the
+     * date. */
     bool kept = iterator->recorded ? outcome.after != iterator->outcome.after
                                    : changed || iterator->head_changed || iterator->absorbing;
     return !kept || state_run_put(date_fold->heads, key, after, err);

@@ -1,14 +1,15 @@
-/* One pass of the fold over the keys of one date. It only reads the state. For the thread that has
- * the table state. */
+/* Applies one date's changes to all keys, in key order (see state/chain/fold.h for one key). It
+ * writes new runs, but changes nothing that is committed. For the thread that has the table
+ * state. */
 #ifndef STATE_DATE_FOLD_H
 #define STATE_DATE_FOLD_H
 
 #include "state/chain/fold.h"
 #include "state/table.h"
 
-/* Takes what a date publishes, in key order. */
+/* Receives what a date publishes, in key order. */
 typedef struct {
-    /* May set *wanted to false, and then gets nothing more of that date. */
+    /* May set *wanted to false, and then receives nothing more of that date. */
     bool (*begin)(void *context, const state_date_rules *rules,
                   const state_output_schema *output_schema, bool *wanted, base_error *err);
     bool (*row)(void *context, bool closed, base_date start, const schema_value *values,
@@ -29,13 +30,14 @@ typedef struct {
     state_output_schema *output_schema;
     state_run changed_heads; /* see state/key_iterator.h */
 
-    /* A whole date fold takes every key that the date affects. Any other tries only those that may
-     * have changed, and stops at the first for which the published date is no longer right. */
+    /* If true, folds every key that the date affects. If false, tries only the keys that may have
+     * changed, and stops with `differs` at the first for which the published date is no longer
+     * right. */
     bool whole;
     const state_date_output *output; /* or NULL */
 
-    /* For a new date, `heads` gets the next layer, with all of the `absorbed` newest ones. For a
-     * published date it gets the next changed heads. */
+    /* For a new date, `heads` receives the next layer, into which the `absorbed` newest layers are
+     * merged. For a published date it receives the next `changed_heads`. */
     state_run_writer *undo, *heads;
     size_t absorbed;
 

@@ -21,7 +21,7 @@ static bool has_fresh_runs(const state_edit *edit, base_date date)
     return false;
 }
 
-/* Makes the writer's run the changed heads, and readable. */
+/* Ends the writer's run and ingests it, so that it can be read as the new `changed_heads`. */
 static bool end_changed_heads(state_edit *edit, state_run_writer *heads, base_error *err)
 {
     edit->changed_heads.bytes = heads->run ? heads->bytes : 0;
@@ -75,9 +75,10 @@ static state_date *add_date(state_edit *edit, const state_date_rules *rules)
     return date;
 }
 
-/* Replaces the date's note, since a late change may have ended its doubt. The trail leaves out what
- * the checks go by, so the note of a date that was read back from it stands. The notes may outlast
- * an edit that is not committed, and are true all the same. */
+/* Replaces the decision that marks the date as incomplete, since a late change may have resolved
+ * its mismatch. A date that was rebuilt from its trail keeps its mark, because the trail lacks what
+ * the checks need. These marks may outlast an edit that is not committed, and are true all the
+ * same. */
 static void note_uncertain_dates(state_edit *edit, state_decision uncertain_dates,
                                  state_date_rules *rules, state_date *date)
 {
@@ -113,7 +114,7 @@ static bool run_whole_date_fold(state_edit *edit, state_date_fold *date_fold,
 static bool fold_date(state_edit *edit, state_date_rules *rules, bool whole, base_error *err)
 {
     enum {
-        UNDO_RUNS_MAX = 32 /* a whole date fold makes one of them again */
+        UNDO_RUNS_MAX = 32 /* a whole fold replaces them with one */
     };
     state_date *date = add_date(edit, rules);
     state_output_schema output_schema;

@@ -1,18 +1,18 @@
-/* Dates that have been folded but not committed: the next one, or the published ones that late
- * changes reach. Until the commit the table state is only read, so a hold leaves no trace. For the
- * thread that has the table state. */
+/* Computes dates without committing them: either the next date, or the published ones that late
+ * changes affect. Until the commit, the stored state is only read, so a hold leaves no trace. For
+ * the thread that has the table state. */
 #ifndef STATE_EDIT_H
 #define STATE_EDIT_H
 
 #include "state/date_fold.h"
 
-/* Zero it, then set the first three. */
+/* Zero it, then set `state`, `timeline` and `output`. */
 typedef struct {
     state_table *state;
     const state_timeline *timeline;
     const state_date_output *output;
 
-    base_date date; /* the one last worked on, and so the date of a hold */
+    base_date date; /* the date last worked on, and so that of a hold */
     BASE_ARRAY(state_date) dates;
     state_layer changed_heads; /* in the end, the next layer of heads */
     size_t absorbed;           /* how many layers it replaces */
@@ -22,8 +22,8 @@ typedef struct {
 /* The date that state_edit_close would fold, or BASE_DATE_NEVER. */
 base_date state_next_date(const state_table *state, const state_timeline *timeline);
 
-/* Call one of these, once. Restating leaves `dates` empty if nothing reaches a published date.
- * Close only after the restatement has been committed. */
+/* Call one of these, once. Restating leaves `dates` empty if no published date is affected. Close
+ * the next date only after the restatement has been committed. */
 BASE_MUST_USE bool state_edit_restate(state_edit *edit, base_error *err);
 BASE_MUST_USE bool state_edit_close(state_edit *edit, base_error *err);
 

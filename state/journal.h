@@ -1,5 +1,5 @@
-/* The journal: each date's changes, in sorted runs. Nothing here commits. For the thread that has
- * the table state. */
+/* The stored changes of each date, in sorted runs, called the journal. Nothing here commits. For
+ * the thread that has the table state. */
 #ifndef STATE_JOURNAL_H
 #define STATE_JOURNAL_H
 
@@ -16,8 +16,8 @@ BASE_MUST_USE bool state_journal_append(state_table *state, state_batch *batch, 
 BASE_MUST_USE bool state_journal_file(state_table *state, state_run_writer *writer, base_date date,
                                       bool fresh, base_error *err);
 
-/* Writes anew the runs that are filed from one date through another. The editor may drop or alter
- * a key's changes; keys rise within a run. */
+/* Rewrites the runs that are filed from one date through another. The editor may drop or alter a
+ * key's changes; keys rise within a run. */
 typedef struct {
     bool (*edit)(void *context, base_bytes key, state_changes *changes, base_error *err);
     void *context;
@@ -29,8 +29,8 @@ BASE_MUST_USE bool state_journal_edit(state_table *state, base_date from, base_d
 BASE_MUST_USE bool state_journal_read(const state_table *state, base_date date, state_merge *merge,
                                       base_error *err);
 
-/* Forgets what lies before the source catalog's horizon. The published dates must reflect every
- * run. */
+/* Drops the runs and undo data of dates before the source catalog's horizon. The published dates
+ * must reflect every run. */
 void state_journal_expire(state_table *state, const state_timeline *timeline);
 
 #endif

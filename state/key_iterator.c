@@ -18,7 +18,8 @@ static bool add_undo_runs(const state_key_iterator *iterator, base_date from, ba
     return ok;
 }
 
-/* Few passes need them, and a repair may have years of dates ahead of it. */
+/* Opens the undo runs of later dates on first use: few folds need them, and a repair may have years
+ * of later dates. */
 static bool open_later(state_key_iterator *iterator, base_error *err)
 {
     bool opened = iterator->has_later;
@@ -27,7 +28,8 @@ static bool open_later(state_key_iterator *iterator, base_error *err)
                                    &iterator->later, err);
 }
 
-/* A new date needs the head of each of its keys, and of no other unless it sweeps. */
+/* A new date needs the heads of exactly its journal's keys, unless it sweeps all keys. So those can
+ * be looked up in advance. */
 static bool open_heads(state_key_iterator *iterator, size_t absorbed, uint64_t lookups,
                        base_error *err)
 {
@@ -170,7 +172,7 @@ static inline bool pass(state_merge *merge, base_error *err)
     return merge->hits.count == 0 || state_merge_pass(merge, err);
 }
 
-/* Moves whatever leads past the current key. */
+/* Moves the merges that supply the next key past the current one. */
 static bool leave_key(state_key_iterator *iterator, base_error *err)
 {
     if (!pass(&iterator->leading.merge, err) || !pass(&iterator->changed_heads, err) ||

@@ -1,4 +1,5 @@
-/* The state as one date's fold sees it: key by key, the head before the date and the changes on it.
+/* Iterates in key order over the input for one date: each key's stored state (its head) before the
+ * date, and its changes on the date.
  *
  * For a published date, the head before it is the first that is found of:
  *   1. the changed heads, which have the keys whose history the restatement has changed so far;
@@ -13,7 +14,7 @@
 #include "state/lookahead.h"
 #include "state/table.h"
 
-/* An undo entry is this, then the head before the date. */
+/* An undo entry is this struct, followed by the key's head before the date. */
 typedef struct {
     uint64_t after; /* a hash of the head after the date */
     uint64_t rows;  /* the fold's digest of the rows that closed and opened */
@@ -30,7 +31,7 @@ typedef struct {
     state_key_changes key_changes;
     base_bytes before;           /* its head, encoded */
     bool head_changed, recorded; /* it is in the changed heads; the date's undo runs have it */
-    bool absorbing;              /* it is in a layer that is being absorbed */
+    bool absorbing;              /* it is in a layer that is being merged into the new one */
     state_outcome outcome;       /* if recorded */
 
     const state_date_rules *rules;

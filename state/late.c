@@ -27,7 +27,8 @@ static base_date date_of(const state_change *change)
     return date;
 }
 
-/* A copy of the last change of all comes after it in its partition. */
+/* Whether `stamp` is no later than `other`, or may be its redelivery. A redelivery of a partition's
+ * very last change sorts after the original, so it is recognised by its transaction or position. */
 static bool is_not_above(const state_source_catalog *catalog, uint32_t origin, base_bytes stamp,
                          base_bytes other)
 {

@@ -52,7 +52,8 @@ bool state_lookahead_start(state_lookahead *ahead, base_error *err)
     return collect(ahead, err);
 }
 
-/* A lookup batch that came back early, with large heads, must finish before the next one's turn. */
+/* A batch stops early when its heads fill the buffer. It must then finish its keys before the next
+ * batch's turn. */
 static bool refill(state_lookahead *ahead, base_error *err)
 {
     state_lookup_batch *batch = &ahead->batches[ahead->turn];

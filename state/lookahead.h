@@ -1,5 +1,6 @@
-/* Looks up the heads of a date's keys ahead of the fold, on four threads. Few keys among many heads
- * cost a read each, and those reads are most of closing a date. Only its owner may call it. */
+/* Prefetches the stored state (the heads) of a date's keys, on four threads. When few keys of a
+ * large table change, each costs a read, and those reads are most of the time to close a date. Only
+ * its owner may call it. */
 #ifndef STATE_LOOKAHEAD_H
 #define STATE_LOOKAHEAD_H
 
@@ -9,7 +10,7 @@
 typedef struct {
     base_async_task async;
     state_merge heads;
-    base_buffer keys, found; /* sized keys; sized keys and heads */
+    base_buffer keys, found; /* keys; keys and heads; each with its length */
     base_reader unsought;
 } state_lookup_batch;
 
@@ -19,7 +20,7 @@ typedef struct {
     state_merge keys;
     state_lookup_batch batches[4];
     size_t turn;
-    base_reader found; /* what is left of that lookup batch's */
+    base_reader found; /* the unread part of `found` in the batch whose turn it is */
 } state_lookahead;
 
 BASE_MUST_USE bool state_lookahead_start(state_lookahead *ahead, base_error *err);

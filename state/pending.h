@@ -11,8 +11,8 @@ typedef struct {
     base_date date;
     uint32_t revision;
     int64_t closed, opened; /* rows */
-    bool only_trail;        /* the published revision stays, and gets a new trail */
-    bool in_place;          /* only on_publish is left */
+    bool only_trail;        /* the published revision stays; only its trail is replaced */
+    bool in_place;          /* the files are published; only the on_publish hook is left */
 } state_publication;
 
 /* Oldest first. */

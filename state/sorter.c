@@ -1,6 +1,6 @@
 #include "state/sorter.h"
 
-/* In a run, a key's values are sized and follow one another. */
+/* In a run, a key's values follow one another, each after its length. */
 static bool write_run(state_date_buffer *buffer, state_run_writer *writer, base_error *err)
 {
     base_buffer values = {0};

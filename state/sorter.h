@@ -1,6 +1,7 @@
-/* Sorts more entries than memory holds, through runs that no document names: take them out again
- * before the table state's next commit. A thread of its own writes them, so leave the database
- * alone between the first entry and the first state_sorter_next. */
+/* An external sort, for more entries than memory holds. It spills to runs that are never committed,
+ * so read them back before the table state's next commit, which may remove them. A thread of its
+ * own writes them, so leave the database alone between the first entry and the first
+ * state_sorter_next. */
 #ifndef STATE_SORTER_H
 #define STATE_SORTER_H
 
@@ -8,7 +9,7 @@
 #include "state/batch.h"
 #include "state/rocksdb/merge.h"
 
-/* Zero it, then set the first two. It must not move. */
+/* Zero it, then set `db` and `memory_bytes`. It must not move. */
 typedef struct {
     state_db *db;
     size_t memory_bytes;

@@ -61,7 +61,8 @@ bool state_table_load_facts(const json_t *saved, state_table *state)
            state_catalog_load(json_object_get(saved, "roster"), &state->catalog);
 }
 
-/* On disk, the pending publications and the hold are among the notes. */
+/* On disk, the pending publications and the hold are among the properties, in the member
+ * "notes". */
 static json_t *save_properties(const state_table *state)
 {
     const state_hold *hold = &state->hold;

@@ -165,8 +165,8 @@ static bool fits(const sink_as_of_scan *scan, size_t count, size_t memory_bytes)
     return count <= 2 || (count <= LAYERS_MAX && memory_bytes <= scan->memory_bytes / 4 * 3);
 }
 
-/* The window that does away with the most layers for each row that it reads, and is no longer than
- * it takes for the rest to fit. It is empty if they fit already. */
+/* The adjacent layers to premerge next: those that remove the most layers for each row read, and no
+ * more than it takes for the rest to fit in memory. Empty if all fit already. */
 static window choose_window(const sink_as_of_scan *scan)
 {
     const sink_layer *layers = scan->layers.items;

@@ -1,6 +1,7 @@
-/* The rows that are open at the end of a run of dates, in key order and in bounded memory. If the
- * dates are too many to merge at once, the smallest neighbours are premerged first, so that a large
- * date is read only once. Confined to one thread at a time. */
+/* Reads a table as of a date: the rows that are open at the end of a range of dates, in key order
+ * and in bounded memory. If the dates are too many to merge at once, small adjacent ones are merged
+ * into temporary files first, so that a large date is read only once. Confined to one thread at a
+ * time. */
 #ifndef SINK_SCAN_AS_OF_SCAN_H
 #define SINK_SCAN_AS_OF_SCAN_H
 
@@ -17,7 +18,7 @@ typedef struct {
 /* Zero it, then set the first group of fields, which it borrows. */
 typedef struct {
     const char *folder;     /* the table's */
-    base_date first;        /* the run ends with the date of the rules' read schema */
+    base_date first;        /* the range ends with the date of `rules.schema` */
     bool partial;           /* the chain began before `first` */
     sink_merge_rules rules; /* the scan fills in `stable_since` */
     size_t memory_bytes;

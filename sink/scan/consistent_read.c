@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     base_date first, last;
-    base_date changed; /* one that is only partly in place, or BASE_DATE_NEVER */
+    base_date changed; /* a date that is only partly in place, or BASE_DATE_NEVER */
     uint64_t digest;   /* of the ETags */
 } read_etags;
 

@@ -1,5 +1,5 @@
-/* One published date as its manifest describes it, or several dates premerged into one. Immutable
- * once read. */
+/* The files of one published date, as its manifest lists them, or the temporary files into which
+ * several dates were merged. Immutable once read. */
 #ifndef SINK_SCAN_DATE_FILES_H
 #define SINK_SCAN_DATE_FILES_H
 
@@ -28,8 +28,8 @@ BASE_MUST_USE bool sink_date_files_read(sink_date_files *date_files, const char 
                                         base_date date, base_error *err);
 void sink_date_files_free(sink_date_files *date_files);
 
-/* The date on which the chain starts, given the earliest that has a folder. Only the table's facts
- * can show that a first date was removed, and with it its rows. */
+/* The date on which the chain starts, given the earliest that has a folder. Only .facts.json can
+ * show that the folder of an earlier date was removed, and with it its rows. */
 BASE_MUST_USE bool sink_first_date(const char *folder, base_date earliest, base_date *first,
                                    base_error *err);
 

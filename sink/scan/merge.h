@@ -1,6 +1,7 @@
-/* Composes adjacent layers of a chain, key by key. A layer is a date, or several that have been
- * composed: the rows from before it that it closes, and the rows that it leaves open. Composition
- * is associative, and so is what it finds broken. Confined to one thread at a time. */
+/* Merges the closed and opened rows of consecutive dates, key by key, and finds rows that do not
+ * pair up. Each input is a layer: a date, or several that were merged before. It has the earlier
+ * rows that it closes, and the rows that it leaves open. How the dates are grouped into layers
+ * changes neither the result nor the faults found. Confined to one thread at a time. */
 #ifndef SINK_SCAN_MERGE_H
 #define SINK_SCAN_MERGE_H
 
@@ -28,13 +29,14 @@ typedef struct {
     /* For each column, the first date whose values compare with later ones: from then on it has
      * been there, and has only widened. */
     base_date *stable_since;
-    /* With this, closed rows are read whole, and a break is no failure. */
+    /* If set, breaks are reported here instead of failing the merge, and closed rows are read with
+     * all their values so that those can be compared. */
     void (*report)(void *context, const sink_break *found);
     void *context;
 } sink_merge_rules;
 
-/* Whether `values` are those of an open row, as far as can be told. `compared` has a flag for each
- * column, or is NULL for all. */
+/* Whether `values` equal those of an open row, in the columns that have been stable since it
+ * opened. `compared` has a flag for each column, or is NULL for all. */
 bool sink_version_agrees(const sink_merge_rules *rules, const sink_version *open,
                          const schema_value *values, const bool *compared);
 
@@ -43,7 +45,7 @@ typedef struct {
     const sink_merge_rules *rules;
     base_date first; /* a row that started before this may close without having opened */
 
-    /* The outcome for the last key, until the next. Either may be NULL. A closed row that starts on
+    /* The result for the current key. Either may be NULL. A closed row that starts on
      * BASE_DATE_NEVER closes nothing: it says that the key must not be open before this layer. */
     const sink_version *closed, *open;
     uint64_t rows_read;

@@ -1,4 +1,5 @@
-/* Writes the outcome of a merge as one layer, in files that only sink/scan reads. */
+/* Writes the result of merging several dates to temporary files, which only sink/scan reads, as one
+ * layer. */
 #ifndef SINK_SCAN_PREMERGE_H
 #define SINK_SCAN_PREMERGE_H
 

@@ -1,5 +1,5 @@
-/* The source's columns and key as one date has them. Rows of earlier dates are read into this
- * schema, as the generated view reads them. Immutable once read. */
+/* The source's columns and key as one date has them. Rows of earlier dates are converted to this
+ * schema, just as the generated SQL view converts them. Immutable once read. */
 #ifndef SINK_SCAN_READ_SCHEMA_H
 #define SINK_SCAN_READ_SCHEMA_H
 
@@ -27,7 +27,8 @@ void sink_read_schema_free(sink_read_schema *schema);
 /* Leaves *number alone if there is no such column. */
 bool sink_read_schema_find(const sink_read_schema *schema, const char *name, size_t *number);
 
-/* Appends the key of a row whose key column `i` is row[places[i]], or NULL if that is SIZE_MAX. */
+/* Appends a row's encoded key. Key column `i` is row[places[i]], or NULL if places[i] is
+ * SIZE_MAX. */
 void sink_key_encode(const schema_key *key, const schema_value *row, const size_t *places,
                      base_buffer *out);
 

@@ -93,7 +93,8 @@ static bool take_dates(sink_version_reader *reader, const schema_value *row)
                            : is_date(start, version->date, &reader->date_text));
 }
 
-/* From the values as they were published: a cast to text could spell a number another way. */
+/* Encodes the key from the values as they were published, since a cast to text could spell a number
+ * another way. False unless the key is above the previous one. */
 static bool take_key(sink_version_reader *reader, const schema_value *row)
 {
     base_buffer spare = reader->previous_key;

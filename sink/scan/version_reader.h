@@ -1,4 +1,4 @@
-/* Reads the rows that closed on a date, or those that opened, in key order and in a given read
+/* Reads the rows that closed on a date, or those that opened, in key order and converted to a given
  * schema. It refuses files that are damaged, out of order or wrongly dated; damage may show as late
  * as the end of its file. Confined to one thread at a time. */
 #ifndef SINK_SCAN_VERSION_READER_H
@@ -39,16 +39,17 @@ typedef struct {
     base_bytes sought;
 } sink_version_reader;
 
-/* Borrows the date's files and the read schema. With `keys_only`, no other value means anything. */
+/* Borrows the date's files and the read schema. With `keys_only`, only the key columns' values are
+ * valid. */
 void sink_version_reader_init(sink_version_reader *reader, const sink_date_files *date_files,
                               bool closed, const sink_read_schema *schema, bool keys_only);
 void sink_version_reader_free(sink_version_reader *reader);
 
-/* Goes to the next row, which at first is the first, and sets `valid`. */
+/* Moves to the next row, or on the first call to the first, and sets `valid`. */
 BASE_MUST_USE bool sink_version_reader_next(sink_version_reader *reader, base_error *err);
-/* In place of the first sink_version_reader_next: from here on the reader has only the rows in
- * which `key` encodes as `sought`. That is the read schema's key, or its first columns. Borrows
- * both. */
+/* Call in place of the first sink_version_reader_next: from then on the reader returns only the
+ * rows in which `key` encodes as `sought`. `key` is the read schema's key, or its first columns.
+ * Borrows both. */
 BASE_MUST_USE bool sink_version_reader_find(sink_version_reader *reader, const schema_key *key,
                                             base_bytes sought, base_error *err);
 

@@ -1,9 +1,9 @@
 /* The external tables over the files.
  *
  * No engine reads every older type as its wider one, and Spark cannot add a column twice without
- * failing. So a table is never altered. Each era, a run of dates in which columns were only added,
- * has a table that is named after its definition, and a view switches to a new one in one step.
- * Confined to the script's thread. */
+ * failing. So a table is never altered. Instead, each range of dates in which columns were only
+ * added, called an era, has a table that is named by a hash of its definition. A view switches to a
+ * new table in one step. Confined to the script's thread. */
 #ifndef SINK_SQL_EXTERNAL_H
 #define SINK_SQL_EXTERNAL_H
 
@@ -13,7 +13,7 @@ typedef struct {
     const sink_sql_layout *oldest, *newest;
 } sink_sql_era;
 
-/* Steps to the next era, from a zeroed one to the first. False after the last. */
+/* Steps to the next era; a zeroed era steps to the first. False after the last. */
 bool sink_sql_next_era(const sink_sql_table_info *table_info, sink_sql_era *era);
 
 /* The type that a column has in its external table. */

@@ -1,4 +1,4 @@
-/* The statements of each job. Confined to the script's thread. */
+/* The statements of each kind of SQL script. Confined to the script's thread. */
 #ifndef SINK_SQL_JOBS_H
 #define SINK_SQL_JOBS_H
 

@@ -33,7 +33,7 @@ static void put_column(sink_script *script, sink_sql_era era, const sink_sql_col
     sink_script_put(script, filled ? " END AS {name}" : cast ? " AS {name}" : "");
 }
 
-/* The number of the layout's columns, if it lacks this one. */
+/* The column's index, or the layout's column count if it lacks the column. Tries `likely` first. */
 static size_t find_column(const sink_sql_layout *layout, const char *name, size_t likely)
 {
     const sink_sql_column *columns = layout->columns.items;

@@ -96,7 +96,7 @@ void sink_sql_merge_latest(sink_script *script)
     if (script->columns_changed) {
         create_table(script, "  {definitions}");
     }
-    /* A restatement can bring back a row that this table has forgotten. */
+    /* A restatement can bring back a row that was already deleted from this table, so reload it. */
     if (script->columns_changed || script->restated) {
         sink_script_put(script, script->dialect == SINK_SQL_DUCKDB
                                     ? "DELETE FROM {target};\n\nINSERT INTO {target}\n"

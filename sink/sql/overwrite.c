@@ -45,7 +45,7 @@ static void advance(sink_script *script)
                             "WHERE b.{start} IS NULL;\n\n");
 }
 
-/* For what advancing cannot do: open a closed row again, or leave a partition without rows. */
+/* Handles what advance() cannot: reopening a closed row, or leaving a partition without rows. */
 static void recompute(sink_script *script)
 {
     put_closed(script);

@@ -27,7 +27,7 @@ void sink_sql_quote_name(sink_sql_dialect dialect, const char *name, base_buffer
 }
 
 /* Beeline and spark-sql split statements at semicolons, strip comments and expand ${...} before
- * anything is parsed, so whatever could mislead them is written by its number. */
+ * anything is parsed, so whatever could mislead them is written as a Unicode escape. */
 static void put_hive_byte(uint8_t byte, uint8_t before, base_buffer *out)
 {
     if (byte < ' ' || strchr("'\"`\\;$", byte) || (byte == '-' && before == '-')) {

@@ -1,6 +1,6 @@
-/* A script in the making. Statements are written as templates, in which {word} stands for a piece
- * that was defined before. Pieces are never scanned again, so users' text stays text. Confined to
- * one thread at a time.
+/* Builds a SQL script from templates, in which {word} stands for a piece of text that was defined
+ * before. Pieces are never expanded again, so braces in users' text are safe. Confined to one
+ * thread at a time.
  *
  * Every script has these pieces:
  *   {chain} {files} {latest}   the views
@@ -40,7 +40,8 @@ void sink_script_free(sink_script *script);
 /* Appends a template to the script. */
 void sink_script_put(sink_script *script, const char *template);
 
-/* Each of these defines a piece, or replaces it. This one is for the caller to fill at once. */
+/* Each of these defines or replaces the piece {word}. This one returns an empty buffer, which the
+ * caller must fill before it defines another piece. */
 base_buffer *sink_script_define(sink_script *script, const char *word);
 /* Any table's name. The database may be NULL. */
 void sink_script_qualified(sink_script *script, const char *word, const char *database,
@@ -51,9 +52,9 @@ void sink_script_table(sink_script *script, const char *word, const char *suffix
 void sink_script_partition(sink_script *script, const char *word, base_date date);
 /* A value of the start and end columns. */
 void sink_script_date(sink_script *script, const char *word, base_date date);
-/* {name} and {type}. */
+/* Defines {name} and {type}. */
 void sink_script_column(sink_script *script, schema_column column);
-/* A template, once for each of some columns with its {name} and {type}. */
+/* The template, expanded once for each selected column with its {name} and {type}. */
 void sink_script_list(sink_script *script, const char *word, sink_sql_selection selection,
                       const char *template, const char *separator);
 

@@ -35,8 +35,9 @@ typedef struct {
     sink_chain chain; /* as the last date has it */
     BASE_ARRAY(sink_sql_date) dates;
     BASE_ARRAY(sink_sql_layout) layouts;
-    /* Those of all layouts, at their widest. The last layout may lack some, because a restatement
-     * publishes its dates one by one. The first two are the start date and the end date. */
+    /* The columns of all layouts, each with its widest type. The last layout may lack some, because
+     * a restatement publishes its dates one by one. The first two are the start date and the end
+     * date. */
     BASE_ARRAY(sink_sql_column) columns;
     base_map column_indexes;
 } sink_sql_table_info;

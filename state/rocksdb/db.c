@@ -107,8 +107,8 @@ static bool load_document(state_db *db, json_t **document, base_error *err)
     return format > 0 || state_db_damaged(db, "its document cannot be read", err);
 }
 
-/* No number may come again: neither that of a run that a crash left and no document names, nor that
- * of one that the document names and damage has taken. */
+/* A run number must never be reused: neither that of a run that a crash left uncommitted, nor that
+ * of one that the document names but damage has removed. */
 static bool find_next_run(state_db *db, base_error *err)
 {
     rocksdb_iterator_t *last = rocksdb_create_iterator(db->rocks, db->read);
@@ -126,8 +126,9 @@ static bool find_next_run(state_db *db, base_error *err)
     return state_db_check(db, problem, err);
 }
 
-/* If RocksDB cannot sync its list of files, it deletes those that it was ingesting, though the list
- * may name them, and then refuses to open. No document names their runs, so they are struck off. */
+/* If RocksDB cannot sync its MANIFEST, it deletes the files that it was ingesting, though the
+ * MANIFEST may name them, and then refuses to open. No document names their runs, so remove them
+ * from the MANIFEST. */
 static void forget_lost_runs(const state_db *db)
 {
     rocksdb_options_t *lenient = rocksdb_options_create_copy((rocksdb_options_t *)db->options);
@@ -149,7 +150,7 @@ static void forget_lost_runs(const state_db *db)
         rocksdb_livefiles_destroy(files);
         rocksdb_close(rocks);
     }
-    rocksdb_free(problem); /* the next opening meets it again */
+    rocksdb_free(problem); /* the caller's next open reports it again */
     rocksdb_options_destroy(lenient);
 }
 

@@ -3,9 +3,9 @@
  *     m              the document, in JSON (state/table.h)
  *     r RUN KEY      a chunk of a run (state/rocksdb/run.h): heads, journal and undo are all runs
  *
- * Runs arrive as sorted files that are ingested whole. Their numbers only rise, so they never
- * overlap and RocksDB never rewrites them. A run means nothing until the document names it, which
- * makes one synced write of the document the commit. */
+ * Runs arrive as SST files that are ingested whole. Their numbers only rise, so they never overlap
+ * and RocksDB never rewrites them. A run means nothing until the document names it, which makes one
+ * synced write of the document the commit. */
 #ifndef STATE_ROCKSDB_DB_H
 #define STATE_ROCKSDB_DB_H
 
@@ -19,7 +19,8 @@ enum {
     STATE_PREFIX_RUN = 'r',
 };
 
-/* The code of a BASE_FAILED that only a new state ends, unlike one of a full or failing disk. */
+/* The code of a BASE_FAILED that only rebuilding the state can fix, unlike a full or failing
+ * disk. */
 enum {
     STATE_DAMAGED = 1
 };
@@ -39,7 +40,7 @@ typedef struct {
     char *folder;
     _Atomic uint64_t file_number; /* writers have threads of their own */
     uint64_t next_run;
-    BASE_ARRAY(uint64_t) kept; /* the runs that the last sweep left, and the next one then */
+    BASE_ARRAY(uint64_t) kept; /* the runs that the last sweep kept, then `next_run` as it was */
 } state_db;
 
 /* The caller owns *out, and *document, which is NULL for a new database. One of a newer format is
@@ -49,7 +50,7 @@ BASE_MUST_USE bool state_db_open(state_engine *engine, const char *folder, state
 /* Accepts NULL. */
 void state_db_close(state_db *db);
 
-/* Keys in rising order, on their way into the database. Zero it, then set `db`. */
+/* Writes keys, in rising order, to SST files for ingestion. Zero it, then set `db`. */
 typedef struct {
     state_db *db;
     rocksdb_sstfilewriter_t *writer;
@@ -61,7 +62,7 @@ BASE_MUST_USE bool state_files_put(state_files *files, base_bytes key, base_byte
                                    base_error *err);
 /* Starts a new file for the keys that follow, so that those before can be discarded alone. */
 BASE_MUST_USE bool state_files_split(state_files *files, base_error *err);
-/* Makes all of them durable and visible in one step. */
+/* Makes all the files durable and visible in one step. */
 BASE_MUST_USE bool state_files_ingest(state_files *files, base_error *err);
 /* Discards whatever was not ingested. */
 void state_files_free(state_files *files);
@@ -69,7 +70,7 @@ void state_files_free(state_files *files);
 /* After a failure the outcome is unknown: reopen the database. */
 BASE_MUST_USE bool state_db_commit(state_db *db, json_t *document, base_error *err);
 
-/* Makes `folder`, which must not exist, a database of its own as of the last commit. Its large
+/* Writes a RocksDB checkpoint as of the last commit to `folder`, which must not exist. Its large
  * files are hard links. */
 BASE_MUST_USE bool state_db_checkpoint(state_db *db, const char *folder, base_error *err);
 

@@ -1,4 +1,4 @@
-/* Reads several runs side by side, in key order. Confined to one thread at a time. */
+/* A merging iterator over several sorted runs. Confined to one thread at a time. */
 #ifndef STATE_ROCKSDB_MERGE_H
 #define STATE_ROCKSDB_MERGE_H
 
@@ -11,7 +11,7 @@ typedef struct {
 } state_layer;
 
 typedef struct {
-    size_t source; /* which run it is in: the order of adding */
+    size_t source; /* the index of its run, in the order of adding */
     base_bytes value;
 } state_hit;
 
@@ -25,8 +25,8 @@ typedef struct {
 BASE_MUST_USE bool state_merge_add(state_merge *merge, state_db *db, state_run run,
                                    base_error *err);
 
-/* For a run of small chunks in which about so many keys will be looked up, or UINT64_MAX for all.
- */
+/* Adds a run of small chunks. `lookups` estimates how many keys will be sought in it, or is
+ * UINT64_MAX for all; that decides whether to read ahead. */
 BASE_MUST_USE bool state_merge_add_layer(state_merge *merge, state_db *db, state_layer layer,
                                          uint64_t lookups, base_error *err);
 
@@ -43,7 +43,7 @@ BASE_MUST_USE bool state_merge_jump(state_merge *merge, base_bytes key, base_err
 /* Moves past the key that was last found. */
 BASE_MUST_USE bool state_merge_pass(state_merge *merge, base_error *err);
 
-/* Passes the last key, and finds the next. After the last there are no hits. */
+/* Moves past the current key, and finds the next. At the end there are no hits. */
 BASE_MUST_USE bool state_merge_next(state_merge *merge, base_bytes *key, base_error *err);
 
 /* The hit in the run that was added first; empty if there is none. */

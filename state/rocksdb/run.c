@@ -146,7 +146,7 @@ static bool enter_record(state_cursor *cursor, base_error *err)
 static bool seek_chunk(state_cursor *cursor, base_bytes key, base_error *err)
 {
     base_bytes sought = key_of(cursor->run, CHUNK, key, &cursor->sought);
-    /* Each thread counts the steps of its seeks, unless it is told not to. */
+    /* RocksDB keeps perf counters for each thread, unless that thread turns them off. */
     rocksdb_set_perf_level(1 /* off */);
     rocksdb_iter_seek(cursor->records, (const char *)sought.data, sought.size);
     return enter_record(cursor, err);
@@ -180,7 +180,7 @@ bool state_cursor_next(state_cursor *cursor, base_error *err)
     return !cursor->rest.failed || state_db_damaged(cursor->db, "a run is malformed", err);
 }
 
-/* A step costs a third of a seek, so a dense cursor tries a few first. */
+/* An iterator's Next costs a third of a Seek, so a dense cursor tries a few first. */
 static bool reach_chunk(state_cursor *cursor, base_bytes key, base_error *err)
 {
     enum {

@@ -1,6 +1,6 @@
-/* A run is an immutable sorted map, stored as chunks of entries so that RocksDB sees one record
- * for dozens of rows. An entry is a sized key and a sized value. A chunk is filed under its last
- * key, so RocksDB's index finds it. An empty record marks the run's end. */
+/* A sorted run: an immutable map, stored as chunks of entries so that RocksDB sees one record for
+ * dozens of rows. An entry is a key and a value, each after its length. A chunk is stored under its
+ * last key, so that a seek finds it. An empty record marks the run's end. */
 #ifndef STATE_ROCKSDB_RUN_H
 #define STATE_ROCKSDB_RUN_H
 
@@ -13,7 +13,7 @@ typedef BASE_ARRAY(state_run) state_runs;
 
 /* Writes runs one after another. Zero it, then set `files.db`. It must not move. */
 typedef struct {
-    state_files files; /* the caller's only between runs */
+    state_files files; /* the caller may use it only between runs */
     bool for_lookups;  /* small chunks: it will be searched more often than read through */
     state_run run;
     uint64_t bytes, keys; /* of the run so far */
@@ -32,7 +32,8 @@ void state_run_writer_free(state_run_writer *writer);
 /* Removes every run but the given ones, which it sorts. No writer may be open. */
 BASE_MUST_USE bool state_run_keep_only(state_db *db, state_runs *live, base_error *err);
 
-/* Whether so many rising lookups need most of the small chunks of a run of that size. */
+/* Whether that many lookups, in key order, will read most of the small chunks of a run of that
+ * size. */
 bool state_run_is_dense(uint64_t lookups, uint64_t bytes);
 
 /* The entry lasts until the cursor moves. */
