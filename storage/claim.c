@@ -162,7 +162,7 @@ bool storage_claim_take(const char *folder, const char *instance, uint32_t state
     if (!storage_claim_find_last(folder, &last, err)) {
         return false;
     }
-    /* Two instances may come to the same number, and then chance puts them in order. */
+    /* Two instances may pick the same number; the random part then decides which claim is newer. */
     snprintf(claim->text, sizeof claim->text, "%010llu-%08" PRIx32 "-%08" PRIx32,
              strtoull(last.text, NULL, 10) + 1, arc4random(), state_id);
     char *path = base_format("%s/" CLAIMS "/%s", folder, claim->text);

@@ -1,6 +1,6 @@
-/* What each kind of store implements, for storage/ alone. A function takes the driver's own
- * state and whole paths, may be called by any thread, and does what storage.h or file.h says of its
- * namesake. */
+/* The interface that each storage backend (local disk, S3, HDFS) implements, private to storage/. A
+ * function takes the driver's own state and full paths, may be called by any thread, and behaves
+ * like the function of that name in storage.h, put.h or file.h. */
 #ifndef STORAGE_DRIVER_H
 #define STORAGE_DRIVER_H
 
@@ -9,32 +9,32 @@
 #include "storage/http_pool.h"
 #include "storage/options.h"
 
-/* A remote `open` asks for this much, which makes one request of most files. */
+/* A remote `open` reads this much, so that most files take a single request. */
 #define STORAGE_FIRST_READ_BYTES (128 * BASE_KIB)
 
 typedef struct {
     char *path;
     uint64_t bytes;
-    bool absent; /* that is why it did not open */
+    bool absent; /* the open failed because there is no such file */
 
     int fd;             /* on the local disk */
-    uint64_t version;   /* elsewhere: tells it from other files that have had its path */
-    base_buffer window; /* elsewhere: the bytes from `window_offset`, which spare small requests */
+    uint64_t version;   /* remote: changes when the file at this path is replaced */
+    base_buffer window; /* remote: read-ahead from `window_offset`, to save small requests */
     uint64_t window_offset;
-    bool wide; /* it has one of the few large windows */
+    bool wide; /* it holds one of the process's limited number of large read-ahead buffers */
 } storage_file;
 
-/* A later claim has a higher text. It is empty for none. */
+/* A fencing token (storage/claim.h). A later claim sorts higher. The text is empty for no claim. */
 typedef struct {
     char text[32];
 } storage_claim;
 
-/* What a write to a table's folder goes by; storage/claim.h has the steps. Elsewhere it is
- * NULL. */
+/* What fences a write to a table's folder; storage/claim.h has the steps. Writes to other paths
+ * pass NULL. */
 typedef struct {
     char *folder; /* the table's */
     storage_claim claim;
-    char *claim_dir; /* a folder that the next claim revokes */
+    char *claim_dir; /* for uncommitted uploads; the next claim revokes it */
     bool shared;     /* by a cluster */
     bool arriving;   /* the write is of the claim itself, so there is nothing to check */
 } storage_fence;
@@ -62,7 +62,8 @@ typedef struct {
                  base_buffer *out, base_error *err);
     storage_put_fn *put_file, *put_folder;
     storage_remove_fn *remove;
-    /* Makes sure that nothing in a claim folder can be put in place any more, and removes it. */
+    /* Removes a claim folder in such a way that its former holder can no longer commit anything
+     * from it. */
     storage_remove_fn *revoke_claim_dir;
     /* Only a store that does not move folders has this. */
     bool (*abort_uploads)(void *self, const char *folder, const storage_fence *fence,

@@ -6,7 +6,7 @@
 #include "storage/driver.h"
 #include "storage/storage.h"
 
-/* A remote request takes about as long to begin as this takes to arrive. */
+/* Transferring this much takes about as long as a remote request's latency. */
 #define WIDE_WINDOW_BYTES BASE_MIB
 #define REQUEST_BYTES_MAX (8 * BASE_MIB)
 #define DOCUMENT_BYTES_MAX (1024 * BASE_MIB)
@@ -42,7 +42,8 @@ static void copy_from_window(const storage_file *file, uint64_t offset, uint64_t
     }
 }
 
-/* Near the end it reaches back, because a footer is read from its last bytes to its first. */
+/* Refills the read-ahead buffer. Near the file's end it starts before `offset`, because a footer is
+ * read from its last bytes to its first. */
 static bool move_window(storage_file *file, storage_backend store, uint64_t offset, base_error *err)
 {
     size_t size = BASE_MAX(file->bytes - offset, STORAGE_FIRST_READ_BYTES),

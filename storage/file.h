@@ -1,6 +1,6 @@
-/* Reads a file of any store; storage/storage.h says how that fails. One thread at a time may use
- * an open file. It never gives bytes of two different files, though its path may be given to
- * another. */
+/* Reads a file on a local disk, S3 or HDFS; storage/storage.h says how that fails. One thread at a
+ * time may use an open file. If the file is replaced while it is open, reads give the old bytes or
+ * fail, and never mix the two. */
 #ifndef STORAGE_FILE_H
 #define STORAGE_FILE_H
 
@@ -9,7 +9,8 @@
 #include "base/buffer.h"
 #include "storage/driver.h"
 
-/* These two leave it to the caller to name the path. Close the file also after a failure. */
+/* The errors of storage_open and storage_read omit the path, for the caller to add. Close the file
+ * also after a failure. */
 BASE_MUST_USE bool storage_open(storage_file *file, const char *path, base_error *err);
 /* Appends exactly `size` bytes. A range outside the file fails before anything is allocated. */
 BASE_MUST_USE bool storage_read(storage_file *file, uint64_t offset, uint64_t size,

@@ -1,4 +1,4 @@
-/* HDFS as a store. Things are uploaded to the claim folder, and renamed into place. */
+/* The HDFS driver. Files and folders are uploaded to the claim folder, and renamed into place. */
 #include <inttypes.h>
 
 #include "base/file.h"
@@ -45,8 +45,8 @@ static uint64_t version_of(const json_t *status)
     return base_hash((base_bytes){(const uint8_t *)attributes, sizeof attributes}, 0);
 }
 
-/* Enters the page after *last, and moves that on. It is NULL before the first and after the last.
- */
+/* Adds the listing's page after the name *last to `etags`, and advances *last, which is NULL before
+ * the first page and after the last. */
 static bool list_page(storage_hdfs *hdfs, const char *folder, char **last, json_t *etags,
                       base_error *err)
 {
@@ -110,7 +110,8 @@ static storage_hdfs_call ask_for_range(const storage_file *file, uint64_t offset
     return call;
 }
 
-/* The beginning of a longer file is dropped, since nothing says which version it was of. */
+/* A small file takes one request. Of a larger one the bytes read are dropped, since the reply does
+ * not say which version of the file they came from. */
 static bool open_file(void *self, storage_file *file, base_error *err)
 {
     storage_hdfs_call call = ask_for_range(file, 0, STORAGE_FIRST_READ_BYTES);

@@ -19,7 +19,8 @@ static bool add_namenode(storage_hdfs *hdfs, const char *address, bool secure, b
                      "a NameNode is HOST or HOST:PORT; several go in hdfs.namenodes, with commas");
 }
 
-/* As Hadoop's own client does. Without a name, the NameNode would take us for its web visitor. */
+/* Chooses as Hadoop's own client does. Without a name, the NameNode would use its anonymous web
+ * user, dr.who. */
 static const char *choose_user(const storage_hdfs_options *options)
 {
     const char *user = storage_setting_or(options->user, "HADOOP_USER_NAME");
@@ -62,7 +63,8 @@ static json_t *take_member(base_buffer *reply, const char *name)
     return member;
 }
 
-/* A standby's refusal may come wrapped in another exception. */
+/* Whether the error is transient. It searches the text, because a standby NameNode's exception may
+ * come wrapped in another. */
 static bool is_passing(const char *text)
 {
     static const char *const names[] = {"StandbyException", "RetriableException",
@@ -93,7 +95,7 @@ static bool judge_failure(storage_hdfs_call *call, storage_attempt *attempt, bas
     const char *words = remote ? base_json_text(remote, "message") : explain_status(attempt);
     call->absent = name && strcmp(name, "FileNotFoundException") == 0;
     if (!call->absent) {
-        /* The URL of a DataNode has a token, which its words may quote. */
+        /* A DataNode's URL has a delegation token, which its error message may quote. */
         storage_attempt_fail(attempt, name,
                              words && !strcasestr(words, "delegation") ? words : NULL, err);
         attempt->may_pass |=

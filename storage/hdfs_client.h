@@ -1,5 +1,5 @@
-/* Single WebHDFS operations: sent to whichever NameNode is active, taken on to a DataNode,
- * repeated, and their replies judged. Any thread may call. */
+/* A WebHDFS client for single operations: it finds the active NameNode, follows the redirect to a
+ * DataNode, retries, and checks the reply. Any thread may call. */
 #ifndef STORAGE_HDFS_CLIENT_H
 #define STORAGE_HDFS_CLIENT_H
 
@@ -31,10 +31,10 @@ typedef struct {
     const char *member; /* that the reply's JSON must have, or NULL */
     bool is_ping;
 
-    bool absent;   /* the path is, which is no failure */
+    bool absent;   /* the path does not exist, which is no failure */
     bool measured; /* the reply gave its length, so it cannot have been cut short */
     base_buffer reply;
-    json_t *result; /* that member */
+    json_t *result; /* the reply's `member` */
 } storage_hdfs_call;
 
 BASE_MUST_USE bool storage_hdfs_send(storage_hdfs *hdfs, storage_hdfs_call *call, base_error *err);

@@ -1,5 +1,5 @@
-/* The way to a remote store: its connections, the repeating of requests, and whether it is down.
- * Once it is set up, any thread may use it. */
+/* A pool of HTTP connections to a remote store, which retries requests and tracks whether the store
+ * is down. Once it is set up, any thread may use it. */
 #ifndef STORAGE_HTTP_POOL_H
 #define STORAGE_HTTP_POOL_H
 
@@ -12,7 +12,7 @@ typedef struct {
     int64_t retry_timeout_ms;
     bool fails_fast;
 
-    pthread_mutex_t lock; /* of the rest */
+    pthread_mutex_t lock; /* guards the members below */
     BASE_ARRAY(base_http *) idle;
     bool down;
     base_error cause;
@@ -26,7 +26,7 @@ bool storage_http_pool_is_down(storage_http_pool *pool);
 typedef struct {
     const storage_http_pool *pool;
     base_http *http;
-    bool may_pass; /* for an attempt that fails to set: another could succeed */
+    bool may_pass; /* set by a failed attempt if the error is transient */
     long status;
     base_buffer *body;
 } storage_attempt;
@@ -47,7 +47,7 @@ BASE_MUST_USE bool storage_attempt_send(storage_attempt *attempt, base_http_requ
 /* Sends the request again to where the reply points. */
 BASE_MUST_USE bool storage_attempt_follow(storage_attempt *attempt, base_http_request request,
                                           base_error *err);
-/* Fails with the reply's status, and the server's own code and words unless they are NULL. */
+/* Fails with the reply's status, and the server's error code and message unless they are NULL. */
 bool storage_attempt_fail(storage_attempt *attempt, const char *code, const char *words,
                           base_error *err);
 

@@ -28,7 +28,7 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t acquiring; /* of all but `released` */
+    pthread_mutex_t acquiring; /* guards all but `released` */
     char *path;                /* never changes while the heartbeat runs */
     json_t *document;          /* likewise */
     bool held;
@@ -36,7 +36,7 @@ static struct {
 
     pthread_t heartbeat;
     bool renewing;
-    pthread_mutex_t lock; /* of `released` */
+    pthread_mutex_t lock; /* guards `released` */
     pthread_cond_t stop;
     bool released;
 } own = {PTHREAD_MUTEX_INITIALIZER, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -100,13 +100,14 @@ static bool refuse(const json_t *lease, const storage_lease_holder *writer, base
     return false;
 }
 
-/* One that is absent or damaged is NULL. */
+/* *lease is NULL if the file is absent or damaged. */
 static bool read_lease(const char *path, json_t **lease, base_error *err)
 {
     return storage_read_json(path, lease, err) || err->kind == BASE_FAILED;
 }
 
-/* Removes it if it is dead, and enters it in `maybe_alive` if only time can tell. */
+/* Removes a dead lease. Fails on a live one that conflicts with `writer`, or adds it to
+ * `maybe_alive` if only waiting for its renewal can tell. */
 static bool examine(const char *path, const storage_lease_holder *writer, json_t *maybe_alive,
                     base_error *err)
 {
@@ -126,7 +127,8 @@ static bool examine(const char *path, const storage_lease_holder *writer, json_t
     return ok;
 }
 
-/* Goes by the time that passes here, so the two clocks need not agree. */
+/* Fails if the lease is renewed within its timeout, and else removes it. The wait is on the local
+ * monotonic clock, so the two machines' clocks need not agree. */
 static bool await_expiry(const char *path, const json_t *lease, int64_t read_ms,
                          const storage_lease_holder *writer, base_error *err)
 {
@@ -187,7 +189,7 @@ static bool write_document(int fd, const char *path, base_error *err)
     return ok;
 }
 
-/* It is locked before it has its name, so nobody takes it for dead. */
+/* The file is locked before it is renamed into place, so nobody takes the lease for dead. */
 static bool store_locally(const char *output, base_error *err)
 {
     char *folder = base_format("%s/" LEASES, output);
@@ -208,7 +210,7 @@ static bool store_locally(const char *output, base_error *err)
     return ok;
 }
 
-/* It is staged in memory, so a full disk cannot end the lease. */
+/* The file is staged in memory, so a full disk cannot end the lease. */
 static bool store_remotely(base_error *err)
 {
     storage_backend store = storage_backend_of(own.path);
@@ -243,7 +245,7 @@ static bool await_renewal(void)
 static void *keep_renewing(void *unused)
 {
     while (await_renewal()) {
-        base_error outage; /* whoever writes next meets it too */
+        base_error outage; /* ignored: the next write reports it */
         bool found = false;
         (void)!(storage_has(own.path, &found, &outage) && found && store_remotely(&outage));
     }
@@ -257,7 +259,8 @@ static bool start_heartbeat(base_error *err)
     return own.renewing || BASE_FAIL_ERRNO(err, "cannot start a thread");
 }
 
-/* Of two that come together, at least one finds the other in its second look. */
+/* Checks, writes the lease, and checks again, so of two writers that start together at least one
+ * sees the other. */
 static bool acquire(const storage_lease_holder *writer, base_error *err)
 {
     const char *output = writer->output_folder;

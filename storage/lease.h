@@ -1,10 +1,10 @@
 /* Keeps a second writer from starting on an output folder while the first is alive. Each process
- * that writes has a file in OUTPUT/.zipchain-leases. Those of one state may run side by side, and
- * so may the instances of a cluster.
+ * that writes has a lease file in OUTPUT/.zipchain-leases. Processes that share a state.dir may run
+ * side by side, and so may the instances of a cluster.
  *
  * On a disk a lease lasts while its file is locked. In a remote store it lasts while its process
- * runs, if that is on this machine, and else while a thread keeps renewing it. A wrong guess there
- * does no harm, because it is the claim (storage/claim.h) that stops a former writer.
+ * runs, if that is on this machine, and else while a thread keeps renewing it. Taking a live writer
+ * for dead does no harm, because it is the claim (storage/claim.h) that fences a former writer.
  *
  * A process has one lease. Any thread may call. */
 #ifndef STORAGE_LEASE_H

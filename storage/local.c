@@ -1,5 +1,6 @@
-/* The local disk, where things are staged beside their place and renamed into it. In a shared
- * folder they are copied to the claim folder, and renamed from there. */
+/* The local disk's driver. Files and folders are staged next to their destination and renamed into
+ * place. In a cluster's shared folder they are copied to the claim folder, and renamed from
+ * there. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -191,7 +192,8 @@ static bool remove_tree(void *self, const char *path, base_error *err)
     return base_remove_tree(path, err);
 }
 
-/* Removed file by file, a folder on it could be renamed into place with half of them. */
+/* Renames the claim folder first. If it were removed file by file, the former holder could
+ * meanwhile publish a half-deleted folder from it. */
 static bool revoke_claim_dir(void *self, const char *path, base_error *err)
 {
     (void)self;

@@ -1,4 +1,5 @@
-/* Where the output is, and how to be let in. All of it is borrowed. docs/stores.md describes it. */
+/* The addresses and credentials for S3 and HDFS. All of it is borrowed. docs/stores.md describes
+ * it. */
 #ifndef STORAGE_OPTIONS_H
 #define STORAGE_OPTIONS_H
 

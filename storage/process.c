@@ -9,7 +9,8 @@
 #include "base/file.h"
 #include "base/json.h"
 
-/* Process IDs mean the same wherever this is the same. It is null if that cannot be told. */
+/* Identifies this boot and PID namespace, within which PIDs are comparable. JSON null if
+ * unknown. */
 static json_t *name_pid_namespace(void)
 {
     base_buffer boot = {0};

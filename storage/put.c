@@ -22,8 +22,8 @@ static const storage_fence *fence_for(const char *path, storage_fence *fence)
     return fence;
 }
 
-/* A put that was revoked may have failed in any way, or have seemed to succeed. So the claim has
- * the last word. */
+/* A revoked put may fail in any way, or seem to succeed. So the claim is checked again afterwards,
+ * and its error takes precedence. */
 static bool put(storage_put_fn *putter, const char *staged, const char *path, base_error *err)
 {
     storage_fence own = {0};
@@ -60,7 +60,7 @@ static bool tidy(const char *folder, const storage_fence *fence, base_error *err
     if (fence && !storage_claim_find_last(folder, &last, err)) {
         return false;
     }
-    /* Nobody may have claimed a folder yet whose first dates are only staged. */
+    /* The folder may have no claim yet, if its first dates are only staged. */
     fence = *last.text ? fence : NULL;
     return (!fence || strcmp(last.text, fence->claim.text) == 0 ||
             storage_fence_check(fence, err)) &&

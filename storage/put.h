@@ -1,18 +1,18 @@
-/* Writes to the output store. Each write to a table's folder is checked against the table's claim
- * (storage/claim.h). Any thread may call. */
+/* Moves staged files and folders into the output store. Each write to a table's folder is checked
+ * against the table's claim (storage/claim.h). Any thread may call. */
 #ifndef STORAGE_PUT_H
 #define STORAGE_PUT_H
 
 #include "base/error.h"
 
-/* Each puts what is staged in the place of `path`, and may use it up unless the store is shared. A
- * file is replaced in one step. A folder never has _SUCCESS unless it is whole, and all old or all
+/* Each replaces `path` with `staged`, which may be gone afterwards unless the store is shared. A
+ * file is replaced atomically. A folder has _SUCCESS only while it is complete, and all old or all
  * new. */
 BASE_MUST_USE bool storage_put_file(const char *staged, const char *path, base_error *err);
 BASE_MUST_USE bool storage_put_folder(const char *staged, const char *path, base_error *err);
 
-/* Removes what is staged for a folder, and what unfinished puts have left in it. Publish
- * what was committed first. */
+/* Removes a folder's staged files and the leftovers of unfinished puts. Publish committed dates
+ * first, or their staged files are lost. */
 BASE_MUST_USE bool storage_tidy(const char *folder, base_error *err);
 
 #endif

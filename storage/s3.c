@@ -1,4 +1,5 @@
-/* S3 as a store. It renames nothing, so a folder is replaced file by file, without its _SUCCESS. */
+/* The S3 driver. S3 has no rename, so a folder is replaced file by file, with _SUCCESS removed
+ * first and written last. */
 #include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
@@ -72,7 +73,7 @@ static uint64_t hash_of(const char *etag)
     return base_hash(base_bytes_of(etag), 0);
 }
 
-/* Every revision has a manifest of its own. */
+/* A folder's ETag is that of its manifest, which differs in every revision. */
 static bool list_etags(void *self, const char *folder, json_t *etags, base_error *err)
 {
     storage_s3_entries entries = {0};
@@ -194,7 +195,8 @@ static bool put_folder(void *s3, const char *staged, const char *path, const sto
     plan_removals(path, &old, &names, &uploads);
     bool removes = uploads.count > 0;
     BASE_EACH (name, &names) {
-        /* On Amazon S3, a deletion can outrank an upload that began before it. */
+        /* On Amazon S3 a delete can win over a multipart upload that began before it, so the new
+         * _SUCCESS is begun only after the old one is deleted. */
         if (removes && strcmp(*name, STORAGE_SUCCESS_NAME) == 0) {
             ok = ok && storage_uploads_commit(s3, &uploads, fence, err);
         }

@@ -130,7 +130,7 @@ static bool refuse(const storage_s3 *s3, storage_attempt *attempt, const json_t 
     return false;
 }
 
-/* Something between here and the store may have answered, or cut the reply short. */
+/* A retryable failure: a proxy may have answered, or cut the reply short. */
 static bool doubt(storage_attempt *attempt, base_error *err)
 {
     storage_attempt_fail(attempt, NULL, "this is no whole reply of S3's", err);

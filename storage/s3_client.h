@@ -1,5 +1,5 @@
-/* Single requests to one S3 bucket: addressed, signed, repeated, and their replies judged. Any
- * thread may call. */
+/* An S3 client for single requests to one bucket: it builds the URL, signs, retries, and checks the
+ * reply. Any thread may call. */
 #ifndef STORAGE_S3_CLIENT_H
 #define STORAGE_S3_CLIENT_H
 

@@ -81,8 +81,8 @@ static bool send_parts(const storage_s3 *s3, storage_upload *upload, base_http_b
     return ok;
 }
 
-/* An object that is to be removed is first overwritten with the claim, since that can be revoked.
- */
+/* A DELETE cannot be revoked, so an object that is to be removed is first overwritten with the
+ * claim's text, by an upload that can be. */
 static bool send_content(const storage_s3 *s3, storage_upload *upload, const storage_fence *fence,
                          base_error *err)
 {
@@ -92,9 +92,9 @@ static bool send_content(const storage_s3 *s3, storage_upload *upload, const sto
            send_parts(s3, upload, body, err);
 }
 
-/* Names the uploads in the claim folder. If the claim is still the last afterwards, any later one
- * will find them. No upload gets rows before that, so a crash leaves none that tidying would
- * miss. */
+/* Records the upload IDs in the claim folder. If the claim is still the newest afterwards, any
+ * later holder will find them. No data is sent before this, so a crash leaves no rows in an upload
+ * that storage_tidy would miss. */
 static bool record(const storage_s3 *s3, const storage_uploads *uploads, const char *key,
                    base_error *err)
 {
@@ -148,7 +148,7 @@ typedef struct {
     char *record_key;
 } batch;
 
-/* Of `count` uploads from `first` on. */
+/* Begins and records `count` uploads, sends their parts, and then checks the claim. */
 static bool prepare(const batch *self, storage_upload *first, size_t count, base_error *err)
 {
     bool ok = true;

@@ -1,9 +1,10 @@
-/* Changes objects in S3 so that a later claim can revoke the changes that are still to come.
+/* Fenced writes and deletes in S3: a new owner of the table (storage/claim.h) can cancel those that
+ * the former owner has not finished.
  *
- * Only an unfinished multipart upload can be revoked, so even a small file is sent as one. Not
- * every store lists such uploads by their folder, so they are named in a file in the fence's claim
- * folder. The slow part shows nothing, and the files of a folder then appear close together. Any
- * thread may call. */
+ * Only an unfinished multipart upload can be cancelled, so even a small file is sent as one. Not
+ * every store lists such uploads by prefix, so their IDs are recorded in a file in the claim
+ * folder. Parts are invisible until an upload is completed, so a folder's files appear close
+ * together. Any thread may call. */
 #ifndef STORAGE_S3_UPLOAD_H
 #define STORAGE_S3_UPLOAD_H
 
@@ -23,14 +24,14 @@ typedef BASE_ARRAY(storage_upload) storage_uploads;
 /* Leaves an empty list. */
 void storage_uploads_free(storage_uploads *uploads);
 
-/* Makes the changes in order, and frees the list. What a failure leaves in the bucket goes with the
- * next two functions. */
+/* Makes the changes in order, and frees the list. The next two functions clean up what a failure
+ * leaves in the bucket. */
 BASE_MUST_USE bool storage_uploads_commit(const storage_s3 *s3, storage_uploads *uploads,
                                           const storage_fence *fence, base_error *err);
 
 /* Aborts the uploads that a file in a claim folder names, and removes it. */
 BASE_MUST_USE bool storage_uploads_revoke(void *s3, const char *path, base_error *err);
-/* Aborts those that the store lists under `prefix`. */
+/* Aborts the unfinished uploads that the store lists under `prefix`. */
 BASE_MUST_USE bool storage_uploads_abort(const storage_s3 *s3, const char *prefix,
                                          const storage_fence *fence, base_error *err);
 

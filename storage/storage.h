@@ -1,14 +1,13 @@
-/* The output's files, wherever they are. A path under the mounted location is on S3, HDFS or a
- * disk, and each write there needs a claim (storage/claim.h). Any other path is on the local
- * disk. Any thread may call, except where it says
- * otherwise.
+/* One file API over a local disk, S3 and HDFS. A path under the mounted output location goes to its
+ * store, and each write there needs a claim (storage/claim.h). Any other path is on the local disk.
+ * Any thread may call, except where it says otherwise.
  *
- * Callers mend or rebuild what fails to be read with BASE_FAILED. So a remote store gives that only
- * where it has said clearly that a file is absent. An outage, a refusal and any reply that leaves
- * doubt are BASE_UNAVAILABLE.
+ * Callers take a read that fails with BASE_FAILED for damage, and repair or rebuild. So a remote
+ * store gives that only where it has said clearly that a file is absent. An outage, a refusal and
+ * any doubtful reply are BASE_UNAVAILABLE.
  *
- * A request is repeated while the trouble may pass. Once one has been given up, the store is
- * *down*: every call fails at once, until storage_ping gets an answer. */
+ * Transient errors are retried. Once a request's retries time out, the store is *down*: every call
+ * fails at once, until storage_ping gets an answer. */
 #ifndef STORAGE_STORAGE_H
 #define STORAGE_STORAGE_H
 
@@ -20,7 +19,7 @@
 
 #define STORAGE_MANIFEST_NAME "_manifest.json"
 #define STORAGE_SUCCESS_NAME "_SUCCESS"
-/* Begins the name of whatever is not in place yet. */
+/* The name prefix of files and folders that are not in place yet. */
 #define STORAGE_STAGED_PREFIX ".staged-"
 
 bool storage_is_url(const char *path);
@@ -29,21 +28,22 @@ BASE_MUST_USE bool storage_check_location(const char *path, base_error *err);
 
 /* Call these three while no other thread uses the store. None of them sends a request.
  *
- * Mounts a URL or a folder that has passed the check and does not end in a slash. The local folder
- * STATE/NAME has the claim on URL/NAME and, for a remote or shared store, what is staged for it.
- * Requests are repeated for `retry_timeout_ms`. */
+ * Mounts a URL or a folder that has passed storage_check_location and does not end in a slash. The
+ * local folder STATE/NAME keeps the claim on URL/NAME and, for a remote or shared store, its staged
+ * files. Requests are retried for `retry_timeout_ms`. */
 BASE_MUST_USE bool storage_mount(const char *url, const storage_options *options, const char *state,
                                  int64_t retry_timeout_ms, base_error *err);
 /* Release the lease first (storage/lease.h). */
 void storage_unmount(void);
-/* From now on gives up within seconds, for a caller that has other work or will come back. */
+/* From now on retries for at most two seconds, for a caller that has other work or will try
+ * later. */
 void storage_fail_fast(void);
 
 bool storage_is_down(void);
-/* Asks the mounted store a question, even if it is down. */
+/* Sends the mounted store one request, even if it is down, and notes whether it is up. */
 BASE_MUST_USE bool storage_ping(base_error *err);
 
-/* The local folder in which to stage what is bound for a folder. The caller owns it. */
+/* The local folder in which to stage files for `folder`. The caller owns the result. */
 char *storage_staging(const char *folder);
 /* Whether a cluster writes there. */
 bool storage_is_shared(const char *path);
@@ -52,8 +52,8 @@ bool storage_moves_folders(const char *folder);
 
 /* Appends the names in a folder, and sorts them. An absent folder has none. */
 BASE_MUST_USE bool storage_list(const char *folder, base_strings *names, base_error *err);
-/* Gives an object with an integer for each folder inside, which changes whenever that is replaced.
- * One that is partly in place has zero. The caller owns *out, also after a failure. */
+/* Maps the name of each subfolder to an integer that changes whenever it is replaced. A partly
+ * written one has zero. The caller owns *out, also after a failure. */
 BASE_MUST_USE bool storage_etags(const char *folder, json_t **out, base_error *err);
 
 /* Removes a file. No claim guards this, so it is only for a name that is never used again. */
@@ -80,9 +80,10 @@ BASE_MUST_USE bool storage_remove_matching(const char *folder, storage_name_test
 
 /* The mounted URL or folder if the path is under it, else NULL. */
 const char *storage_root(const char *path);
-/* Whether what is bound for the path is staged in the state, rather than beside its place. */
+/* Whether files for the path are staged in the state folder, rather than next to their
+ * destination. */
 bool storage_stages_apart(const char *path);
-/* Adds the path to a remote error, and is false. Local errors name their paths already. */
+/* Adds the path to a remote error, and returns false. Local errors name their paths already. */
 bool storage_fail_to(const char *verb, const char *path, base_error *err);
 bool storage_has_prefix(const char *text, const char *prefix);
 

@@ -53,7 +53,7 @@ void source_decoder_free(source_decoder *decoder)
 
 void source_decoder_sync_plans(const source_decoder *primary, source_decoder **worker_decoder)
 {
-    /* Defining the key is the one thing that a decoder does to its table. */
+    /* The first change writes the shared key. Workers start after that, so they only read it. */
     if (primary->extractor.key->names.count == 0) {
         return;
     }

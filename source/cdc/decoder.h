@@ -1,4 +1,5 @@
-/* Turns one table's Kafka records into changes. Confined to the registry's thread. */
+/* Decodes one table's Kafka records into change events. Confined to the schema registry's
+ * thread. */
 #ifndef SOURCE_CDC_DECODER_H
 #define SOURCE_CDC_DECODER_H
 
@@ -14,23 +15,23 @@ source_decoder *source_decoder_new(schema_registry *registry, const schema_optio
 /* Accepts NULL. */
 void source_decoder_free(source_decoder *decoder);
 
-/* The events last until the next call. A heartbeat or a message has none. A null value is read as a
- * flat format's delete, which has no layout and no origin. An unreadable record is BASE_INVALID;
- * after any other failure the same record may be tried again. */
+/* The events are valid until the next call. Debezium's heartbeats and logical messages give none. A
+ * tombstone gives a flat format's delete, with no layout and no origin. An unreadable record is
+ * BASE_INVALID; after any other failure the same record may be tried again. */
 BASE_MUST_USE bool source_decode(source_decoder *decoder, const schema_record *record,
                                  schema_events *events, base_error *err);
 
-/* Whether a header has the other key of a key change. *key lasts until the next call. */
+/* Decodes a __debezium.oldkey or __debezium.newkey header. False for any other header, or an
+ * unreadable key. *key is valid until the next call. */
 bool source_decode_link(source_decoder *decoder, const schema_record *record, base_bytes name,
                         base_bytes value, base_bytes *key);
 
-/* A worker decoder runs on another thread, beside its primary, with the plans that the primary had
- * when their plans were last synced. It fails on a record that needs any other. The caller owns
- * *worker_decoder, which stays NULL until the table has a key, and must not be used once the
- * primary is gone. */
+/* Creates or updates a decoder for another thread. It borrows the plans that `primary` has compiled
+ * so far, and fails on a record that needs any other. The caller owns *worker_decoder, which stays
+ * NULL until the table has a key, and must not be used once the primary is freed. */
 void source_decoder_sync_plans(const source_decoder *primary, source_decoder **worker_decoder);
 
-/* A copy that borrows only from the arena, and its layouts from the decoder. */
+/* Copies the events and their bytes into the arena. The layouts still belong to the decoder. */
 const schema_events *source_events_keep(schema_events events, base_arena *arena);
 
 #endif

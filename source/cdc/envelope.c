@@ -121,7 +121,8 @@ static bool add_columns(recogniser *self, base_error *err)
     return true;
 }
 
-/* A mistyped name would let the column through, but the column may also just be yet to come. */
+/* A mistyped name would publish the column that it was meant to exclude. This is only a warning,
+ * because the column may be added to the source later. */
 static void warn_of_idle_exclusions(recogniser *self)
 {
     const schema_options *options = self->planner.options;
@@ -248,7 +249,8 @@ static bool map_field(recogniser *self, source_scope first, const char *setting,
                               path, setting);
 }
 
-/* `time` is the format's own time if it lies outside the row, else the row's modify date. */
+/* If the `time` setting names a column of the row, that is the row's modification time. Any other
+ * field replaces the envelope's event time. */
 static bool map_time(recogniser *self, base_error *err)
 {
     const schema_options *options = self->planner.options;

@@ -15,7 +15,8 @@ static int64_t local_ms(source_time_resolver *time_resolver, int64_t wall_second
     return (wall_seconds - time_resolver->offset_seconds) * 1000 + nanos / 1000000;
 }
 
-/* No two units overlap for the years 1973 to 2286, so the size of a number gives its unit. */
+/* Reads YYYYMMDD, or a time since the epoch in s, ms, us or ns. The magnitude gives the unit, since
+ * no two units overlap for the years 1973 to 2286. */
 static bool number_as_time(int64_t number, schema_value *time)
 {
     const int64_t billion = 1000000000;
@@ -49,7 +50,8 @@ static bool text_as_time(base_bytes text, schema_value *time)
         text, (schema_type){.id = has_clock ? SCHEMA_TYPE_TIMESTAMP : SCHEMA_TYPE_DATE}, time);
 }
 
-/* A field of the user's choice. NULL gives zero. */
+/* Converts a field of any date, time, number or text type to epoch milliseconds. NULL gives
+ * zero. */
 static bool read_time(source_time_resolver *time_resolver, const schema_value *field, int64_t *ms,
                       base_error *err)
 {

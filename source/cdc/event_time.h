@@ -1,11 +1,12 @@
-/* When a change happened. Confined to one thread at a time. */
+/* Works out when a change happened, from its fields or its Kafka timestamp. Confined to one thread
+ * at a time. */
 #ifndef SOURCE_CDC_EVENT_TIME_H
 #define SOURCE_CDC_EVENT_TIME_H
 
 #include "source/cdc/plan.h"
 
-/* Remembers the zone's offset at the wall time that it last met. Zero it, then set the day's start.
- */
+/* Caches the time zone's UTC offset for the last local time that it converted. Zero it, then set
+ * `day_start_seconds`. */
 typedef struct {
     int32_t day_start_seconds;
     int64_t quarter_hour, offset_seconds;

@@ -94,8 +94,9 @@ static bool key_changed(const binder *self, base_error *err)
     return false;
 }
 
-/* A key column that left the row, and whose place in the key another took, keeps its meaning. The
- * fold then holds the table until rename.COLUMN confirms that. */
+/* A key column counts as renamed if it is gone from the row and a new name has its position in the
+ * Kafka key, as when (id) becomes (order_id). The fold then holds the table until a rename.COLUMN
+ * setting confirms that. */
 static bool is_renamed(const binder *self, size_t index)
 {
     const base_strings *names = &self->key->names;

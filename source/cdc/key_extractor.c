@@ -13,7 +13,7 @@ static bool is_configured(const source_key_extractor *extractor)
     return extractor->reader.options->key.count > 0;
 }
 
-/* Fails on a key that has no value at all. */
+/* Fails if a key column was left out, if all are NULL, or if the key is too long. */
 static bool encode(const source_key_extractor *extractor, const key_values values, base_buffer *out,
                    base_error *err)
 {
@@ -91,7 +91,8 @@ static const schema_value *old_value(const source_payload_reader *value, size_t 
     return &value->found.values[value->plan->columns.items[column].before];
 }
 
-/* What PostgreSQL's old row has outside the table's own key, without REPLICA IDENTITY FULL. */
+/* Whether an old value may be a filler: NULL, empty, zero or the column's default. Without REPLICA
+ * IDENTITY FULL, PostgreSQL's old row has only those outside the primary key. */
 static bool could_be_filler(const source_payload_reader *value, size_t column)
 {
     const schema_value *old = old_value(value, column);
@@ -166,7 +167,8 @@ static bool find_in_row(source_key_extractor *extractor, const schema_record *re
         (known && !encode(extractor, old, &extractor->old_encoded, err))) {
         return false;
     }
-    /* To the connector, a change to a key that is not its own is an update like any other. */
+    /* The connector knows nothing of the `key` setting, so it sends a change to those columns as a
+     * plain update. */
     base_bytes old_key = base_buffer_bytes(&extractor->old_encoded);
     if (known && !base_bytes_equal(old_key, base_buffer_bytes(&extractor->encoded))) {
         event->old_key = old_key;
@@ -175,7 +177,8 @@ static bool find_in_row(source_key_extractor *extractor, const schema_record *re
     return true;
 }
 
-/* Debezium's headers tie the halves of a key change, which matters only for placeholders. */
+/* Debezium sends a key change as a delete and a create, each with the other's key in a header. The
+ * link matters only for placeholders, which are filled from the old key's row. */
 static bool link_halves(source_key_extractor *extractor, const schema_record *record,
                         const source_plan *row, schema_event *event, base_error *err)
 {
@@ -186,7 +189,8 @@ static bool link_halves(source_key_extractor *extractor, const schema_record *re
     } else if (event->partial && !event->closes_old_key &&
                headers->find(headers->context, OLD_KEY_HEADER, &header)) {
         if (!encode_payload(extractor, record, header, NULL, row, &extractor->old_encoded, err)) {
-            /* With the `key` setting the header may hold another key: then ours did not change. */
+            /* With the `key` setting, the header may hold other columns than the table's key, which
+             * then did not change. */
             event->old_key = base_buffer_bytes(&extractor->encoded);
             return (is_configured(extractor) && err->kind == BASE_INVALID) ||
                    BASE_FAIL_AT(err, "header " OLD_KEY_HEADER);

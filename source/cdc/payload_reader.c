@@ -3,7 +3,7 @@
 #include "source/cdc/envelope.h"
 #include "source/cdc/reused_id.h"
 
-/* One datum on its way. */
+/* The payload whose plan is being looked up. */
 typedef struct {
     const schema_record *record;
     schema_id id;
@@ -27,7 +27,7 @@ void source_payload_share_plans(source_payload_reader *reader, const source_payl
     }
 }
 
-/* NULL if there is none. Leaves its key in the datum. */
+/* NULL if none is cached. Leaves the cache key in reader->key. */
 static const source_cached_plan *find_plan(source_payload_reader *reader, const lookup *self,
                                            size_t version)
 {
@@ -75,7 +75,7 @@ static bool run(source_payload_reader *reader, const source_cached_plan *planned
     return !fault || BASE_FAIL(err, BASE_INVALID, "it does not match its schema: %s", fault);
 }
 
-/* Reads the datum in each version. */
+/* Decodes the payload with each schema that its id has named, and returns the likeliest version. */
 static size_t try_versions(source_payload_reader *reader, const lookup *self, bool *ambiguous)
 {
     const schema_versions *versions = &self->registered->versions;
@@ -154,7 +154,7 @@ bool source_payload_decode(source_payload_reader *reader, const schema_record *r
 {
     const size_t size = sizeof reader->prefix;
     const source_cached_plan *planned = reader->prefixed;
-    /* Parsing headers allocates, so a run of one prefix does without. */
+    /* Parsing headers allocates, so it is skipped while records repeat the last schema prefix. */
     *framed = is_certain(planned, record) && payload.size >= size &&
               memcmp(payload.data, reader->prefix, size) == 0 &&
               base_bytes_equal(planned->topic, record->topic);

@@ -1,4 +1,5 @@
-/* Reads a record's key or value: finds its schema, compiles a plan the first time, and runs it. */
+/* Decodes a Kafka record's Avro key or value: looks up its schema, compiles a plan (plan.h) on
+ * first use, and runs it. */
 #ifndef SOURCE_CDC_PAYLOAD_READER_H
 #define SOURCE_CDC_PAYLOAD_READER_H
 
@@ -8,10 +9,10 @@
 
 typedef struct {
     base_buffer key;  /* the id, the version's number and the topic */
-    base_bytes topic; /* borrowed from that */
+    base_bytes topic; /* points into `key` */
     const schema_registered *registered;
     source_plan plan;
-    char *problem; /* why the schema cannot serve, or NULL */
+    char *problem; /* why the schema is unusable, or NULL */
 } source_cached_plan;
 
 /* Zero it, then set the first three. Confined to the registry's thread. Without a registry, it is
@@ -21,19 +22,19 @@ typedef struct {
     schema_registry *registry;
     const schema_options *options;
 
-    /* The last datum, until the next is read. */
+    /* The last payload's plan and values, valid until the next is decoded. */
     const source_plan *plan;
     source_plan_runner found;
 
-    uint8_t prefix[5]; /* of the last datum, if that framing was Confluent's usual one */
-    const source_cached_plan *prefixed; /* its plan, or else NULL */
+    uint8_t prefix[5]; /* the last payload's magic byte and schema id, in Confluent's framing */
+    const source_cached_plan *prefixed; /* the plan for that prefix, or NULL */
     base_buffer key;
     base_map plan_numbers;
     BASE_ARRAY(source_cached_plan *) plans;
 } source_payload_reader;
 
-/* Sets *framed to false, and succeeds, if the payload names no schema. It is a part of
- * the record, or else a header's value, for which `headers` is NULL. */
+/* Sets *framed to false, and succeeds, if the payload names no schema. The payload is the record's
+ * key or value, or else a header's value, for which `headers` is NULL. */
 BASE_MUST_USE bool source_payload_decode(source_payload_reader *reader, const schema_record *record,
                                          base_bytes payload, const schema_headers *headers,
                                          bool *framed, base_error *err);

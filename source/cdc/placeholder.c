@@ -113,7 +113,8 @@ static schema_value read_item(schema_walk *walk, const schema_field *item)
     return value;
 }
 
-/* [P], {P: P}, or P's bytes as numbers. */
+/* With P for the placeholder: the array [P], the map {P: P}, or an array of P's bytes as
+ * numbers. */
 static bool is_collection(const source_placeholder *placeholder, const schema_node *node,
                           schema_walk *walk)
 {

@@ -1,5 +1,5 @@
-/* Debezium's stand-in for a large value that did not change, in each form that it takes. Immutable
- * once built. */
+/* Recognises Debezium's unavailable.value.placeholder, sent for a large value that did not change
+ * (such as PostgreSQL's TOAST), in each of its encodings. Immutable once built. */
 #ifndef SOURCE_CDC_PLACEHOLDER_H
 #define SOURCE_CDC_PLACEHOLDER_H
 
@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
     base_buffer forms[SOURCE_PLACEHOLDER_FORMS];
-    uint8_t last_bytes[64]; /* by size modulo 64: a bit for each last byte modulo 8 */
+    uint8_t last_bytes[64]; /* a filter: bit (last byte % 8) of entry (size % 64), for each form */
 } source_placeholder;
 
 /* Takes the setting as the connector does: its text, or hex:DIGITS. False if it gives no bytes.

@@ -1,13 +1,13 @@
-/* A schema compiled to a flat list of steps, so that one pass over a record picks out all that is
- * needed. Immutable once built. */
+/* An Avro schema compiled to a flat list of decoding steps, so that one pass over a record picks
+ * out all the fields that are needed. Immutable once built. */
 #ifndef SOURCE_CDC_PLAN_H
 #define SOURCE_CDC_PLAN_H
 
 #include "schema/avro/walk.h"
 #include "schema/event.h"
 
-/* Where a run of the plan leaves a value. Slot 0 is always NULL and stands for a field that the
- * schema lacks; column N is in slot N + 1. */
+/* An index into the runner's values. Slot 0 is always NULL and stands for a field that the schema
+ * lacks; column N is in slot N + 1. */
 typedef uint32_t source_slot;
 
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
     SOURCE_STEP_ENTER,  /* a record, whose fields are the next `length` steps */
 } source_action;
 
-/* What a runner does for a step without looking at its node. */
+/* A step's fast path, chosen at compile time so that the runner need not inspect the Avro type. */
 typedef enum {
     SOURCE_SHORTCUT_NONE,
     SOURCE_SHORTCUT_PASS,
@@ -59,7 +59,7 @@ typedef enum {
 
 typedef struct {
     source_slot before;   /* its old value, if the `key` setting needs it */
-    source_slot left_out; /* GoldenGate's flag for it */
+    source_slot left_out; /* GoldenGate's COLUMN_isMissing */
 } source_column_slots;
 
 typedef struct {
@@ -72,8 +72,8 @@ typedef struct {
     BASE_ARRAY(source_column_slots) columns;
 
     bool flat;
-    bool ignored;     /* its records are no changes */
-    bool mapped_time; /* `time` is not in epoch milliseconds for certain */
+    bool ignored;     /* its records are not row changes, as with heartbeats */
+    bool mapped_time; /* `time` may be of any type or unit, not just epoch milliseconds */
     bool flags_left_out;
     source_log log;
     source_slot after, op, deleted, snapshot;

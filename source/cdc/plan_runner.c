@@ -1,7 +1,8 @@
-/* Most steps have a shortcut, which checks no bounds for a number or a short text. That is safe
- * because the datum is copied to where there is slack for every step to overrun it; an overrun is
- * noticed at the next careful step, or at the end. A shortcut that meets anything unusual declines,
- * and the walk takes the step and finds what is wrong. */
+/* Most steps have a fast path, which checks no bounds for a number or a short text. That is safe
+ * because the datum is copied to a buffer with enough padding for every step to overrun it; an
+ * overrun is noticed at the next bounds-checked step, or at the end. A fast path that meets
+ * anything unusual returns false, and step_carefully repeats the step with the checked reader
+ * (schema_walk). */
 #include "source/cdc/plan_runner.h"
 
 #include "schema/avro/read.h"
@@ -13,7 +14,7 @@ enum {
     KEPT_BYTES_MAX = 256 * 1024,
 };
 
-/* Passed by value, so that it stays in registers. */
+/* The read and write cursors. Passed by value, so that they stay in registers. */
 typedef struct {
     const uint8_t *in;
     uint8_t *out;
@@ -57,7 +58,7 @@ BASE_INLINE bool take_bytes(place *at, const uint8_t *end, schema_value *value)
     return take_sized(at, end, &value->bytes);
 }
 
-/* Bytes that are surely no placeholder. */
+/* Like take_bytes, but false if the bytes could be Debezium's placeholder. */
 BASE_INLINE bool take_content(place *at, const source_plan_runner *self, schema_value *value)
 {
     return take_bytes(at, self->walk.in.end, value) &&
@@ -163,7 +164,7 @@ BASE_INLINE bool take_shortcut(place *at, const source_plan_runner *self, const 
     __builtin_unreachable();
 }
 
-/* Hands the place to the walk. False if the run has failed. */
+/* Moves the checked reader to `to`. False if it has failed, or `to` is past the datum's end. */
 static bool move_walk(schema_walk *walk, const uint8_t *to)
 {
     if (walk->in.failed || to > walk->in.end) {
@@ -205,7 +206,7 @@ __attribute__((noinline)) static place step_carefully(place at, source_plan_runn
     return (place){walk->in.at, base_buffer_reserve(&self->row, self->room)};
 }
 
-/* Takes a branch index that is not the single byte that it should be. */
+/* The slow path, for a union's branch index that is not 0 or 1 in a single byte. */
 static bool is_present_carefully(const uint8_t *in, schema_walk *walk, const source_step *step)
 {
     return move_walk(walk, in) && schema_walk_present(walk, step->null_branch);
@@ -280,7 +281,7 @@ static void prepare(source_plan_runner *self, const source_plan *plan, base_byte
     }
     self->partial = false;
     self->room = datum.size + (plan->steps.count + 1) * STEP_SLACK;
-    /* One huge record must not cost each table its size for good. */
+    /* Shrinks the buffers after a huge record, or each table would keep that much memory. */
     if (self->copy.capacity > KEPT_BYTES_MAX && self->copy.capacity / 16 > self->room) {
         base_buffer_free(&self->copy);
         base_buffer_free(&self->row);

@@ -1,5 +1,5 @@
-/* Runs a plan over a datum: one pass fills the plan's slots and encodes its columns as a row.
- * Confined to one thread. */
+/* Decodes one Avro datum by its compiled steps (plan.h): one pass fills the plan's slots and
+ * encodes its columns as a row. Confined to one thread. */
 #ifndef SOURCE_CDC_PLAN_RUNNER_H
 #define SOURCE_CDC_PLAN_RUNNER_H
 
@@ -16,7 +16,7 @@ typedef struct {
     bool partial; /* the row has SCHEMA_MISSING values */
 
     size_t value_capacity;
-    size_t room; /* that the copy has, and the row after each careful step */
+    size_t room; /* bytes reserved in `copy`, and in `row` again after each bounds-checked step */
     base_buffer copy;
     schema_walk walk;
 } source_plan_runner;

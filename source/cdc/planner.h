@@ -1,4 +1,4 @@
-/* Lays out a plan's steps for the fields that a format asks for. */
+/* Builds the decoding steps (plan.h) for the Avro fields that an envelope format asks for. */
 #ifndef SOURCE_CDC_PLANNER_H
 #define SOURCE_CDC_PLANNER_H
 
@@ -34,7 +34,8 @@ source_slot source_planner_want(source_planner *planner, source_scope scope, con
 /* Takes NAME, which is looked up in `row` and then at the top, or RECORD.NAME. */
 source_slot source_planner_want_path(source_planner *planner, source_scope row, const char *path);
 
-/* Makes a field the next column. Add the columns before wanting anything else. */
+/* Makes a field the next column. Add all columns before any call of source_planner_want*, because
+ * they take the first slots. */
 void source_planner_add_column(source_planner *planner, source_scope scope, size_t field);
 
 #endif

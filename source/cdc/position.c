@@ -181,7 +181,8 @@ static uint32_t hash_transaction(const source_plan *plan, const schema_value *id
 void source_log_entry_read(const source_plan *plan, const schema_value *values, schema_event *event)
 {
     schema_log_entry *log = &event->log;
-    /* PostgreSQL's lsn alone is in no commit order, and a snapshot's may be an old slot's. */
+    /* PostgreSQL's lsn is not in commit order without `sequence`, and a snapshot's lsn may be that
+     * of an old replication slot. */
     log->total_order =
         plan->log != SOURCE_LOG_POSTGRESQL ||
         (values[plan->position[0]].kind >= SCHEMA_TEXT && event->phase != SCHEMA_SNAPSHOT);

@@ -1,4 +1,5 @@
-/* Each connector's place in its log, as numbers that rise in commit order. */
+/* Reads an event's position in the source database's log (binlog offset, LSN, SCN), as numbers that
+ * rise in commit order. */
 #ifndef SOURCE_CDC_POSITION_H
 #define SOURCE_CDC_POSITION_H
 
@@ -8,7 +9,7 @@
 bool source_position_read(const source_plan *plan, const schema_value *values, bool snapshot,
                           schema_position *position);
 
-/* For an event that has its position and its phase. */
+/* Fills in event->log. Set the event's position and phase first. */
 void source_log_entry_read(const source_plan *plan, const schema_value *values,
                            schema_event *event);
 

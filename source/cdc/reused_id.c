@@ -17,7 +17,7 @@ typedef struct {
     const schema_versions *versions;
     const source_reading *readings;
     base_bytes topic;
-    bool by_name; /* one that fits is named after the topic, so the others are other tables' */
+    bool by_name; /* a schema that fits is named after the topic, so the rest are other tables' */
 } candidates;
 
 static bool is_candidate(const candidates *self, size_t number)
@@ -26,7 +26,8 @@ static bool is_candidate(const candidates *self, size_t number)
            (!self->by_name || is_named_after(self->versions->all.items[number].tree, self->topic));
 }
 
-/* The last that began by the record's time, or else the first to begin. SIZE_MAX if none fits. */
+/* The last candidate that was in use by the record's time, or else the earliest. SIZE_MAX if there
+ * is none. */
 static size_t find_by_time(const candidates *self, int64_t timestamp_ms)
 {
     const schema_version *all = self->versions->all.items;

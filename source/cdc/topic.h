@@ -1,6 +1,6 @@
-/* What a topic's changes will look like, according to the registry alone: for a topic that has no
- * records yet. It takes the converters' usual subjects, TOPIC-value and TOPIC-key. Confined to the
- * registry's thread. */
+/* Derives a topic's columns and key from the schema registry alone, for a topic that has no records
+ * yet. It uses the default subjects, TOPIC-value and TOPIC-key. Confined to the registry's
+ * thread. */
 #ifndef SOURCE_CDC_TOPIC_H
 #define SOURCE_CDC_TOPIC_H
 

@@ -1,4 +1,4 @@
-/* Reads the records of an Avro container, with the meanings that they have in a topic. */
+/* Reads the records of an Avro container file, converting values as for a Kafka record. */
 #include <inttypes.h>
 
 #include "schema/avro/default.h"

@@ -1,5 +1,5 @@
 /* The framing of an Avro container file: its header, and its blocks with their codecs. avro-c's own
- * reader trusts their lengths. Confined to one thread at a time. */
+ * reader is not used because it does not check their lengths. Confined to one thread at a time. */
 #ifndef SOURCE_FILE_CONTAINER_H
 #define SOURCE_FILE_CONTAINER_H
 
@@ -7,7 +7,7 @@
 
 #define SOURCE_CONTAINER_MAGIC "Obj\x01"
 
-/* Zero it, then set `input`, which stands after the magic. */
+/* Zero it, then set `input`, with the magic already consumed. */
 typedef struct {
     source_input *input;
     base_buffer schema; /* as JSON */

@@ -1,5 +1,6 @@
-/* Turns the cells of one text into values. It remembers how the text has spelled NULL, so as to
- * refuse what has two meanings. Confined to one thread at a time. */
+/* Parses the fields of a delimited text file into values. It remembers how the file has written
+ * NULL, so as to reject a "null" that could be either NULL or a string. Confined to one thread at a
+ * time. */
 #ifndef SOURCE_FILE_FIELD_H
 #define SOURCE_FILE_FIELD_H
 
@@ -17,7 +18,8 @@ typedef struct {
 /* Borrows the options. */
 source_fields source_fields_of(source_dialect dialect, const source_file_options *options);
 
-/* The value borrows from the cell or from `memory`. The caller adds the place to an error. */
+/* The value borrows from the cell or from `memory`. The caller adds the line and column to an
+ * error. */
 BASE_MUST_USE bool source_fields_read(source_fields *fields, const source_cell *cell,
                                       schema_type type, schema_value *value, base_error *err);
 

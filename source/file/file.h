@@ -1,8 +1,8 @@
-/* Reads the rows of a file that a user brings: CSV or TSV with a header, Hive or Sqoop text, gzip
- * of those, or an Avro container. Its content tells which. Confined to one thread at a time.
+/* Reads the rows of a file to import: CSV or TSV with a header, Hive or Sqoop text, gzip of those,
+ * or an Avro container. The format is detected from the content. Confined to one thread at a time.
  *
- * A fault of the file is BASE_INVALID, and names the file, line, column and value. Such a message
- * is for the person who ran the command: never log it. */
+ * Bad content is BASE_INVALID, and the message names the file, line, column and value. Such a
+ * message is for the person who ran the command: never log it. */
 #ifndef SOURCE_FILE_FILE_H
 #define SOURCE_FILE_FILE_H
 
@@ -22,12 +22,12 @@ BASE_MUST_USE bool source_file_open(const char *path, const source_file_options 
 /* Accepts NULL. */
 void source_file_close(source_file *file);
 
-/* Its columns, as it spells them. Those of a text are all strings. An empty file may have none. */
+/* The columns, named as in the file. A text file's are all strings. An empty file may have none. */
 const schema_layout *source_file_layout(const source_file *file);
 /* Whether the layout's types come from the file. */
 bool source_file_is_typed(const source_file *file);
 
-/* Appends a place to each row, filled from the file's column of this number, as this type. Call it
+/* Adds the file's column with this index to each row that is returned, converted to `type`. Call it
  * for each column that is wanted, before the first row is read. */
 void source_file_select(source_file *file, size_t column, schema_type type);
 

@@ -13,7 +13,7 @@ enum {
     NAME_BYTES_MAX = 1024,
 };
 
-/* The rarer in text, the earlier: a tie goes to the first. */
+/* Rarest in ordinary text first, since a tie goes to the first. */
 static const char usual_delimiters[] = {FORMAT_HIVE_DELIMITER, '\t', ',', ';', '|', '\0'};
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     base_map known;
 } finder;
 
-/* One way to read one line. */
+/* One line, split with one candidate delimiter. */
 typedef struct {
     const uint8_t *start;
     uint64_t line;
@@ -54,7 +54,7 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
                      schema_show(text).text);
 }
 
-/* Like Hive and Sqoop themselves, it takes their text to have no escapes unless it is told. */
+/* As in Hive and Sqoop, ^A-delimited text has no quotes, and no escapes without --escaped. */
 static source_dialect dialect_of(const finder *self, char delimiter)
 {
     bool bare = self->options->verbatim || delimiter == FORMAT_HIVE_DELIMITER;
@@ -189,7 +189,8 @@ static reading find_header(const finder *self, uint64_t line)
     return best;
 }
 
-/* What stands above the header is dropped, so it must not be data, as it is in a sorted file. */
+/* Lines above the header are dropped as titles, so fail if one looks like data. That happens when a
+ * file was sorted together with its header. */
 static bool check_titles(const finder *self, uint64_t line, const reading *header, base_error *err)
 {
     for (const uint8_t *at = self->input->rest.at; at < header->start;
@@ -375,7 +376,8 @@ bool source_header_repeats(const source_header *header, const source_cells *row)
         return false;
     }
     const base_bytes mark = base_bytes_of(SOURCE_BYTE_ORDER_MARK);
-    /* From the right, since the first cell may carry the mark of a file that was appended. */
+    /* The first cell may start with the byte order mark of a file that was appended. It then
+     * matches unseen, so compare from the right. */
     for (size_t i = header->places.count; i--;) {
         size_t place = header->places.items[i];
         base_reader rest = base_reader_of(row->cells[place].text);

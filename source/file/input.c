@@ -8,7 +8,7 @@
 /* Small enough to be still in the processor's cache when it is parsed. */
 #define STEP_BYTES (128 * BASE_KIB)
 
-/* Appends up to a step, and nothing only at the end of the file. */
+/* Appends up to STEP_BYTES of the raw file, and nothing only at its end. */
 static bool read_stored(source_input *input, base_buffer *out, base_error *err)
 {
     ssize_t size;
@@ -76,7 +76,7 @@ bool source_input_skip(source_input *input, const char *prefix)
     return true;
 }
 
-/* What the window holds turns out to be the first of the packed bytes. */
+/* The bytes read so far are gzip, so they become the decompressor's first input. */
 static void start_gzip(source_input *input)
 {
     input->packed = input->window;

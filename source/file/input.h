@@ -1,5 +1,5 @@
-/* A window that moves over the content of a file, which may be a pipe and may be in gzip. Confined
- * to one thread at a time. */
+/* Buffered sequential reading of a file or a pipe, which undoes gzip. Confined to one thread at a
+ * time. */
 #ifndef SOURCE_FILE_INPUT_H
 #define SOURCE_FILE_INPUT_H
 

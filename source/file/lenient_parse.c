@@ -85,7 +85,7 @@ static bool parse_time(base_bytes text, schema_type type, schema_value *value)
         value->kind = SCHEMA_INSTANT;
         return ok;
     }
-    /* The infinities and the zero date become what they become in a topic. */
+    /* Converts infinity, -infinity and MySQL's zero date as for a Kafka record. */
     const schema_node written = {.logical_type = SCHEMA_LOGICAL_WRITTEN_TIME, .column_type = type};
     schema_walk unused = {0};
     *value = schema_bytes(SCHEMA_BYTES, text);

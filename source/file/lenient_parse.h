@@ -1,4 +1,5 @@
-/* The spellings that exports use beyond those of schema_parse. None has two meanings. Pure. */
+/* Parses the notations that exports use beyond those of schema_parse, such as "yes" and 1.5E3. Only
+ * unambiguous ones are accepted. Pure. */
 #ifndef SOURCE_FILE_LENIENT_PARSE_H
 #define SOURCE_FILE_LENIENT_PARSE_H
 
@@ -8,8 +9,9 @@
 /* Like schema_parse, for a type that is neither string nor binary. MySQL's zero date is NULL. */
 BASE_MUST_USE bool source_parse_leniently(base_bytes text, schema_type type, schema_value *value);
 
-/* Reads hex after \x or 0x. Anything else is in Hive text base64 or Sqoop's spaced hex, and
- * elsewhere the bytes themselves. The value borrows from the text or from `memory`. */
+/* Reads hex after \x or, except in Hive text, 0x. Anything else in Hive text is base64 or Sqoop's
+ * spaced hex ("00 ff"); in other files it is the bytes themselves. The value borrows from the text
+ * or from `memory`. */
 BASE_MUST_USE bool source_parse_binary(base_bytes text, bool hive, base_arena *memory,
                                        schema_value *value);
 

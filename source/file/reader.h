@@ -1,5 +1,5 @@
-/* What the readers of text and of Avro have in common behind a source_file. Confined to the file's
- * thread. */
+/* The interface that the text reader and the Avro reader implement behind a source_file. Confined
+ * to the file's thread. */
 #ifndef SOURCE_FILE_READER_H
 #define SOURCE_FILE_READER_H
 

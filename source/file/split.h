@@ -12,7 +12,7 @@ enum {
     SOURCE_CELLS_MAX = 16384
 };
 
-/* How a cell holds a delimiter or a line break. */
+/* How a delimiter or a line break inside a cell is protected. */
 typedef enum {
     SOURCE_GUARD_NONE,
     SOURCE_GUARD_QUOTES,
@@ -59,7 +59,7 @@ bool source_cells_are_spaced(const source_cells *row);
 /* Drops those spaces from a row that has them. */
 void source_cells_unspace(source_cells *row);
 
-/* Undoes the guard of an encoded cell. False if it has a backslash that is no escape. */
+/* Removes an encoded cell's doubled quotes or backslash escapes. False on an unknown escape. */
 BASE_MUST_USE bool source_cell_decode(const source_cell *cell, uint8_t delimiter,
                                       base_arena *memory, base_bytes *text);
 

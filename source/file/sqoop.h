@@ -14,12 +14,13 @@ typedef enum {
     SOURCE_SQOOP_TIMESTAMP = 93,
 } source_sqoop_type;
 
-/* Takes a field's JSON. Mends the name and the type of its column, whose name then borrows from it.
- */
+/* Takes a field's JSON schema. Corrects `column` by Sqoop's columnName and sqlType attributes; its
+ * name then borrows from the JSON. */
 source_sqoop_type source_sqoop_describe(const json_t *field, const schema_node *node,
                                         schema_column *column);
 
-/* Makes an integer what it stands for, unless a number is wanted. It may borrow from the walk. */
+/* Converts Sqoop's milliseconds to a date, time or timestamp, unless `wanted` is a number. The
+ * value may borrow from the walk. */
 BASE_MUST_USE bool source_sqoop_convert(schema_walk *walk, source_sqoop_type marked,
                                         schema_type wanted, schema_value *value, base_error *err);
 

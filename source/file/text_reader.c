@@ -49,7 +49,7 @@ static bool refuse_split(const source_file *file, source_split_result result, ba
                      source_split_fault(result));
 }
 
-/* A row that runs out of the window is split again in one of twice its size. */
+/* A row that runs past the buffer is split again after the buffer is doubled. */
 static bool split_next(source_file *file, bool *found, base_error *err)
 {
     text_state *text = file->state;

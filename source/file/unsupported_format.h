@@ -1,10 +1,10 @@
-/* Knows the kinds of file that people bring and that cannot be read. Pure. */
+/* Recognises file formats that cannot be imported, such as Parquet and xlsx. Pure. */
 #ifndef SOURCE_FILE_UNSUPPORTED_FORMAT_H
 #define SOURCE_FILE_UNSUPPORTED_FORMAT_H
 
 #include "base/buffer.h"
 
-/* What a file that starts like this is and what to do with it, or NULL if it may be a table in
+/* A phrase that names the format and says how to convert it, or NULL if the file may be delimited
  * text. */
 const char *source_unsupported_format(const char *path, base_bytes head);
 

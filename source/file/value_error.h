@@ -1,5 +1,5 @@
-/* Words for a value that does not fit its column. They quote it, so they are not for the log.
- * Pure. */
+/* Error messages for a value that does not fit its column. They quote the value, so they are not
+ * for the log. Pure. */
 #ifndef SOURCE_FILE_VALUE_ERROR_H
 #define SOURCE_FILE_VALUE_ERROR_H
 
@@ -16,7 +16,8 @@ typedef struct {
 /* The start of any bytes, safe for a terminal. The result may be used in place. */
 schema_shown schema_show(base_bytes text);
 
-/* Says that the text is no value of the type, the likely cause, and what is accepted. Is false. */
+/* Sets an error: the text is not of the type, the likely cause, and what is accepted. Returns
+ * false. */
 bool schema_refuse(base_bytes text, schema_type type, base_error *err);
 
 #endif
