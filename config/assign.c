@@ -37,7 +37,8 @@ void config_append(base_strings *list, const char *text, base_arena *memory)
     list->items = items;
 }
 
-/* Enters KEY, or KEY.COLUMN. An empty value removes it. */
+/* Records KEY, or KEY.COLUMN, in `history`. An empty value removes it, except for a per-column
+ * setting. */
 static void remember(const assignment *self, const char *column, const char *value)
 {
     const char *key = self->setting->key;

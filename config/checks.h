@@ -1,16 +1,16 @@
-/* Rules for single values that their kinds do not cover. Each is a `check` of config/known.h:
- * it passes a text that is unset, and fails with BASE_USAGE. For the main thread. */
+/* Validates settings beyond what their types require. Each function is a `check` of config/known.h:
+ * it accepts an unset text, and fails with BASE_USAGE. For the main thread. */
 #ifndef CONFIG_CHECKS_H
 #define CONFIG_CHECKS_H
 
 #include "base/error.h"
 
-/* Of a base_strings. */
+/* These take a pointer to a base_strings. */
 BASE_MUST_USE bool config_check_topics(const void *list, base_error *err);
 BASE_MUST_USE bool config_check_skippable(const void *list, base_error *err);
 BASE_MUST_USE bool config_check_position(const void *list, base_error *err);
 
-/* Of a `const char *`. The first also makes the zone the process's own. */
+/* These take a pointer to a `const char *`. config_check_zone also sets the process's time zone. */
 BASE_MUST_USE bool config_check_placeholder(const void *text, base_error *err);
 BASE_MUST_USE bool config_check_zone(const void *text, base_error *err);
 BASE_MUST_USE bool config_check_address(const void *text, base_error *err);

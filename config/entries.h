@@ -1,5 +1,5 @@
-/* The lines of the settings file and of -X, as they were written but with ${ENV} filled in. For the
- * main thread. */
+/* The entries of the settings file and of -X options, as they were written but with ${ENV} filled
+ * in. For the main thread. */
 #ifndef CONFIG_ENTRIES_H
 #define CONFIG_ENTRIES_H
 

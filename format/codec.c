@@ -5,7 +5,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-/* Memory is taken in such steps, since a frame need not state its size, and may lie about it. */
+/* The output grows in steps of this size, since a frame need not state its size, and may lie about
+ * it. */
 #define STEP_BYTES (4 * BASE_MIB)
 
 enum {

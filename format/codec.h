@@ -17,7 +17,7 @@ typedef enum {
  * at a time. */
 typedef struct {
     format_codec codec;
-    const char *fault; /* the library's words, after a step that found damage */
+    const char *fault; /* the library's error message, after a step that found damage */
     struct ZSTD_CCtx_s *zstd_packer;
     struct ZSTD_DCtx_s *zstd_unpacker;
     struct z_stream_s *gzip_packer, *zlib_unpacker;

@@ -1,5 +1,6 @@
 /* Finds the fields of delimited text, and applies the escapes of a Hive table with ESCAPED BY '\\':
- * a backslash guards itself and the delimiter, and \n and \r stand for line breaks. Pure. */
+ * a backslash escapes itself and the delimiter, and
+ * and \r stand for line breaks. Pure. */
 #ifndef FORMAT_DELIMITED_H
 #define FORMAT_DELIMITED_H
 

@@ -44,7 +44,8 @@ typedef struct {
     bool (*find)(void *reader, const format_search *search, int *order, base_error *err);
     void (*release)(void *reader);
     size_t (*memory)(const format_file *file, const format_read_context *source);
-    /* It reads out of order to find a row, and has checksums of its own for what it reads. */
+    /* `find` is a binary search, so the whole-file checksum cannot be computed on the way. The
+     * format has checksums of its own for what it reads. */
     bool bisects;
 } format_reader;
 

@@ -8,7 +8,7 @@
 typedef struct {
     storage_file file;
     uint64_t bytes;
-    struct XXH3_state_s *hash; /* of the first `hashed` bytes; NULL unless it is followed */
+    struct XXH3_state_s *hash; /* of the first `hashed` bytes; NULL before format_input_follow */
     uint64_t hashed;
 } format_input;
 
@@ -24,7 +24,7 @@ BASE_MUST_USE bool format_input_read(format_input *input, uint64_t offset, uint6
 void format_input_follow(format_input *input);
 BASE_MUST_USE bool format_input_advance(format_input *input, uint64_t offset, uint64_t size,
                                         base_buffer *out, base_error *err);
-/* Hashes the rest of a followed file, and gives its XXH3. */
+/* After format_input_follow: hashes the rest of the file, and gives its XXH3. */
 BASE_MUST_USE bool format_input_checksum(format_input *input, uint64_t *checksum, base_error *err);
 
 void format_input_close(format_input *input);

@@ -10,7 +10,7 @@ typedef struct {
     char *path;
     int fd;
     uint64_t bytes;
-    size_t unsent_bytes; /* written, but not yet on their way to the disk */
+    size_t unsent_bytes; /* written since write-back was last started */
     struct XXH3_state_s *hash;
     base_buffer pending;
 } format_output;

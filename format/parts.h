@@ -17,7 +17,7 @@ format_parts *format_parts_new(const char *folder, const schema_column *columns,
  * within its range, with a decimal at the column's scale. Keeps no pointer into the row. */
 BASE_MUST_USE bool format_parts_add(format_parts *parts, const schema_value *row, base_error *err);
 
-/* Says that no row follows, so that the last ones can be written while the caller does more. */
+/* Says that no row follows, so that the last rows can be written in the background. */
 BASE_MUST_USE bool format_parts_flush(format_parts *parts, base_error *err);
 
 /* Syncs the files and the folder, and appends them to `files`: at least one, even with no rows. */

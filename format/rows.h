@@ -1,4 +1,4 @@
-/* Reads back a part that format/parts.h wrote, in bounded memory. Trusts nothing in the file.
+/* Reads back a data file that format/parts.h wrote, in bounded memory. Trusts nothing in the file.
  * Confined to one thread at a time. */
 #ifndef FORMAT_ROWS_H
 #define FORMAT_ROWS_H
@@ -18,7 +18,7 @@ BASE_MUST_USE bool format_rows_open(const char *path, const schema_column *colum
 /* Borrows a flag for each column. Those without one are not decoded, and read as NULL. */
 void format_rows_select(format_rows *rows, const bool *wanted);
 
-/* Says what the manifest records of the file. Damage may then show as late as
+/* Takes the manifest's entry for the file. The size is checked now, and the checksum by
  * format_rows_confirm. */
 BASE_MUST_USE bool format_rows_expect(format_rows *rows, const format_file *file, base_error *err);
 

@@ -6,7 +6,7 @@
 static void drop_zone(const schema_caster *caster, schema_value *value)
 {
     if (value->kind == SCHEMA_INSTANT) {
-        /* The ends of the range stand for infinity, and must not leave it. */
+        /* The first and last seconds stand for the infinities, so the zone must not shift them. */
         bool inside = value->seconds > SCHEMA_SECONDS_MIN && value->seconds < SCHEMA_SECONDS_MAX;
         value->kind = SCHEMA_TIMESTAMP;
         if (caster->local_instants && inside) {

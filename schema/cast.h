@@ -1,4 +1,4 @@
-/* Fits a value to the type of its column. */
+/* Converts a value to its column's type, without loss. */
 #ifndef SCHEMA_CAST_H
 #define SCHEMA_CAST_H
 
@@ -28,7 +28,7 @@ static inline bool schema_fits(const schema_value *value, schema_type type)
     return !spare || (int64_t)((uint64_t)value->integer << spare) >> spare == value->integer;
 }
 
-/* A kind of which every value fits the type as it is. */
+/* The kind whose values all fit the type without a range check, or SCHEMA_NULL if there is none. */
 static inline schema_kind schema_fitting_kind(schema_type type)
 {
     const schema_traits *traits = &schema_types[type.id];

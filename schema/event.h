@@ -1,4 +1,4 @@
-/* A Kafka record, the settings that say how to read it, and the change that it turns out to be. */
+/* A Kafka record, the settings for decoding it, and the change event that it decodes to. */
 #ifndef SCHEMA_EVENT_H
 #define SCHEMA_EVENT_H
 
@@ -15,7 +15,7 @@ typedef struct {
     int64_t timestamp_ms;  /* not above zero if there is none */
     schema_headers headers;
     base_bytes topic;
-    int64_t fetched_ms; /* on the monotonic clock; zero for a record that was stored */
+    int64_t fetched_ms; /* on the monotonic clock; zero for a record read back from disk */
 } schema_record;
 
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
     int32_t day_start_seconds;
 } schema_options;
 
-/* A place in the source's log, in commit order. */
+/* A position in the source database's log, such as a binlog offset or an LSN. Positions sort in
+ * commit order. */
 enum {
     SCHEMA_POSITION_PARTS = 3
 };
@@ -53,16 +54,17 @@ typedef enum {
     SCHEMA_TRUNCATE,
 } schema_op;
 
-/* What a put says of its key's earlier row. */
+/* What a put says about whether its key had a row before. */
 typedef enum {
-    SCHEMA_UPSERT, /* nothing */
+    SCHEMA_UPSERT, /* does not say */
     SCHEMA_INSERT,
     SCHEMA_UPDATE,
 } schema_put;
 
-/* What an event tells of its log, besides its position. A number that it lacks is zero. */
+/* An event's metadata from the source database's log, besides its position. Absent numbers are
+ * zero. */
 typedef struct {
-    bool total_order;  /* its position compares with those of other rows */
+    bool total_order;  /* its position can be compared with those of other keys' events */
     bool rows_restart; /* the position's last part may start again within a transaction */
     uint32_t server_id;
     uint32_t transaction; /* a hash */
@@ -89,12 +91,13 @@ typedef struct {
     schema_put put;
     schema_phase phase;
     bool first_read, last_read; /* of a snapshot */
-    bool flat;                  /* its format deletes by tombstone */
+    /* the value is the bare row, with no envelope, so a tombstone is a delete */
+    bool flat;
     bool positioned;
     schema_position position;
     schema_log_entry log;
-    int64_t source_ms; /* orders it, and witnesses */
-    int64_t dated_ms;  /* gives its date */
+    int64_t source_ms; /* the time in the source: orders the event, and moves watermarks */
+    int64_t dated_ms;  /* decides its date: `source_ms`, or the row's `time` column */
     schema_origin origin;
     const schema_layout *layout;      /* the same pointer for the same schema */
     const schema_layout *all_columns; /* likewise, with the excluded ones; NULL without `exclude` */
@@ -103,7 +106,7 @@ typedef struct {
     bool partial;        /* the row has SCHEMA_MISSING values */
     bool moves_away;     /* a delete that is one half of a key change */
     base_bytes old_key;  /* of a put that changes the key, if it is needed */
-    bool closes_old_key; /* no delete of its own comes for `old_key` */
+    bool closes_old_key; /* no separate delete event comes for `old_key` */
 } schema_event;
 
 /* The events of one record, in order. Two of them with one key differ in their positions. */

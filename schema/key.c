@@ -5,8 +5,8 @@
 #include "base/date.h"
 #include "schema/text.h"
 
-/* Integers use the tags 0x6f to 0x90. No tag is CONTINUED, so a fraction or an inner zero byte
- * sorts after whatever column could follow instead. */
+/* Integers use the tags 0x6f to 0x90. CONTINUED marks a number's fraction or a text's inner zero
+ * byte. It is above every tag, so the key (1.5) sorts after (1, anything). */
 enum {
     TAG_NULL = 0x01,
     TAG_REAL = 0xb0,
@@ -107,7 +107,8 @@ static void put_value(base_buffer *out, const schema_value *value)
     }
 }
 
-/* Text counts as a number only if it is that number's own spelling: "01" is not the key 1. */
+/* Converts between a number and its text, when the column's type has changed. Only canonical text
+ * counts as a number: "1" is the key 1, but "01" is not. */
 static void put_converted(base_buffer *out, const schema_value *value, schema_type type)
 {
     base_buffer text = {0};

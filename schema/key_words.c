@@ -3,7 +3,8 @@
 #include "base/json.h"
 #include "schema/text.h"
 
-/* Appends the values in a word, which only `splitting` makes more than one. */
+/* Appends the word, unescaped, as one value or, with `splitting`, as one for each part between
+ * commas. */
 static void unescape(const char *word, bool splitting, base_strings *values)
 {
     base_buffer value = {0};

@@ -1,4 +1,4 @@
-/* Keys as a person types them.
+/* Parses keys that are given as command-line arguments (words).
  *
  * With one key column, each word is a key. With several, a key is a word for each column, or one
  * word with commas between its values; `\,` is a comma within such a key's value. `\N` is NULL, and

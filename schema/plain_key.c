@@ -37,7 +37,7 @@ static const json_t *json_member(const schema_column_settings *renames, json_t *
     return found;
 }
 
-/* Connect's own spelling, Struct{a=1,b=x}, which quotes nothing. */
+/* The output of Connect's Struct.toString(), such as Struct{a=1,b=x}, which quotes nothing. */
 static json_t *parse_struct(base_reader fields, size_t count)
 {
     json_t *object = json_object();

@@ -1,5 +1,5 @@
-/* Keys that are not Avro: the text of the one key column, or an object of the key's columns as
- * Connect's string, JSON and header converters write it. Pure. */
+/* Parses Kafka keys that are not Avro: the text of a single key column, or an object of the key's
+ * columns as Connect's string, JSON and header converters write it. Pure. */
 #ifndef SCHEMA_PLAIN_KEY_H
 #define SCHEMA_PLAIN_KEY_H
 

@@ -1,7 +1,7 @@
 #include "schema/replacement.h"
 
-/* How like an old column a new one is: the sum of what they share. One statement can rename a
- * column and change either, and the place counts for more. */
+/* A new column's similarity to an old one is the sum of what they share. One statement can rename a
+ * column and also retype or move it; the position weighs more. */
 enum {
     SAME_TYPE = 1,
     SAME_PLACE = 2,
@@ -10,7 +10,7 @@ enum {
 typedef struct {
     schema_replacements *names;
     const schema_layout *old, *new;
-    bool *matched; /* for each of the new columns: it is excluded, and explains an old one */
+    bool *matched; /* for each new column: it is excluded, and taken for an old one's new name */
 } comparison;
 
 static bool is_in(const base_strings *list, const char *name)
@@ -51,7 +51,8 @@ static int likeness(const comparison *self, size_t old, size_t new)
                                                               self->new->items[new].type, &wider);
 }
 
-/* The likeness of the excluded new column that best explains where an old one went. */
+/* Matches an old column with the most similar new column that is itself excluded, and returns their
+ * similarity. */
 static int match_excluded(comparison *self, size_t old)
 {
     int best = 0;
@@ -73,7 +74,7 @@ static void add_name(base_strings *list, const char *name)
     }
 }
 
-/* A suspect is more like the old column than `least`. */
+/* A new column is a suspect if its similarity exceeds `least` and that of any excluded match. */
 static bool find_suspects(comparison *self, size_t old, int least, bool record)
 {
     schema_replacements *names = self->names;

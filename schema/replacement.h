@@ -1,4 +1,5 @@
-/* Which new columns could be an excluded column under another name. Pure. */
+/* Detects that a column in the `exclude` setting may have been renamed, which would publish it
+ * under its new name. Pure. */
 #ifndef SCHEMA_REPLACEMENT_H
 #define SCHEMA_REPLACEMENT_H
 
@@ -7,13 +8,15 @@
 /* The names are those of the layouts' columns, and in lower case. */
 typedef struct {
     base_strings excluded;
-    base_strings cleared;  /* known to be other columns */
-    base_strings gone;     /* excluded, and replaced by a suspect */
-    base_strings suspects; /* count as excluded, since they may be renamed in their turn */
+    base_strings cleared; /* confirmed not to be a renamed excluded column */
+    base_strings gone;    /* excluded, and replaced by a suspect */
+    /* possibly renamed excluded columns; watched for renames in their turn */
+    base_strings suspects;
 } schema_replacements;
 
-/* Whether an excluded column of `old` has left its place, and `new` has another in that place or
- * of its type that is not yet a suspect. With `record`, adds them to `gone` and `suspects`. */
+/* Whether `new` has a new suspect: a new column with the position or the type of an excluded column
+ * that is gone, as when (id, ssn) becomes (id, tax_no). With `record`, adds the two to `gone` and
+ * `suspects`. */
 bool schema_find_replacements(schema_replacements *self, const schema_layout *old,
                               const schema_layout *new, bool record);
 

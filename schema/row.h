@@ -44,7 +44,7 @@ BASE_INLINE uint8_t *schema_row_put_decimal(uint8_t *out, schema_int128 unscaled
 /* Needs room for SCHEMA_FIXED_BYTES_MAX and the value's bytes. Returns the end of what it wrote. */
 BASE_INLINE uint8_t *schema_row_put(uint8_t *out, const schema_value *value)
 {
-    const schema_value copy = *value; /* or each byte written could have changed it */
+    const schema_value copy = *value; /* a copy, since writes through `out` may alias *value */
     if (copy.kind >= SCHEMA_BOOLEAN && copy.kind <= SCHEMA_DATE) {
         return schema_row_put_number(out, copy.kind, copy.integer);
     }

@@ -98,7 +98,7 @@ bool schema_type_widen(schema_type a, schema_type b, schema_type *wider)
     case SCHEMA_TIMESTAMP:
         return low_kind == SCHEMA_DATE || low_kind == SCHEMA_TIMESTAMP;
     default:
-        /* MySQL's BOOLEAN is a smallint in snapshots. */
+        /* A boolean widens to smallint, because Debezium's MySQL snapshots send BOOLEAN as that. */
         return low_kind == schema_types[wider->id].kind ||
                (low_kind == SCHEMA_BOOLEAN && wider->id == SCHEMA_TYPE_SMALLINT);
     }

@@ -1,4 +1,4 @@
-/* The column types of the output, which are Hive's, and the one table of their traits. Pure. */
+/* The column types of the output, which are Hive's, and their properties. Pure. */
 #ifndef SCHEMA_TYPE_H
 #define SCHEMA_TYPE_H
 

@@ -1,5 +1,5 @@
-/* Reads the values of one column chunk, expanding a page at a time. Each function that can fail
- * does so only because the chunk is damaged. Confined to one thread at a time. */
+/* Reads the values of one Parquet column chunk, decompressing a page at a time. Each function that
+ * can fail does so only because the chunk is damaged. Confined to one thread at a time. */
 #ifndef FORMAT_PARQUET_CURSOR_H
 #define FORMAT_PARQUET_CURSOR_H
 
@@ -22,13 +22,13 @@ typedef struct {
 typedef struct {
     schema_type type;
     format_coder *coder;
-    size_t *budget_bytes; /* what the cursors of a row group may still hold, between them */
+    size_t *budget_bytes; /* memory left for decompressed pages, shared by a row group's cursors */
 
     BASE_ARRAY(format_stored_page) pages; /* those with rows */
     base_buffer dictionary;
     BASE_ARRAY(uint32_t) entries; /* where each starts in the dictionary */
 
-    const format_stored_page *page; /* the one that is expanded, or NULL */
+    const format_stored_page *page; /* the page that is decompressed in `expanded`, or NULL */
     base_buffer expanded;
     uint64_t row; /* the next */
     format_rle levels, numbers;

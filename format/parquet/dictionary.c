@@ -24,8 +24,9 @@ typedef struct {
     size_t sample; /* how many values are seen before a hopeless column is given up */
 } attempt;
 
-/* Among n values drawn from k, about n * n / 2k are repeats. So this many values show 16 repeats
- * if the column has just few enough distinct ones, and far fewer than that condemn it. */
+/* Among n values drawn from k distinct ones, about n * n / 2k are repeats. The sample is sized to
+ * show 16 repeats if the column just fits a dictionary. With fewer than half of those, the column
+ * is given up early. */
 enum {
     SAMPLE_REPEATS = 16
 };

@@ -1,6 +1,6 @@
 /* Finds the distinct values of a column chunk, if there are few enough to be worth a dictionary.
- * One serves every column in turn, so memory does not grow with the table's width. Confined to one
- * thread at a time. */
+ * The same object is reused for every column, so memory does not grow with the table's width.
+ * Confined to one thread at a time. */
 #ifndef FORMAT_PARQUET_DICTIONARY_H
 #define FORMAT_PARQUET_DICTIONARY_H
 
@@ -16,7 +16,7 @@ typedef struct {
     struct format_slot *slots;
 } format_dictionary;
 
-/* Takes `count` values in the PLAIN encoding. False if they are better left so. */
+/* Takes `count` values in the PLAIN encoding. False if a dictionary is not worth it. */
 bool format_dictionary_build(format_dictionary *dictionary, base_bytes values, size_t count,
                              size_t width);
 void format_dictionary_free(format_dictionary *dictionary);

@@ -195,7 +195,8 @@ bool format_page_read(base_reader *in, format_page *page)
            (plain || values.number[VALUES_ENCODING] == PLAIN_DICTIONARY) && page->count > 0;
 }
 
-/* Hive 2 knows only the old pair, and loses rows if it finds a null count without it. */
+/* Hive 2 knows only the deprecated min and max, and loses rows if it finds a null count without
+ * them. So they are written beside min_value and max_value. */
 static void write_bounds(format_thrift *meta, const format_chunk *chunk, size_t width)
 {
     base_bytes lowest = {(const uint8_t *)&chunk->lowest, width};
@@ -328,7 +329,7 @@ void format_footer_write(const schema_column *columns, size_t column_count,
         format_thrift_end(&pair);
     }
     format_thrift_binary(&file, FILE_CREATED_BY, base_bytes_of(CREATED_BY));
-    /* The new pair of bounds means nothing without an order. */
+    /* Readers ignore min_value and max_value unless column_orders is set. */
     format_thrift_list(&file, FILE_ORDERS, FORMAT_THRIFT_STRUCT, column_count);
     for (size_t i = 0; i < column_count; i++) {
         format_thrift order = {.out = out};

@@ -3,7 +3,7 @@
 #include "format/parquet/plain.h"
 #include "format/parquet/rle.h"
 
-/* A place in a gathered column. */
+/* A position in a column buffer. */
 typedef struct {
     size_t row, value, byte;
 } place;
@@ -98,7 +98,8 @@ static bool write_page(format_pages *pages, format_page page, base_bytes plain, 
            format_output_write(&target->output, packed, err);
 }
 
-/* Readers disagree about the order of every other type. */
+/* Only integers and dates get min/max statistics: readers disagree about the order of every other
+ * type. */
 static void find_bounds(const format_column_buffer *column, base_bytes values, format_chunk *chunk)
 {
     chunk->bounded = values.size && (column->type == SCHEMA_TYPE_DATE ||
@@ -150,7 +151,8 @@ bool format_pages_write(format_pages *pages, const format_column_buffer *column,
             return false;
         }
     }
-    /* One huge value must not cost its size for the rest of the file. */
+    /* Frees buffers that a huge value has enlarged, rather than keep them for the rest of the
+     * file. */
     if (pages->plain.capacity > 4 * FORMAT_PAGE_BYTES) {
         base_buffer_free(&pages->plain);
         base_buffer_free(&pages->packed);

@@ -6,7 +6,7 @@
 #include "format/parquet/dictionary.h"
 #include "format/parquet/metadata.h"
 
-/* The values that a column has gathered for the next row group. */
+/* One column's buffered values for the next row group. */
 typedef struct {
     base_buffer values; /* those that are not NULL, in the PLAIN encoding */
     uint8_t *nulls;     /* a bit for each row; NULL until one is set */

@@ -104,7 +104,7 @@ BASE_INLINE bool read_value(base_reader *in, schema_type_id type, const format_p
     }
 }
 
-/* A constant type leaves a loop without tests for it. */
+/* Inlined with a constant `type`, so that the loop has no switch in it. */
 BASE_INLINE bool read_values(format_plain *plain, schema_type_id type, const uint32_t *offsets,
                              schema_value *const *targets, size_t count)
 {

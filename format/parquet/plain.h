@@ -59,7 +59,7 @@ static inline size_t format_plain_put(base_buffer *out, schema_type_id type, siz
     } else if (type == SCHEMA_TYPE_FLOAT) {
         memcpy(at, &(float){(float)value->real}, sizeof(float));
     } else {
-        /* A double shares its place with the integer. */
+        /* Also copies a double, which is in a union with `integer`. */
         memcpy(at, &value->integer, sizeof value->integer);
     }
     return size;

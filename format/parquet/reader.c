@@ -195,8 +195,9 @@ static bool next(void *self, const schema_value **row, base_error *err)
     return true;
 }
 
-/* Statistics exist only for integers, and have no checksum. Bisection works for every key, and
- * expands a page or two of the key's columns for each row group that it tries. */
+/* A binary search over rows. Statistics are not used: they exist only for integers and dates, and
+ * have no checksum. The search works for every key, and decompresses a page or two of the key's
+ * columns for each row group that it tries. */
 static bool find(void *self, const format_search *search, int *order, base_error *err)
 {
     parquet_reader *reader = self;
@@ -232,7 +233,7 @@ static void release(void *self)
     free(reader);
 }
 
-/* The wanted chunks of a row group as they are stored, and a page of each expanded. */
+/* The wanted chunks of a row group as they are stored, and one decompressed page of each. */
 static size_t memory(const format_file *file, const format_read_context *source)
 {
     const uint64_t group_rows = BASE_MIN(file->rows, FORMAT_GROUP_ROWS);

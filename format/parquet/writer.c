@@ -1,5 +1,5 @@
-/* Gathers rows into columns, and writes them out a row group at a time. A second thread encodes
- * each group while the next one is gathered. */
+/* Buffers rows by column, and writes them out a row group at a time. A second thread encodes each
+ * group while the next one is filled. */
 #include "base/async_task.h"
 #include "format/driver.h"
 #include "format/parquet/pages.h"
@@ -23,7 +23,7 @@ typedef struct {
     group gathering;
     size_t rows_max, bytes_max;
 
-    base_async_task async; /* has the rest while it works */
+    base_async_task async; /* owns the members below while it is busy */
     group writing;
     format_chunk *chunks;
     format_pages pages;
@@ -59,8 +59,8 @@ static bool write_magic(parquet_writer *writer, base_error *err)
     return format_output_write(&writer->target->output, base_bytes_of(FORMAT_PARQUET_MAGIC), err);
 }
 
-/* Buffers are kept from group to group. As the bulk of the rows moves from column to column, each
- * would come to hold a whole group's worth, unless they gave back what they do not use. */
+/* Shrinks the column buffers, which are reused from group to group. Otherwise, as different columns
+ * are the large ones in turn, each would grow to a whole group's size. */
 static void trim_columns(parquet_writer *writer)
 {
     for (size_t i = 0; i < writer->target->column_count; i++) {
@@ -100,8 +100,8 @@ static bool write_group(void *self, base_error *err)
     return true;
 }
 
-/* A group that may fill the part is written at once, since the next row depends on that. So is one
- * that a huge value has swollen, of which memory should hold no two. */
+/* A group that may fill the part is written synchronously, since that decides which part the next
+ * row goes to. So is one with a huge value, so that memory never holds two such groups. */
 static bool end_group(parquet_writer *writer, bool last, base_error *err)
 {
     format_write_context *target = writer->target;

@@ -1,4 +1,4 @@
-/* Reads a row from each line. */
+/* The reader of Hive text files, with a row on each line. */
 #include <inttypes.h>
 
 #include "format/driver.h"
@@ -8,12 +8,12 @@
 typedef struct {
     format_read_context *source;
     uint64_t offset;    /* in the file, of the first byte that `packed` has not had */
-    base_buffer packed; /* what was read and is not yet expanded */
+    base_buffer packed; /* read, but not yet decompressed */
     base_buffer text;
     size_t line_start;
     uint64_t lines_read;
     schema_value *row;
-    base_buffer probed; /* a copy of a line, because decoding spoils it */
+    base_buffer probed; /* a copy of a line, because decoding unescapes it in place */
 } text_reader;
 
 static bool start(format_read_context *source, void **out, base_error *err)

@@ -1,4 +1,4 @@
-/* Writes a line for each row. */
+/* The writer of Hive text files, with a line for each row. */
 #include "format/driver.h"
 #include "format/text/blocks.h"
 #include "format/text/field.h"
@@ -30,7 +30,8 @@ static bool write_lines(text_writer *writer, base_error *err)
     } while (base_reader_left(&rest));
     writer->lines.size = 0;
     writer->target->full = writer->target->output.bytes >= writer->target->part_bytes;
-    /* One huge value must not cost its size for the rest of the file. */
+    /* Frees a buffer that a huge value has enlarged, rather than keep it for the rest of the
+     * file. */
     if (writer->lines.capacity > 4 * BASE_MIB) {
         base_buffer_free(&writer->lines);
     }

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 
-/* Spells a name with the characters that avro-c allows, and no two names alike. */
+/* Escapes a name to the characters that avro-c allows, keeping distinct names distinct. */
 static json_t *plain_name(const char *name, bool dotted)
 {
     base_buffer plain = {0};

@@ -47,7 +47,8 @@ static void convert_wide_decimal(schema_walk *walk, int64_t scale, schema_value 
     schema_keep_text(walk, start, value);
 }
 
-/* Whatever does not fit as it is stays exact as text, which the cast to the column then judges. */
+/* A decimal that cannot be kept unscaled becomes exact text. The cast to the column's type later
+ * accepts or rejects it. */
 static void convert_decimal(schema_walk *walk, const schema_node *node, schema_value *value)
 {
     base_bytes bytes = value->bytes;
@@ -135,7 +136,9 @@ static void convert_written(const schema_node *node, schema_value *value)
     } else if (text.size >= 10 && memcmp(text.data, "0000-00-00", 10) == 0) {
         value->kind = SCHEMA_NULL; /* MySQL's zero date, which Debezium also makes NULL */
     } else {
-        *value = schema_string(text); /* the cast holds the table, and type.COLUMN can keep it */
+        /* Unparsable. The cast will hold the table, unless type.COLUMN makes the column a
+         * string. */
+        *value = schema_string(text);
     }
 }
 

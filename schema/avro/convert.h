@@ -1,4 +1,4 @@
-/* Turns a value as Avro encodes it into what it means. */
+/* Converts a raw Avro value by its logical type, such as an int to a date or bytes to a decimal. */
 #ifndef SCHEMA_AVRO_CONVERT_H
 #define SCHEMA_AVRO_CONVERT_H
 
@@ -9,20 +9,21 @@
 /* Converts in place what schema_walk_raw read for a node that is not nested. */
 void schema_convert(schema_walk *walk, const schema_node *node, schema_value *value);
 
-/* Whether a decimal's unscaled number is its column's too, short of overflow. */
+/* Whether a decimal's unscaled value can go into its column as it is, unless it overflows. */
 static inline bool schema_is_plain_decimal(const schema_node *node)
 {
     return node->column_type.id == SCHEMA_TYPE_DECIMAL && node->scale >= 0;
 }
 
-/* Converts a date, unless it is one of the far ones that stand for the infinities. */
+/* The fast path for a date. False for the extreme values that Debezium sends for infinity. */
 BASE_INLINE bool schema_convert_usual_date(schema_value *value)
 {
     value->kind = SCHEMA_DATE;
     return value->integer > SCHEMA_DATE_OVERFLOWED && value->integer != INT32_MAX;
 }
 
-/* Converts a timestamp or an instant, unless it is before 1970 or far away. */
+/* The fast path for a timestamp or an instant. False if it is before 1970, huge, or in
+ * nanoseconds. */
 BASE_INLINE bool schema_convert_usual_time(const schema_node *node, schema_value *value)
 {
     uint64_t units = (uint64_t)value->integer, seconds;
@@ -44,10 +45,10 @@ BASE_INLINE bool schema_convert_usual_time(const schema_node *node, schema_value
 /* Reads Debezium's record of a scale and a value, as exact text. */
 void schema_read_variable_decimal(schema_walk *walk, const schema_node *node, schema_value *value);
 
-/* Appends 16 bytes in the usual five groups. */
+/* Appends 16 bytes as hex in the form 8-4-4-4-12. */
 void schema_format_uuid(base_bytes bytes, base_buffer *out);
 
-/* Moves the scratch text from `start` on into a value that lasts until the walk's texts go. */
+/* Moves walk->scratch from `start` on into a text value, valid until walk->texts is cleared. */
 void schema_keep_text(schema_walk *walk, size_t start, schema_value *value);
 
 #endif

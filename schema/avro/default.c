@@ -1,4 +1,5 @@
-/* The default is JSON. Encoding it as Avro lets the one walk give it its meaning. */
+/* A default is JSON. It is encoded as Avro and read back, so that it is converted by the same code
+ * as a record's values. */
 #include "schema/avro/default.h"
 
 #include <unistr.h>

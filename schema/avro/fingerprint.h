@@ -1,4 +1,4 @@
-/* The name that Avro's single-object encoding gives a schema. */
+/* The fingerprint by which Avro's single-object encoding identifies a schema. */
 #ifndef SCHEMA_AVRO_FINGERPRINT_H
 #define SCHEMA_AVRO_FINGERPRINT_H
 

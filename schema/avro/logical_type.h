@@ -1,4 +1,4 @@
-/* The table of source types: what each logical type means, and which column type it gets. Pure. */
+/* Maps the logical types of Avro, Kafka Connect, Debezium and TiCDC to Hive column types. Pure. */
 #ifndef SCHEMA_AVRO_LOGICAL_TYPE_H
 #define SCHEMA_AVRO_LOGICAL_TYPE_H
 

@@ -49,7 +49,7 @@ typedef struct {
     const char *name;
     const schema_node *node;
     int null_branch;             /* 0 or 1; -1 if no branch index comes first */
-    const json_t *default_value; /* the default, or NULL */
+    const json_t *default_value; /* or NULL */
 } schema_field;
 
 struct schema_node {

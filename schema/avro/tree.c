@@ -204,7 +204,7 @@ bool schema_tree_compile(json_t *documents, schema_tree **out, char **undefined,
     for (size_t i = 0; ok && i < count; i++) {
         ok = compile(&self, json_array_get(documents, i), (base_bytes){0}, &tree->root);
     }
-    /* avro-c knows no references. */
+    /* avro-c cannot resolve references between schemas, so it checks only one that has none. */
     ok = ok && (self.has_references || schema_check(json_array_get(documents, 0), err));
     if (undefined) {
         *undefined = self.undefined;

@@ -1,5 +1,6 @@
-/* Reads Avro's binary encoding along a compiled schema. It trusts no length, count or index, and
- * allocates nothing for plain values. The first fault sticks, so callers check once at the end. */
+/* A bounds-checked reader of Avro's binary encoding. It trusts no length, count or index, and
+ * allocates nothing for plain values. The first error is sticky, so callers check once at the
+ * end. */
 #ifndef SCHEMA_AVRO_WALK_H
 #define SCHEMA_AVRO_WALK_H
 
@@ -10,7 +11,7 @@
 typedef struct {
     base_reader in;
     const char *fault;  /* why `in` failed, if it is not that the bytes ran out */
-    size_t values_left; /* nested values left: those of no width are not bounded by the bytes */
+    size_t values_left; /* caps nested values, since items such as null take no bytes */
     int depth;
     base_arena texts; /* what converted values borrow; the owner clears it */
     base_buffer scratch;
@@ -68,8 +69,8 @@ static inline void schema_walk_skip(schema_walk *walk, const schema_node *node)
     }
 }
 
-/* Reads a value as it is encoded, whatever it means. A string or a symbol gives SCHEMA_BYTES, and
- * a nested value is skipped and gives NULL. */
+/* Reads a value, ignoring its logical type. A string or a symbol gives SCHEMA_BYTES, and a nested
+ * value is skipped and gives NULL. */
 static inline void schema_walk_raw(schema_walk *walk, const schema_node *node, schema_value *value)
 {
     if (node->kind == SCHEMA_AVRO_LONG) {

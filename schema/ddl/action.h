@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-/* The state stores the numbers of both of these. */
+/* The values of these two enums are stored in the state, so do not renumber them. */
 typedef enum {
     SCHEMA_DDL_TRUNCATE,
     SCHEMA_DDL_DROP,          /* also CREATE OR REPLACE */

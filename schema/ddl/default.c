@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <unistr.h>
 
-/* Neighbouring strings are one. */
+/* Adjacent string literals are concatenated: 'a' 'b' is 'ab'. */
 static bool read_strings(schema_lexer *lexer, base_buffer *text)
 {
     bool found = false;

@@ -1,4 +1,4 @@
-/* The default in a column's definition. */
+/* Parses the default value out of a column definition in DDL. */
 #ifndef SCHEMA_DDL_DEFAULT_H
 #define SCHEMA_DDL_DEFAULT_H
 

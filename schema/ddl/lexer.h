@@ -1,5 +1,6 @@
-/* Cuts SQL into tokens, as MySQL does. Comments are passed over, but the inside of a version
- * comment counts. Any bytes are safe: an unfinished quote or comment ends the text. */
+/* Splits SQL into tokens, as MySQL does. Comments are skipped, but the content of a versioned
+ * comment (one that starts with !) is read as SQL. Any bytes are safe: an unfinished quote or
+ * comment ends the text. */
 #ifndef SCHEMA_DDL_LEXER_H
 #define SCHEMA_DDL_LEXER_H
 
@@ -12,7 +13,7 @@ typedef enum {
     SCHEMA_TOKEN_SYMBOL, /* any other byte */
 } schema_token_kind;
 
-/* Borrows the text. A copy looks ahead. */
+/* Borrows the text. To look ahead, advance a copy of the struct. */
 typedef struct {
     schema_token_kind kind; /* of the current token */
     base_bytes token;
@@ -20,7 +21,7 @@ typedef struct {
     bool in_version_comment;
 } schema_lexer;
 
-/* Stands at the first token. */
+/* The lexer starts on the first token. */
 schema_lexer schema_lexer_of(base_bytes text);
 void schema_lexer_next(schema_lexer *);
 

@@ -9,7 +9,7 @@ enum {
     NAME_BYTES_MAX = 512
 };
 
-/* What reads the clauses of one ALTER TABLE. */
+/* The state for parsing the clauses of one ALTER TABLE. */
 typedef struct {
     schema_lexer *lexer;
     schema_ddl_name table;

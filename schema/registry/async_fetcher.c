@@ -22,11 +22,11 @@ struct schema_async_fetcher {
     const schema_registry_options *options;
     base_http *http;
     base_async_task async;
-    request current; /* the async task's, while that is busy */
+    request current; /* only the async task may touch it while that is busy */
     BASE_ARRAY(request) done;
 };
 
-/* A failure belongs to the request, and is none of the async task's. */
+/* A failure is stored in the request, so the async task itself always succeeds. */
 static bool run_request(void *context, base_error *err)
 {
     (void)err;
@@ -45,7 +45,7 @@ schema_async_fetcher *schema_fetcher_new(const schema_registry_options *options)
     return fetcher;
 }
 
-/* True if the thread is free. */
+/* Moves a finished request to `done`. True if the thread is idle. */
 static bool collect(schema_async_fetcher *fetcher)
 {
     if (base_async_poll(&fetcher->async)) {

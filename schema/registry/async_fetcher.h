@@ -1,5 +1,5 @@
-/* Fetches schemas on a thread of its own, so that a registry that hangs does not take the caller's
- * thread with it. Only the owner's thread may call these. */
+/* Fetches schemas on a background thread, so that a registry that hangs does not block the caller.
+ * Only the owner's thread may call these. */
 #ifndef SCHEMA_REGISTRY_ASYNC_FETCHER_H
 #define SCHEMA_REGISTRY_ASYNC_FETCHER_H
 

@@ -1,5 +1,5 @@
-/* Schemas from a folder: ID.avsc, and FULL.NAME.avsc for each type that one refers to. Any thread
- * may call it. */
+/* Loads schemas from a folder in place of a registry: ID.avsc, and FULL.NAME.avsc for each named
+ * type that a schema refers to. Any thread may call it. */
 #ifndef SCHEMA_REGISTRY_FOLDER_H
 #define SCHEMA_REGISTRY_FOLDER_H
 

@@ -1,4 +1,4 @@
-/* How a record names its schema: every framing of Confluent, Apicurio and Avro itself. Pure. */
+/* Reads a record's schema id, in every wire format of Confluent, Apicurio and Avro itself. Pure. */
 #ifndef SCHEMA_REGISTRY_ID_H
 #define SCHEMA_REGISTRY_ID_H
 

@@ -1,10 +1,11 @@
-/* Where the schema registry is, and how to be let in. All of it is borrowed. */
+/* The schema registry's address and credentials. All of it is borrowed. */
 #ifndef SCHEMA_REGISTRY_OPTIONS_H
 #define SCHEMA_REGISTRY_OPTIONS_H
 
 #include "base/http.h"
 
-/* What an id in the payload is to Apicurio. */
+/* Whether Apicurio takes an id in the payload as a globalId or a contentId. USUAL goes by the id's
+ * size and the API's version. */
 typedef enum {
     SCHEMA_IDS_USUAL,
     SCHEMA_IDS_GLOBAL,

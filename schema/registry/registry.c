@@ -19,7 +19,7 @@ enum {
     RECHECK_MS_MIN = 1000,
     RECHECK_MS_PER_ID = 100,
     RECHECK_REST_FACTOR = 10,
-    /* How long a slow registry is awaited before the cache stands in for its first answer. */
+    /* How long to wait for a slow registry's first answer before falling back to the disk cache. */
     FIRST_ANSWER_MS = 15000,
 };
 
@@ -32,14 +32,14 @@ typedef struct {
 } refusal;
 
 typedef struct {
-    schema_registered registered; /* first, so that it leads back to its entry */
+    schema_registered registered; /* first, so that a pointer to it can be cast to the entry */
     schema_id id;
     char *subject;
     int64_t checked_until_ms; /* zero if the registry is yet to be asked */
     int64_t awaited_until_ms;
     int64_t settled_ms; /* by this process, or SCHEMA_SINCE_UNKNOWN */
-    bool stored;        /* under its subject */
-    bool reused;        /* already as the cache had it */
+    bool stored;        /* the disk cache has it under its subject */
+    bool reused;        /* the disk cache had several schemas for the id when it was loaded */
 } entry;
 
 struct schema_registry {
@@ -53,7 +53,7 @@ struct schema_registry {
     base_buffer key;
     BASE_ARRAY(schema_tree *) latest;
     refusal refusals[REFUSALS_MAX];
-    base_error outage; /* stands for every request until `quiet_until_ms` */
+    base_error outage; /* returned for every request until `quiet_until_ms` */
     int64_t quiet_until_ms;
 };
 
@@ -183,8 +183,8 @@ static bool store_cached(const schema_registry *registry, entry *self, base_erro
     return self->stored;
 }
 
-/* After a failure the registry is left alone for as long as that took, in which time the tables
- * that need no new schema go on. */
+/* After an outage, no request is sent for as long as the failed one took, so that tables that need
+ * no new schema make progress. */
 static bool fetch(schema_registry *registry, const entry *self, schema_tree **tree, base_error *err)
 {
     const schema_registry_options *options = registry->options;
@@ -208,7 +208,8 @@ static bool fetch(schema_registry *registry, const entry *self, schema_tree **tr
     return ok && compile(documents, tree, err);
 }
 
-/* Fails only if the cache cannot stand in, or cannot be written. */
+/* Asks the registry, and updates the disk cache. Fails only if there is no cached schema to fall
+ * back to, the first answer is still awaited, or the cache cannot be written. */
 static bool ask(schema_registry *registry, entry *self, base_error *err)
 {
     schema_versions *versions = &self->registered.versions;
@@ -245,7 +246,8 @@ static int64_t next_check_ms(const schema_registry *registry, const entry *self,
 static bool check(schema_registry *registry, entry *self, base_error *err)
 {
     schema_registered *registered = &self->registered;
-    /* Whoever settles keeps the doubt that it began with. */
+    /* A process that `settles` does not reload the cache: it must not see its own decision there
+     * (see schema_registry_settle). */
     if (!self->checked_until_ms && !(registry->settles && registered->versions.all.count)) {
         load_cached(registry, self);
     }
@@ -330,7 +332,8 @@ bool schema_registry_settle(schema_registry *registry, const schema_registered *
     if (!*settled || self->settled_ms <= timestamp_ms) {
         return true;
     }
-    /* In memory the doubt stays, since the next record that it concerns may be an earlier one. */
+    /* Only the disk cache changes. In memory the id stays ambiguous, since the next such record may
+     * have an earlier timestamp. */
     self->settled_ms = timestamp_ms;
     return store_cached(registry, self, err);
 }

@@ -1,8 +1,9 @@
-/* Schemas by subject and id, from memory, from the cache on disk, or from a registry or a folder.
+/* Looks schemas up by subject and id: in memory, in the cache on disk, or in a registry or a
+ * folder.
  *
- * A registry that is rebuilt gives its ids out again. So the cache only stands in for a registry
- * that is down or has lost the id: each process asks about every id that it uses, and the service
- * goes on asking. Confined to one thread. */
+ * A rebuilt registry reuses its ids for other schemas. So the disk cache is only a fallback for a
+ * registry that is down or has lost the id: each process asks about every id that it uses, and the
+ * service rechecks them periodically. Confined to one thread. */
 #ifndef SCHEMA_REGISTRY_REGISTRY_H
 #define SCHEMA_REGISTRY_REGISTRY_H
 
@@ -16,8 +17,8 @@ typedef struct schema_registry schema_registry;
 /* What is known of one id under one subject. It lasts as long as the registry. */
 typedef struct {
     schema_versions versions;
-    /* A record that was fetched before this time, on the monotonic clock, is in the first version,
-     * and needs no lookup. Any thread may read it. */
+    /* A record that was fetched from Kafka before this time, on the monotonic clock, has the id's
+     * first schema, and needs no lookup. Any thread may read it. */
     _Atomic int64_t certain_until_ms;
 } schema_registered;
 
@@ -30,12 +31,14 @@ schema_registry *schema_registry_new(const schema_registry_options *options,
 /* Accepts NULL. */
 void schema_registry_free(schema_registry *registry);
 
-/* For the service. From now on a slow answer is an outage that ends when it arrives (see
- * schema/registry/async_fetcher.h), and an answer holds only for a while. */
+/* For the service. From now on requests run in the background, and a slow one counts as an outage
+ * until its answer arrives (schema/registry/async_fetcher.h). Answers also expire, so that ids are
+ * rechecked. */
 void schema_registry_never_wait(schema_registry *registry);
 
-/* For a record that was fetched at `fetched_ms`. An unknown or malformed schema is BASE_INVALID.
- * Any other failure is an outage, which is repeated without a new request for a time that grows. */
+/* Finds the schemas of an id, for a record that was fetched at `fetched_ms`. An unknown or
+ * malformed schema is BASE_INVALID. Any other failure is an outage: during a growing backoff, calls
+ * return the same error without a new request. */
 BASE_MUST_USE bool schema_registry_find(schema_registry *registry, const char *subject,
                                         const schema_id *id, int64_t fetched_ms,
                                         const schema_registered **out, base_error *err);
@@ -49,13 +52,15 @@ BASE_MUST_USE bool schema_registry_get(schema_registry *registry, const schema_i
 BASE_MUST_USE bool schema_registry_latest(schema_registry *registry, const char *subject,
                                           const schema_tree **out, base_error *err);
 
-/* For a record whose version is in doubt. If the registry `settles`, and an earlier process has
- * found the change, the current version counts from the record's Kafka timestamp on. */
+/* Resolves a record that fits more than one schema of a reused id. If the registry was made with
+ * `settles`, and the disk cache already showed the reuse, sets *settled and stores that the current
+ * schema applies from the record's Kafka timestamp on. */
 BASE_MUST_USE bool schema_registry_settle(schema_registry *registry,
                                           const schema_registered *registered, int64_t timestamp_ms,
                                           bool *settled, base_error *err);
 
-/* Looks every schema up anew. The trees that were handed out stay valid. */
+/* Expires all answers and failures, so that each id is looked up again. The trees that were handed
+ * out stay valid. */
 void schema_registry_forget(schema_registry *registry);
 
 #endif

@@ -28,8 +28,9 @@ typedef struct {
 
 static bool add_schema(fetch *self, const char *path, bool versioned);
 
-/* A proxy with no route answers 404 too, and so does Confluent's registry for a wrong path. Its
- * codes for what it lacks are 404NN. Apicurio gives 404, or names an exception. */
+/* Whether a 404 is the registry's own "no such schema". A proxy with no route answers 404 too, and
+ * so does Confluent's registry for a wrong path. Confluent's error_code for a missing schema or
+ * subject is 404NN. Apicurio's is 404, or it names an exception. */
 static bool is_own_denial(registry_api api, const json_t *reply)
 {
     int64_t code = base_json_integer(reply, "error_code");

@@ -4,8 +4,9 @@
 #include "base/json.h"
 #include "base/json_checksum.h"
 
-/* A version whose time is settled does not come back: it is entered again, for a time of its own.
- */
+/* The index of an equal version that is current or has no known start, or else the count. A past
+ * version with a known start is not reused: if the id returns to that schema, it gets a new entry
+ * with its own start. */
 static size_t find_open(const schema_versions *versions, const schema_tree *tree)
 {
     for (size_t i = 0; i < versions->all.count; i++) {

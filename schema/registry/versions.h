@@ -12,7 +12,7 @@
 
 typedef struct {
     schema_tree *tree;
-    int64_t since_ms; /* the Kafka timestamp from which records are in this one */
+    int64_t since_ms; /* the Kafka timestamp from which records use this schema */
 } schema_version;
 
 /* Empty when zeroed. Versions are only ever appended. */
@@ -21,13 +21,14 @@ typedef struct {
     size_t current; /* the one that the registry gave last */
 } schema_versions;
 
-/* Takes the tree that the registry gives now. True if that is news. */
+/* Takes ownership of the schema that the registry gives now, and makes it current. True if it was
+ * not current before. */
 bool schema_versions_enter(schema_versions *versions, schema_tree *tree);
 
-/* Adds what the file has beyond `versions`. A file that cannot be used is as good as none. */
+/* Adds the file's versions that `versions` lacks. False if the file is absent or unusable. */
 bool schema_versions_load(schema_versions *versions, const char *path);
-/* Unless `settled_ms` is SCHEMA_SINCE_UNKNOWN, the file says that records from then on are in the
- * current version, and that none is in another whose time was unknown. */
+/* Unless `settled_ms` is SCHEMA_SINCE_UNKNOWN, versions whose start is unknown are stored as
+ * resolved: the current one starts at `settled_ms`, and the others never. */
 BASE_MUST_USE bool schema_versions_store(const schema_versions *versions, int64_t settled_ms,
                                          const char *path, base_error *err);
 
