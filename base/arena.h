@@ -23,8 +23,8 @@ static inline uint8_t *base_arena_reserve(base_arena *arena, size_t size)
     return arena->next;
 }
 
-/* Fetches the memory that later calls will hand out. A store that misses the cache holds up all
- * those after it. */
+/* Prefetches the memory that later calls will hand out, since a write that misses the CPU cache
+ * delays all those after it. */
 static inline void base_arena_expect_more(const base_arena *arena)
 {
     for (size_t ahead = 512; ahead < 704 && arena->left > 704; ahead += 64) {

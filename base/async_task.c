@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-/* An owner has several async tasks, and all of them wait for it. If they took turns with it on
- * equal terms, it would fall behind and then run alone, with the other cores idle. */
+/* Async tasks run at a lower priority because their owner feeds them all. With an equal share of
+ * the CPU it would fall behind and then run alone, with the other cores idle. */
 enum {
     NICENESS = 10
 };

@@ -12,13 +12,14 @@ typedef bool base_work(void *context, base_error *err);
 
 /* Idle when zeroed. It must not move while it works. */
 typedef struct {
-    bool keeps_priority; /* set it for work that mostly waits; other work yields to the owner */
+    /* Set it for work that mostly waits. Other work runs at a lower priority. */
+    bool keeps_priority;
     void (*wake)(void *context); /* may be NULL; called with `wake_context` after each task */
     void *wake_context;
     bool busy; /* from a start until the wait or poll that sees its end */
 
     base_pool *thread;
-    pthread_t owner; /* which does the work itself if it is refused a thread */
+    pthread_t owner; /* runs the work itself if no thread can be started */
     base_task task;
     base_work *work;
     void *context;
@@ -26,13 +27,13 @@ typedef struct {
     base_error failure;
 } base_async_task;
 
-/* It must not be busy. Leave what the work uses alone while it is. */
+/* `async` must not be busy. Do not touch what the work uses until it has ended. */
 void base_async_start(base_async_task *async, base_work *work, void *context);
 /* Whether the work has ended since it was last asked. Does not wait. */
 bool base_async_poll(base_async_task *async);
-/* Fails, from then on, if any work has failed. */
+/* Waits for the work. Fails if it, or any earlier work, has failed. */
 BASE_MUST_USE bool base_async_wait(base_async_task *async, base_error *err);
-/* Waits too, and leaves it zeroed. */
+/* Waits for the work, ends the thread, and zeroes `async`. */
 void base_async_free(base_async_task *async);
 
 #endif

@@ -57,7 +57,8 @@ BASE_INLINE uint64_t base_bytes_digits(base_bytes bytes, size_t depth)
     return __builtin_bswap64(word);
 }
 
-/* Most keys, stamps and rows differ in their first bytes, and a call would cost more than those. */
+/* Like memcmp, with a prefix sorting first. Most keys, stamps and rows differ within eight bytes,
+ * which are compared inline. */
 static inline int base_bytes_compare(base_bytes a, base_bytes b)
 {
     uint64_t left = base_bytes_digits(a, 0), right = base_bytes_digits(b, 0);
@@ -121,7 +122,7 @@ static inline uint8_t *base_buffer_reserve(base_buffer *buffer, size_t extra)
     return buffer->data + buffer->size;
 }
 
-/* Fetches the memory that later appends will need. That pays where another core had it last. */
+/* Prefetches the memory that later appends will need, which helps if another core used it last. */
 static inline void base_buffer_expect_more(const base_buffer *buffer)
 {
     __builtin_prefetch(buffer->data + BASE_MIN(buffer->size + 384, buffer->capacity), 1);
@@ -204,7 +205,7 @@ static inline void base_buffer_sized(base_buffer *buffer, base_bytes bytes)
     buffer->size += (size_t)(base_sized_write(start, bytes) - start);
 }
 
-/* Appends both, each sized. */
+/* Appends the key and then the value, each after its size as a varint. */
 static inline void base_buffer_entry(base_buffer *buffer, base_bytes key, base_bytes value)
 {
     uint8_t *start = base_buffer_reserve(buffer, 2 * BASE_VARINT_MAX + key.size + value.size);

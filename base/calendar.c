@@ -7,7 +7,7 @@
 #define EARLIEST_MS INT64_C(-62135596800000)
 #define LATEST_MS INT64_C(253402300799999)
 
-/* The C library takes an unknown name for UTC without a word, so look at the file. */
+/* The C library silently takes an unknown name for UTC, so check the zone's file. */
 static bool is_zone_file(const char *path)
 {
     base_buffer content = {0};

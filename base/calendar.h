@@ -1,4 +1,5 @@
-/* Business dates. The C library knows one time zone at a time, so the zone is the process's. */
+/* Converts between instants, local times and business dates. The C library knows one time zone at a
+ * time, so the zone is the process's. */
 #ifndef BASE_CALENDAR_H
 #define BASE_CALENDAR_H
 
@@ -12,7 +13,7 @@ int64_t base_zone_wall_seconds(int64_t instant_seconds);
 /* The first instant whose wall time is at or after the given one. */
 int64_t base_zone_instant_seconds(int64_t wall_seconds);
 
-/* Remembers the boundaries that it has met, so each thread needs its own. Zero it, then set
+/* Caches the instants at which dates start, so each thread needs its own. Zero it, then set
  * `day_start_seconds`. */
 typedef struct {
     int32_t day_start_seconds;

@@ -1,5 +1,5 @@
-/* Cuts a series of entries, each a sized key and a sized value, into chunks. A second thread takes
- * the chunks while the next ones fill. Only its owner may call it. */
+/* Packs length-prefixed key-value entries into chunks. A second thread passes full chunks to a
+ * callback while the next ones fill. Only its owner may call it. */
 #ifndef BASE_CHUNKER_H
 #define BASE_CHUNKER_H
 
@@ -19,7 +19,8 @@ typedef struct {
 /* Zero it, then set the first three. It must not move. */
 typedef struct {
     size_t chunk_bytes; /* a chunk ends with the entry that reaches this size */
-    /* Gets the chunks in order, on either thread. What it uses is its alone until a flush. */
+    /* Gets the chunks in order, on either thread. Nothing else may touch what it uses until
+     * base_chunker_flush returns. */
     bool (*take)(void *context, base_bytes last_key, base_bytes chunk, base_error *err);
     void *context;
 

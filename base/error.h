@@ -1,5 +1,5 @@
 /* The one way to fail: return false, with the cause in the caller's base_error. The lowest layer
- * describes a failure, callers add the place, and only the top logs it. */
+ * describes a failure, callers prefix their context, and only the top logs it. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 

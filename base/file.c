@@ -30,7 +30,8 @@ bool base_make_folder(const char *path, mode_t mode, base_error *err)
     bool ok = exists || (base_make_folder(parent, 0777, err) &&
                          (mkdir(path, mode) == 0 || errno == EEXIST ||
                           BASE_FAIL_ERRNO(err, "cannot make %s", path)));
-    /* An earlier try may have ended before its sync, unless the parent is not ours to write to. */
+    /* Syncs even if the folder existed, since an earlier attempt may have ended before its sync. A
+     * parent that we cannot write to is skipped. */
     ok = ok && (access(parent, R_OK | W_OK) != 0 || base_sync(parent, err));
     free(copy);
     return ok;

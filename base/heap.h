@@ -21,7 +21,8 @@ BASE_INLINE void base_heap_push(base_heap *heap, size_t item, base_precedes *pre
     heap->items[at] = item;
 }
 
-/* Restores the order after the first item has grown or, unless it `stays`, drops that item. */
+/* Restores the order after the first item's key has advanced or, unless it `stays`, removes that
+ * item. */
 BASE_INLINE void base_heap_settle(base_heap *heap, bool stays, base_precedes *precedes,
                                   const void *context)
 {

@@ -31,9 +31,9 @@ typedef struct {
     const char *method, *url;
     base_strings headers;
     const base_http_body *body; /* or NULL */
-    bool anonymous;             /* its URL is all the proof that it needs */
+    bool anonymous;             /* sends no credentials, as for a URL that carries its own token */
     size_t max_bytes;           /* of the reply */
-    /* It is given up if nothing moves for this long. With zero it has 15 s in all. */
+    /* The request fails if no data moves for this long. Zero means a total timeout of 15 s. */
     long stall_seconds;
 } base_http_request;
 

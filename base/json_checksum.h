@@ -1,5 +1,5 @@
-/* A checksum inside a JSON object. It is for what is read back from a file, where a changed
- * digit would otherwise be believed. Any thread may call these. */
+/* A checksum inside a JSON object, to detect corruption of a file that still parses, such as a
+ * changed digit. Any thread may call these. */
 #ifndef BASE_JSON_CHECKSUM_H
 #define BASE_JSON_CHECKSUM_H
 

@@ -15,7 +15,8 @@ enum {
     QUOTAS = 512,
 };
 
-/* A text that takes another's slot starts afresh, which can only let more lines through. */
+/* A rate limit for one message or format. A hash collision resets the count, which can only let
+ * more lines through. */
 typedef struct {
     uint64_t hash;
     int64_t until_ms;
@@ -101,7 +102,7 @@ void base_log(base_log_level level, const char *format, ...)
     if (level > BASE_LOG_DEBUG && !admit(format, message, &dropped)) {
         return;
     }
-    /* Names from the wire must not forge lines or steer a terminal. */
+    /* Names from Kafka must not inject log lines or terminal escape sequences. */
     for (char *at = message; *at; at++) {
         if ((unsigned char)*at < ' ') {
             *at = ' ';

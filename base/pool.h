@@ -1,4 +1,4 @@
-/* Worker threads for the tasks of one owner, which alone may call these functions. */
+/* A thread pool with one owner, which alone may call these functions. */
 #ifndef BASE_POOL_H
 #define BASE_POOL_H
 
@@ -21,7 +21,7 @@ base_pool *base_pool_new(size_t threads, void (*wake)(void *context), void *cont
 void base_pool_free(base_pool *pool);
 
 void base_pool_submit(base_pool *pool, base_task *task);
-/* Forgets the tasks that no thread has begun. */
+/* Cancels the tasks that no thread has begun. */
 void base_pool_withdraw(base_pool *pool);
 /* A finished task. NULL if there is none yet or, with `wait`, if none is under way. */
 base_task *base_pool_collect(base_pool *pool, bool wait);

@@ -20,7 +20,7 @@ typedef struct cli_command cli_command;
 typedef struct {
     const cli_command *command;
     const char *values[CLI_OPTIONS_MAX]; /* as the command lists its options; "" for a flag */
-    char **words;                        /* the arguments that are no options */
+    char **words;                        /* the positional arguments */
     size_t word_count;
     const config_options *options; /* NULL if the command needs no settings */
 } cli_call;
@@ -49,7 +49,7 @@ BASE_MUST_USE bool cli_date(const cli_call *call, const char *name, base_date *d
 /* Fails with BASE_USAGE for today and any later date. */
 BASE_MUST_USE bool cli_check_ended(const config_options *options, base_date date, base_error *err);
 
-/* Whether standard output took it is checked once, when the command has ended. */
+/* Write errors on standard output are checked once, when the command has ended. */
 void cli_print_json(const json_t *json);
 
 #endif

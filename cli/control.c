@@ -46,7 +46,7 @@ static int open_socket(const config_options *options, bool listening)
     return ok ? fd : -1;
 }
 
-/* Without it a service that runs would look like one that does not. */
+/* Without /proc the socket cannot be reached, and a running service would look stopped. */
 static bool check_proc(base_error *err)
 {
     return base_exists("/proc/self/fd") ||

@@ -1,7 +1,8 @@
-/* The socket in the state folder over which a command asks the running service for a table. The
- * command takes the table's lock (table/lock.h), and then sends its name as a line. The service
- * hangs up once it has closed the table, and opens it again when the lock is gone. A service that
- * stops hangs up too, and one that starts later sees the lock. Confined to one thread. */
+/* The Unix socket over which a command asks the running service to close a table, so that the
+ * command can open it. The command takes the table's lock (table/lock.h), and then sends the
+ * table's name as a line. The service closes the connection once it has closed the table, and
+ * reopens the table when the lock is released. A service that stops also closes the connection, and
+ * one that starts later sees the lock. Confined to one thread. */
 #ifndef CLI_CONTROL_H
 #define CLI_CONTROL_H
 
@@ -22,15 +23,16 @@ typedef struct {
  * table is open. */
 BASE_MUST_USE bool cli_control_open(cli_control *control, const config_options *options,
                                     base_error *err);
-/* Waits for no client. */
+/* Accepts clients and serves their requests, without waiting for any. */
 void cli_control_serve(cli_control *control, service_loop *service);
 void cli_control_close(cli_control *control);
 
 bool cli_service_is_running(const config_options *options);
 
-/* Makes the table this process's until *fd is closed, whatever services start or stop meanwhile.
- * Waits, saying so, for whoever has it, so lock several tables in the order of their names. In a
- * cluster it fails, naming the owner, if that is another instance. */
+/* Gives this process exclusive use of the table until *fd is closed, whatever services start or
+ * stop meanwhile. Blocks, with a message, while another process has it, so lock several tables in
+ * the order of their names. In a cluster it fails, naming the owner, if that is another
+ * instance. */
 BASE_MUST_USE bool cli_lock_table(const config_options *options, const char *table, int *fd,
                                   base_error *err);
 

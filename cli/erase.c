@@ -21,7 +21,7 @@ static bool erase(void *context, admin_repair *repair, table_runtime *runtime, c
                "`zipchain resolve --table %s skip` drops them\n",
                table, keyless, table);
     }
-    /* A hold is no reason to doubt the erasure. */
+    /* The erasure succeeded even if the table is held, so the command must not fail. */
     repair->hold.code = STATE_HOLD_NONE;
     return true;
 }

@@ -89,7 +89,7 @@ void cli_print_man_page(void)
          "folder. Begin with operations.md.");
 }
 
-/* An option with a value, and a word that is no choice, fall back on the shell's file names. */
+/* Option values, and arguments without a fixed list of choices, complete as file names. */
 static void print_completion_case(const cli_command *command)
 {
     printf("        %s) words='--help%s", command->name, command->needs ? " -c -X" : "");

@@ -54,7 +54,7 @@ static bool read_interval(const cli_call *call, admin_import_options *options, b
             BASE_FAIL(err, BASE_USAGE, "--interval is half-open or closed, not %s", name));
 }
 
-/* A time of day alone belongs to --date. */
+/* A time without a date, such as 10:00, is taken to be on the business date that --date gives. */
 static bool parse_time(const char *text, const cli_call *call, base_date date, int64_t *ms)
 {
     bool is_dated = strchr(text, ':') - text > (ptrdiff_t)strlen("23");

@@ -96,7 +96,8 @@ static void print_version(void)
     puts("zipchain " ZIPCHAIN_VERSION);
 }
 
-/* NULL after a failure. `nearest` has what else the name might have been meant to be. */
+/* Looks up nearest->typed. On failure returns NULL and suggests the closest name, counting those
+ * that `nearest` has already been offered. */
 static const cli_command *find_command(config_nearest *nearest, base_error *err)
 {
     for (const cli_command *const *command = cli_commands; *command; command++) {
@@ -159,8 +160,8 @@ static bool dispatch(int count, char **arguments, base_error *err)
 
 static void prepare_process(void)
 {
-    /* Both are inherited. With SIGCHLD ignored no hook's status could be had, and with SIGTERM
-     * blocked neither this process nor a hook could be stopped. */
+    /* The signal mask and ignored signals are inherited. With SIGCHLD ignored no hook's exit status
+     * could be read, and with SIGTERM blocked neither this process nor a hook could be stopped. */
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

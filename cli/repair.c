@@ -8,7 +8,7 @@
 #include "cli/control.h"
 #include "table/claim.h"
 
-/* A former writer is stopped before the repair reads anything. */
+/* Fences off any former writer (storage/claim.h) before the repair reads anything. */
 static bool claim(const config_options *options, const char *table, base_error *err)
 {
     char *folder = table_output_path(options, table);
@@ -24,7 +24,7 @@ static bool repair_table(const config_options *options, const char *table, cli_a
     if (!cli_lock_table(options, table, &table_lock, err)) {
         return false;
     }
-    /* The effects say what was published. */
+    /* The command prints the published dates itself, so their log lines are not needed. */
     base_log_from(BASE_LOG_WARNING);
     table_runtime runtime;
     admin_repair repair = {0};

@@ -1,5 +1,5 @@
-/* What the commands that repair a table share: locking it, and telling what came of it. For the
- * main thread. */
+/* What the commands that repair a table share: locking it, and printing the outcome. For the main
+ * thread. */
 #ifndef CLI_REPAIR_H
 #define CLI_REPAIR_H
 
@@ -10,7 +10,8 @@
 typedef bool cli_repair_step(void *context, admin_repair *repair, table_runtime *runtime,
                              const char *table, base_error *err);
 
-/* Of the output. Only a writer is refused beside another state's service. */
+/* Access to the output folder. Only CLI_READ_WRITE is refused while a service with another
+ * state.dir writes there. */
 typedef enum {
     CLI_READ_WRITE,
     CLI_READ_ONLY,
@@ -19,7 +20,7 @@ typedef enum {
 /* Locks the table for the step. Fails with BASE_HELD if the table is held after it. */
 BASE_MUST_USE bool cli_repair(const config_options *options, const char *table,
                               cli_repair_step *step, void *context, base_error *err);
-/* Goes on after a failure, and ends with the gravest. */
+/* Goes on after a table fails, and in the end fails with the most severe kind of error. */
 BASE_MUST_USE bool cli_repair_each(const config_options *options, const base_strings *tables,
                                    cli_access access, cli_repair_step *step, void *context,
                                    base_error *err);

@@ -51,7 +51,7 @@ static bool check_aside(const config_options *options, const request *self, base
            BASE_FAIL(err, BASE_USAGE, "--out is output.dir; to publish there, leave --out away");
 }
 
-/* Where there is no state, none is left behind. */
+/* If state.dir does not exist, a temporary one under --out is used, so that none is created. */
 static bool replay_aside(const config_options *given, const base_strings *tables, request *self,
                          base_error *err)
 {

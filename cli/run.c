@@ -14,7 +14,7 @@ enum {
     SHOW_EVERY_MS = 1000
 };
 
-/* What the service answers to, besides Kafka. */
+/* The service's interfaces besides Kafka: the control socket and the metrics server. */
 typedef struct {
     cli_control control;
     cli_metrics *metrics; /* or NULL */
@@ -40,7 +40,8 @@ static bool keep_running(void *context, service_loop *service)
     return !stop_requested;
 }
 
-/* The endless service starts though the store is out, and asks again before it publishes. */
+/* Without --until, the service starts even if the store is down, and asks for the lease again
+ * before it publishes. */
 static bool lease_output(const config_options *options, bool endless, base_error *err)
 {
     if (endless) {
@@ -100,7 +101,7 @@ static bool run(const cli_call *call, base_error *err)
     base_log_from(call->options->log_level);
     base_log_as_json(call->options->log_json);
     bool ok = cli_serve(call->options, until, assume_complete, err);
-    /* Whatever parses the log must not choke on its last line. */
+    /* In a JSON log the last error must be JSON too, so it is logged here and not by main. */
     if (!ok && call->options->log_json) {
         base_log(BASE_LOG_ERROR, "%s", err->message);
         err->message[0] = '\0';

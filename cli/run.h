@@ -4,7 +4,8 @@
 
 #include "config/options.h"
 
-/* Takes the locks and the signals. `until` is BASE_DATE_NEVER for the endless service. */
+/* Takes the state's lock and the output's lease, and handles SIGTERM and SIGINT. `until` is
+ * BASE_DATE_NEVER to run until stopped. */
 BASE_MUST_USE bool cli_serve(const config_options *options, base_date until, bool assume_complete,
                              base_error *err);
 

@@ -22,7 +22,8 @@ BASE_MUST_USE bool cli_published_tables(const cli_call *call, base_strings *tabl
 BASE_MUST_USE bool cli_list_published(const config_options *options, base_strings *tables,
                                       base_error *err);
 
-/* By its report. Locking a table interrupts it, so commands about holds leave the others alone. */
+/* Whether the table's last report shows a hold. Locking a table interrupts the service's work on
+ * it, so commands about holds skip the other tables. */
 bool cli_may_be_held(const config_options *options, const char *table);
 
 /* For a command that reads the chain up to a date. Fails if an earlier one is missing. */

@@ -35,14 +35,15 @@ static bool look_up(const request *self, const json_t *report, bool *in_place, b
     if (!ok && err->kind == BASE_HELD) {
         base_error_prefix(err, "%s is held (%s)", table, state_hold_names[err->code]);
     }
-    /* An outage is waited out, but a refusal is not. */
+    /* An outage of the store is waited out. Other errors, such as denied access, are not. */
     if (!ok && storage_is_down()) {
         err->kind = BASE_NOT_YET;
     }
     return ok;
 }
 
-/* If so, what is in the date's place may be an earlier revision. */
+/* Whether the table is held for missing output from `date` or before. The date's folder may then
+ * hold an earlier revision. */
 static bool is_missing(const json_t *hold, base_date date)
 {
     const char *code = base_json_text(hold, "code");
@@ -50,7 +51,8 @@ static bool is_missing(const json_t *hold, base_date date)
            base_json_date(hold, "from", BASE_DATE_NEVER) <= date;
 }
 
-/* Fails with what the table is waiting for. An empty table is `excused` unless it was named. */
+/* Fails with what the table is waiting for. With `excused`, which is for tables that --table does
+ * not name exactly, an empty table passes. */
 static bool check_table(const request *self, const char *table, bool excused, bool *published,
                         base_error *err)
 {
@@ -109,7 +111,8 @@ static bool check_tables(const request *self, base_error *err)
                                          base_date_format(self->date).text));
 }
 
-/* To another user the reports would look absent for ever. */
+/* Fails if the state cannot be read. Otherwise, for a user without access, the reports would look
+ * absent and the wait would never end. */
 static bool may_read_reports(const config_options *options, base_error *err)
 {
     base_strings tables = {0};

@@ -164,7 +164,7 @@ const config_setting config_known_settings[] = {
     {"table NAME", "topics", CONFIG_LIST, AT(table.topics), .check = config_check_topics,
      .help = "Topics and patterns. Several [shards](files.md#shards) merge into the one table. A "
              "topic feeds only one table"},
-    /* Not historic: what must stay is the key itself, which the state knows, however it is given. */
+    /* Not `historic`: the state checks the key's columns, whether they come from here or Kafka. */
     {"table NAME", "key", CONFIG_NAMES, AT(table.schema.key), .unset = "the fields of the Kafka key",
      .help = "The key's columns. Changing the key holds the table, like a setting marked †"},
     {"table NAME", "ignore", CONFIG_NAMES, AT(table.state.ignore), .historic = true,

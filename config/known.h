@@ -1,11 +1,12 @@
-/* The one table of settings. Validation, defaults, the guard on published history and the reference
- * all follow from it. After a change: zipchain --settings-page > docs/settings.md */
+/* The table of all settings. Validation, defaults, the check that a setting has not changed under
+ * published dates, and the reference are all derived from it. After a change:
+ * zipchain --settings-page > docs/settings.md */
 #ifndef CONFIG_KNOWN_H
 #define CONFIG_KNOWN_H
 
 #include "config/options.h"
 
-/* What a command cannot do without. */
+/* The groups of settings that a command can require. */
 enum {
     CONFIG_NEEDS_FOLDERS = 1,
     CONFIG_NEEDS_CALENDAR = 2,
@@ -55,11 +56,11 @@ typedef struct {
     /* What the kind alone cannot check, or NULL. It is given the member at `offset`. */
     bool (*check)(const void *value, base_error *err);
     /* For the reference, in Markdown with links from docs/. */
-    const char *unset; /* what serves if there is no default, or NULL */
+    const char *unset; /* what applies if it is unset and has no default, or NULL */
     const char *help;
 } config_setting;
 
-/* Ends in one without a key. */
+/* Ends in an entry whose `key` is NULL. */
 extern const config_setting config_known_settings[];
 
 static inline bool config_is_per_column(const config_setting *setting)

@@ -8,7 +8,7 @@ enum {
     COMPARED_MAX = 64
 };
 
-/* Edits that turn one into the other, where swapping two neighbours is one edit. */
+/* The edit distance, where swapping two adjacent characters is one edit. */
 static size_t distance_between(const char *a, const char *b)
 {
     size_t rows = strnlen(a, COMPARED_MAX), columns = strnlen(b, COMPARED_MAX);

@@ -1,5 +1,4 @@
-/* Everything that the service and its tables can be told. All of it is borrowed, and never changes.
- */
+/* The parsed settings of the service and its tables. All of it is borrowed, and never changes. */
 #ifndef CONFIG_OPTIONS_H
 #define CONFIG_OPTIONS_H
 
@@ -16,7 +15,7 @@ typedef struct {
     schema_options schema;
     state_options state;
     sink_chain chain;
-    json_t *history; /* the settings that can change history, as an object of strings */
+    json_t *history; /* the settings that can change published dates, as an object of strings */
 } config_table_options;
 
 typedef struct {
@@ -47,7 +46,7 @@ typedef struct {
     const char *cluster;  /* its name, or NULL for a single instance */
     const char *instance; /* what the cluster calls this one, or NULL */
 
-    /* For whoever runs the service. */
+    /* Logging and monitoring. */
     base_log_level log_level;
     bool log_json;
     const char *metrics_listen; /* or NULL */

@@ -1,4 +1,5 @@
-/* The spellings of values in settings and options. Letter case never matters. Pure. */
+/* Parses the values of settings and options: durations, sizes, lists and so on. Letter case never
+ * matters. Pure. */
 #ifndef CONFIG_PARSE_H
 #define CONFIG_PARSE_H
 

@@ -1,4 +1,4 @@
-/* Which table a topic feeds. Any thread may ask. */
+/* Maps Kafka topics to tables, by the names and patterns in the settings. Any thread may call. */
 #ifndef CONFIG_ROUTES_H
 #define CONFIG_ROUTES_H
 
@@ -17,16 +17,18 @@ void config_routes_free(config_routes *routes);
 BASE_MUST_USE bool config_route(const config_routes *routes, const char *topic, char **table,
                                 base_error *err);
 
-/* Whether a table, or the one that a topic is named after, is an online schema change's copy. */
+/* Whether a table, or the one that a topic is named after, is a shadow table of gh-ost or
+ * pt-online-schema-change, such as _users_gho. */
 bool config_is_shadow_table(const char *topic);
 /* Whether the settings give the topic's exact name. */
 bool config_routes_name(const config_routes *routes, const char *topic);
-/* Whether they lead the topic to that table. */
+/* Whether the topic is routed to that table. */
 bool config_routes_lead(const config_routes *routes, const char *topic, const char *table);
 
 /* The table's section, or else the defaults. */
 const config_table_options *config_table_section(const config_options *options, const char *table);
-/* Copies that, and makes it the table's own. It borrows the rest, and must not move. */
+/* Fills *own with a shallow copy of config_table_section's result, with the table's name set. It
+ * points into itself, so it must not move. */
 void config_table_options_init(config_table_options *own, const config_options *options,
                                const char *table);
 

@@ -171,7 +171,8 @@ static bool add_tables(config_settings *settings, config_values *values, base_er
     return true;
 }
 
-/* Settings that are given wholly by -X must not be mixed with those of the machine's service. */
+/* With -X, the system-wide file is not read: its settings are the installed service's, and must not
+ * be mixed in unasked. */
 static const char *default_file(const base_strings *overrides)
 {
     if (base_exists(CONFIG_DEFAULT_FILE)) {

@@ -1,5 +1,5 @@
-/* From the settings file and -X to the options of every layer. docs/settings.md is the reference.
- * For the main thread. */
+/* Loads the settings file and the -X overrides into the options of every layer. docs/settings.md is
+ * the reference. For the main thread. */
 #ifndef CONFIG_SETTINGS_H
 #define CONFIG_SETTINGS_H
 

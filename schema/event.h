@@ -91,7 +91,7 @@ typedef struct {
     schema_put put;
     schema_phase phase;
     bool first_read, last_read; /* of a snapshot */
-    /* the value is the bare row, with no envelope, so a tombstone is a delete */
+    /* The record's value is the bare row, with no envelope, so a tombstone is a delete. */
     bool flat;
     bool positioned;
     schema_position position;

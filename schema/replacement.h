@@ -8,9 +8,9 @@
 /* The names are those of the layouts' columns, and in lower case. */
 typedef struct {
     base_strings excluded;
-    base_strings cleared; /* confirmed not to be a renamed excluded column */
+    base_strings cleared; /* known not to be a renamed excluded column */
     base_strings gone;    /* excluded, and replaced by a suspect */
-    /* possibly renamed excluded columns; watched for renames in their turn */
+    /* Possibly renamed excluded columns, which are watched for renames in their turn. */
     base_strings suspects;
 } schema_replacements;
 

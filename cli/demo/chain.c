@@ -48,7 +48,8 @@ static int compare_rows(const void *first, const void *second)
     return order ? order : BASE_ORDER(a[CLI_DEMO_END].integer, b[CLI_DEMO_END].integer);
 }
 
-/* A closed row sorts before the opened row that it replaces. */
+/* A version that has ended was published twice: open, and later closed. Keeps the closed row, which
+ * sorts first. */
 static void drop_replaced(cli_demo_chain *chain)
 {
     const schema_value **rows = chain->rows.items;

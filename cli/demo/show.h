@@ -1,4 +1,4 @@
-/* Prints what the published files say. For the main thread. */
+/* Prints the demo's query results, computed from the published files. For the main thread. */
 #ifndef CLI_DEMO_SHOW_H
 #define CLI_DEMO_SHOW_H
 
@@ -7,7 +7,8 @@
 void cli_demo_show_order(const cli_demo_chain *orders, int64_t id);
 void cli_demo_show_as_of(const cli_demo_chain *orders, base_date date);
 
-/* Writes each day's full snapshot into `scratch`, to weigh it, and removes that folder again. */
+/* Writes each day's full snapshot into `scratch` to measure its size, and removes that folder
+ * again. */
 BASE_MUST_USE bool cli_demo_show_space(const cli_demo_chain *orders,
                                        const format_encoding *encoding, const char *scratch,
                                        base_error *err);

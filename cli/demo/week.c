@@ -25,7 +25,8 @@ typedef struct {
     int64_t revisions[CLI_DEMO_DAYS][BASE_COUNT(tables)]; /* as last printed */
 } week;
 
-/* Appends what reaches Kafka on a day, which is not quite what happened on it. */
+/* Appends what reaches Kafka on a day: its own changes that are not delayed, and any duplicates and
+ * late ones from earlier days. */
 static void gather(const week *self, int day, cli_demo_changes *arrivals)
 {
     if (day == REDELIVERY_DAY) {

@@ -1,5 +1,5 @@
-/* Plays the shop's week through the broker and the service, and prints each day as it closes. For
- * the main thread. */
+/* Sends the simulated week through the broker and the service, and prints each date as it is
+ * published. For the main thread. */
 #ifndef CLI_DEMO_WEEK_H
 #define CLI_DEMO_WEEK_H
 

@@ -17,14 +17,14 @@ typedef struct {
     json_t *report, *retentions;
     table_watermarks watermarks;
     schema_registry *registry;
-    bool registry_out; /* and that is among the findings */
+    bool registry_out; /* the registry is down, and that has been reported */
     config_routes *routes;
     consumer_client *client;
     consumer_offset_listing listing;
     admin_dry_runs dry_runs;
 } visit;
 
-/* A folder that is absent will be made, in the nearest one above it that is not. */
+/* An absent folder will be created, so its nearest existing ancestor must be writable. */
 static void check_folder(visit *self, const char *setting, const char *folder)
 {
     char *copy = base_strdup(folder), *nearest = copy;
@@ -66,7 +66,7 @@ static bool has_fetched_a_schema(const visit *self)
     return any;
 }
 
-/* Any answer but an outage will do, also that there is no such schema. This is the last resort,
+/* Asks for schema 1: any answer will do, including "no such schema". This is the last resort,
  * because the user may have the right to read only the topics' own schemas. */
 static bool probe_registry(visit *self, base_error *err)
 {
@@ -97,7 +97,7 @@ static bool check_kafka(visit *self)
     *listing = (consumer_offset_listing){consumer_client_handle(self->client), self->routes};
     consumer_listing_run(listing);
     if (!listing->ok) {
-        /* No partition is started, so this only collects the client's complaints. */
+        /* No partition is started, so this only collects librdkafka's errors. */
         consumer_client_poll(self->client, 0, &(consumer_receiver){0});
         consumer_listing_explain(listing, consumer_client_trouble(self->client));
         cli_find(self->report, CLI_FINDING_ERROR, "%s", listing->err.message);
@@ -207,7 +207,7 @@ static bool conclude(const visit *self, base_error *err)
     } else {
         cli_findings_print(self->report);
     }
-    /* The output has said it all. */
+    /* The findings are printed, so the error has no message and only sets the exit status. */
     if (cli_findings_count(self->report, CLI_FINDING_ERROR)) {
         return BASE_FAIL(err, BASE_FAILED, "%s", "");
     }

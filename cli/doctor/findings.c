@@ -34,7 +34,7 @@ size_t cli_findings_count(const json_t *report, cli_severity severity)
     return count;
 }
 
-/* Names from the wire must not forge lines or steer a terminal. */
+/* Names from Kafka must not inject lines or terminal escape sequences. */
 static void print_safely(const char *text)
 {
     for (; *text; text++) {

@@ -1,5 +1,5 @@
-/* What the doctor has to say. It is gathered as JSON, which docs/commands.md describes, and the
- * text is printed from that. For the main thread. */
+/* The findings of `zipchain doctor`. They are gathered as JSON, which docs/commands.md describes,
+ * and the text is printed from that. For the main thread. */
 #ifndef CLI_DOCTOR_FINDINGS_H
 #define CLI_DOCTOR_FINDINGS_H
 

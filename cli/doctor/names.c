@@ -42,7 +42,8 @@ static void list_columns(const admin_dry_run *dry_run, base_strings *names)
     free(plans.items);
 }
 
-/* Where nothing is known, no name can be doubted. */
+/* Reports a name that is not in `known`. An empty `known` means no information, so all names
+ * pass. */
 static void check_name(json_t *subject, cli_severity severity, const char *what, const char *name,
                        const base_strings *known)
 {
@@ -74,7 +75,8 @@ static void check_columns(const config_table_options *table, const mentions *inh
     }
 }
 
-/* A table with a history may have dropped the column, and must still keep the setting. */
+/* Only a warning for an existing table, which may have dropped the column and must still keep the
+ * setting. */
 static cli_severity severity_for(bool known)
 {
     return known ? CLI_FINDING_WARNING : CLI_FINDING_ERROR;
@@ -130,7 +132,7 @@ void cli_check_shared_names(const config_options *options, const admin_dry_runs 
     check_topics(&options->topics, dry_runs, report);
     BASE_EACH (section, &options->tables) {
         check_topics(&section->topics, dry_runs, report);
-        /* Its `exclude` would protect nothing. */
+        /* An error: with a mistyped name, the real table is published without the `exclude`. */
         check_name(report, CLI_FINDING_ERROR, "no topic makes the table of the section",
                    section->name, &tables);
     }

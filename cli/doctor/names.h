@@ -1,6 +1,5 @@
-/* Finds names in the settings that nothing answers to. The service must accept them, because a
- * column, a topic or a source may be yet to come; but most of them are typing mistakes. For the
- * main thread. */
+/* Finds names in the settings that match no column, topic or source. The service must accept them,
+ * because those may appear later, but most of them are typos. For the main thread. */
 #ifndef CLI_DOCTOR_NAMES_H
 #define CLI_DOCTOR_NAMES_H
 

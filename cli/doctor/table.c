@@ -113,7 +113,8 @@ static void check_records(table_check *self)
     }
 }
 
-/* Only the whole topic can tell whether a snapshot is whole, or reads every key. */
+/* A sample cannot tell whether a snapshot is complete, or covers every key, so findings that depend
+ * on that are only warnings. */
 static void check_start(table_check *self)
 {
     const consumer_partition_info *cut = NULL;

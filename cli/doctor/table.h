@@ -1,5 +1,6 @@
-/* Describes one table from its dry run, with the holds to come and the risks that no hold catches.
- * For the main thread. */
+/* The part of `zipchain doctor` that checks one table. From a dry run on sampled records, it
+ * describes the table, predicts its holds, and warns of risks that no hold catches. For the main
+ * thread. */
 #ifndef CLI_DOCTOR_TABLE_H
 #define CLI_DOCTOR_TABLE_H
 

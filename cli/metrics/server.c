@@ -11,8 +11,8 @@
 #include "config/parse.h"
 
 enum {
-    /* The loop rightly stands still while memory is full and a large date is being published, and a
-     * restart would only begin that again. */
+    /* Long, because the loop legitimately blocks while memory is full and a large date is being
+     * published, and a restart would only begin that again. */
     STALL_MINUTES_MAX = 60,
     CONNECTIONS_MAX = 64,
     IDLE_SECONDS_MAX = 10,
@@ -26,7 +26,7 @@ struct cli_metrics {
     int64_t shown_ms;
 };
 
-/* The causes stay out, because these pages need no password. */
+/* Error messages are left out, because these pages are not authenticated. */
 static const char *why_not_ready(const json_t *overview)
 {
     if (base_json_text(overview, "outage")) {

@@ -1,5 +1,6 @@
-/* Serves /metrics, /healthz and /readyz on a thread of its own, from the service's last overview.
- * So it answers however busy the service is. Confined to the thread that started it. */
+/* Serves /metrics, /healthz and /readyz on a thread of its own, from the status that the service
+ * last handed over, so it answers however busy the service is. Confined to the thread that started
+ * it. */
 #ifndef CLI_METRICS_SERVER_H
 #define CLI_METRICS_SERVER_H
 
@@ -13,7 +14,8 @@ BASE_MUST_USE bool cli_metrics_start(const config_options *options, cli_metrics 
 /* Accepts NULL. */
 void cli_metrics_stop(cli_metrics *metrics);
 
-/* Takes the overview. Each call also shows that the service's loop is turning. */
+/* Takes ownership of the overview. Each call also tells /healthz that the service's loop is
+ * alive. */
 void cli_metrics_show(cli_metrics *metrics, json_t *overview);
 
 #endif

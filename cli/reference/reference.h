@@ -1,11 +1,11 @@
-/* The reference of the settings: their table, with the text around it. The help, the man page and
- * docs/settings.md are three styles of it. For the main thread. */
+/* Generates the documentation of the settings from config/known.h and the text around it. The help,
+ * the man page and docs/settings.md are three output styles of it. For the main thread. */
 #ifndef CLI_REFERENCE_REFERENCE_H
 #define CLI_REFERENCE_REFERENCE_H
 
 #define CLI_REQUIRED "required"
 
-/* A row of a table. For a form of the syntax, `takes` and `default_value` are NULL. */
+/* A row of a table. In the table of syntax, `takes` and `default_value` are NULL. */
 typedef struct {
     const char *name, *takes;
     const char *default_value; /* CLI_REQUIRED, or empty if there is none */
@@ -18,7 +18,7 @@ typedef struct {
     void (*heading)(const char *text);
     void (*paragraph)(const char *text);
     void (*example)(const char *language, const char *lines);
-    void (*table)(const cli_term *titles); /* begins one */
+    void (*table)(const cli_term *titles); /* begins a table */
     void (*term)(const cli_term *term);
 } cli_style;
 

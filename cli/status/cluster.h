@@ -1,5 +1,5 @@
-/* What `status` and `wait` know of the tables: from the cluster's status reader if there is one,
- * and else from the state. For the main thread. */
+/* Where `status` and `wait` get each table's status: from the messages of the cluster's instances
+ * if there is a cluster, and else from the state folder. For the main thread. */
 #ifndef CLI_STATUS_CLUSTER_H
 #define CLI_STATUS_CLUSTER_H
 

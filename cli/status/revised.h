@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-/* Prints nothing unless every manifest can be read, since a short list would pass for whole. */
+/* Prints nothing unless every manifest can be read, since a partial list would look complete. */
 BASE_MUST_USE bool cli_list_revised(const cli_call *call, const base_strings *tables,
                                     base_error *err);
 

@@ -19,7 +19,8 @@ static json_t *measure(const table_manifest_summaries *summaries)
         snapshot_rows += live;
         longest = summary->longest_rows > longest->longest_rows ? summary : longest;
     }
-    /* In a short file a row would seem to cost its share of the footer, and compress badly. */
+    /* A row's size is taken from the file with the most rows. In a small file the footer and poor
+     * compression would inflate it. */
     double row_bytes = (double)longest->longest_bytes / (double)BASE_MAX(longest->longest_rows, 1);
     return json_pack("{sI sI sI sI sI sI}", "dates", (json_int_t)summaries->count, "live_rows",
                      whole(live), "rows", whole(rows), "bytes", whole(bytes), "snapshot_rows",

@@ -1,5 +1,5 @@
-/* A chain's size, beside an estimate of what a full snapshot on each of its dates would take. For
- * the main thread. */
+/* The size of a table's published files, beside an estimate of what a full snapshot on each of its
+ * dates would take. For the main thread. */
 #ifndef CLI_STATUS_SIZE_H
 #define CLI_STATUS_SIZE_H
 

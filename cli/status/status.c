@@ -93,7 +93,8 @@ static void note_lost_state(const config_options *options, const char *table, js
     }
 }
 
-/* The service may not run, or not have looked yet. A repair may be putting dates in place. */
+/* Checks for missing dates here, since the service may be stopped or not have checked yet. A locked
+ * table is skipped, because a repair may be putting its dates in place. */
 static void note_missing_dates(const config_options *options, json_t *report)
 {
     base_error err;
@@ -132,7 +133,7 @@ static json_t *describe_service(const config_options *options, const char *unhea
     return service;
 }
 
-/* `unheard` says why a cluster has no status reader, or is NULL. */
+/* `unheard` is the reason why the cluster's status could not be read, or NULL. */
 static bool show_tables(const cli_call *call, const service_status_reader *status_reader,
                         const char *unheard, const base_strings *tables, base_error *err)
 {
@@ -158,14 +159,15 @@ static bool show_tables(const cli_call *call, const service_status_reader *statu
     }
     json_decref(status);
     json_decref(lags);
-    /* The output has said it all, and must stay JSON if it is captured together with errors. */
+    /* The error has no message: the holds are printed, and the output must stay JSON even if it is
+     * captured together with standard error. */
     return !held || BASE_FAIL(err, BASE_HELD, "%s", "");
 }
 
-/* With a state that has no tables, the output tells which there were. */
+/* If the state has no tables, as after its loss, they are listed from the output folder. */
 static void add_lost_tables(const config_options *options, base_strings *tables)
 {
-    base_error unknown; /* then `status` shows what it knows without */
+    base_error unknown; /* ignored: `status` then shows only the other tables */
     base_strings kept = {0};
     if (!options->cluster && table_list_names(options, &kept, &unknown) && kept.count == 0) {
         (void)!cli_list_published(options, tables, &unknown);
@@ -183,7 +185,7 @@ static bool run(const cli_call *call, base_error *err)
     bool heard = ok && cli_read_statuses(status_reader, &tables, &unheard);
     bool revised = cli_value(call, "revised-since");
     if (!revised) {
-        storage_fail_fast(); /* the reports do not come from there */
+        storage_fail_fast(); /* the reports are not in the store, so do not wait long for it */
     }
     add_lost_tables(call->options, &tables);
     ok = ok && cli_known_tables(call, &tables, err) &&
