@@ -127,8 +127,8 @@ static bool poll_tables(const cli_call *call, service_status_reader *status_read
     /* Listing every table's dates costs too much for each round. */
     const request quick = {call, status_reader, date}, thorough = {call, status_reader, date, true};
     while (!check_tables(&quick, err) || !check_tables(&thorough, err)) {
-        bool may_pass = err->kind == BASE_NOT_YET || err->kind == BASE_HELD;
-        if (!may_pass || base_monotonic_ms() >= deadline_ms) {
+        bool transient = err->kind == BASE_NOT_YET || err->kind == BASE_HELD;
+        if (!transient || base_monotonic_ms() >= deadline_ms) {
             return false;
         }
         usleep(storage_is_url(call->options->output_folder) ? POLL_REMOTE_US : POLL_US);

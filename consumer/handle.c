@@ -111,14 +111,14 @@ static void *leave_and_destroy(void *kafka)
 static bool end_in_time(void *(*end)(void *kafka), rd_kafka_t *kafka)
 {
     enum {
-        RETRY_TIMEOUT_MS = 5000,
+        CLOSE_TIMEOUT_MS = 5000,
         PAUSE_US = 1000,
     };
     pthread_t thread;
     if (pthread_create(&thread, NULL, end, kafka) != 0) {
         return false;
     }
-    for (int64_t deadline_ms = base_monotonic_ms() + RETRY_TIMEOUT_MS;
+    for (int64_t deadline_ms = base_monotonic_ms() + CLOSE_TIMEOUT_MS;
          base_monotonic_ms() < deadline_ms;) {
         if (pthread_tryjoin_np(thread, NULL) == 0) {
             return true;

@@ -25,12 +25,12 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf
                                   void *interruptions, char *problem, size_t room)
 {
     (void)conf, (void)problem, (void)room;
-    return rd_kafka_interceptor_add_on_request_sent(kafka, "lapses", on_request, interruptions);
+    return rd_kafka_interceptor_add_on_request_sent(kafka, "log_reset", on_request, interruptions);
 }
 
 void consumer_interruptions_install(consumer_interruptions *interruptions, rd_kafka_conf_t *conf)
 {
-    rd_kafka_conf_interceptor_add_on_new(conf, "lapses", on_new, interruptions);
+    rd_kafka_conf_interceptor_add_on_new(conf, "log_reset", on_new, interruptions);
 }
 
 consumer_poll_time consumer_interruptions_now(const consumer_interruptions *interruptions)

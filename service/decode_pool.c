@@ -65,7 +65,7 @@ static void work(void *context)
     }
 }
 
-static void send_out(service_decode_pool *decode_pool, consumer_poll_batch poll_batch)
+static void start_workers(service_decode_pool *decode_pool, consumer_poll_batch poll_batch)
 {
     BASE_EACH (task, &decode_pool->scheduler->tasks) {
         if (service_task_is_open(*task)) {
@@ -83,7 +83,7 @@ static void send_out(service_decode_pool *decode_pool, consumer_poll_batch poll_
     }
 }
 
-static void call_back(service_decode_pool *decode_pool)
+static void wait_for_workers(service_decode_pool *decode_pool)
 {
     base_pool_withdraw(decode_pool->threads);
     while (base_pool_collect(decode_pool->threads, true)) {
@@ -98,7 +98,7 @@ static void deliver_shared(service_decode_pool *decode_pool, const consumer_rece
             consumer_client_deliver(decode_pool->client, next, NULL, receiver);
         }
     }
-    call_back(decode_pool);
+    wait_for_workers(decode_pool);
     for (; next < decode_pool->count; next++) {
         consumer_client_deliver(decode_pool->client, next, decode_pool->decoded[next], receiver);
     }
@@ -110,7 +110,7 @@ void service_decode_pool_poll(service_decode_pool *decode_pool, int wait_ms)
     consumer_poll_batch poll_batch = consumer_client_take(decode_pool->client, wait_ms);
     decode_pool->scheduler->polled = poll_batch.poll_time;
     if (decode_pool->worker_count && poll_batch.bytes >= SHARED_BYTES_MIN) {
-        send_out(decode_pool, poll_batch);
+        start_workers(decode_pool, poll_batch);
         deliver_shared(decode_pool, &receiver);
     } else {
         for (size_t i = 0; i < poll_batch.count; i++) {

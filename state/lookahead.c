@@ -17,7 +17,7 @@ static bool seek_heads(void *context, base_error *err)
     return true;
 }
 
-static bool send_out(state_lookahead *ahead, state_lookup_batch *batch, base_error *err)
+static bool start_workers(state_lookahead *ahead, state_lookup_batch *batch, base_error *err)
 {
     batch->keys.size = 0;
     for (size_t i = 0; i < BATCH_KEYS && batch->keys.size < FOUND_BYTES_MAX; i++) {
@@ -45,7 +45,7 @@ static bool collect(state_lookahead *ahead, base_error *err)
 bool state_lookahead_start(state_lookahead *ahead, base_error *err)
 {
     for (size_t i = 0; i < BASE_COUNT(ahead->batches); i++) {
-        if (!send_out(ahead, &ahead->batches[i], err)) {
+        if (!start_workers(ahead, &ahead->batches[i], err)) {
             return false;
         }
     }
@@ -62,7 +62,7 @@ static bool refill(state_lookahead *ahead, base_error *err)
         return collect(ahead, err);
     }
     ahead->turn = (ahead->turn + 1) % BASE_COUNT(ahead->batches);
-    return send_out(ahead, batch, err) && collect(ahead, err);
+    return start_workers(ahead, batch, err) && collect(ahead, err);
 }
 
 bool state_lookahead_find(state_lookahead *ahead, base_bytes key, base_bytes *head, base_error *err)

@@ -65,7 +65,7 @@ static json_t *take_member(base_buffer *reply, const char *name)
 
 /* Whether the error is transient. It searches the text, because a standby NameNode's exception may
  * come wrapped in another. */
-static bool is_passing(const char *text)
+static bool is_transient(const char *text)
 {
     static const char *const names[] = {"StandbyException", "RetriableException",
                                         "SafeModeException", "ObserverRetryOnActiveException"};
@@ -98,8 +98,8 @@ static bool judge_failure(storage_hdfs_call *call, storage_attempt *attempt, bas
         /* A DataNode's URL has a delegation token, which its error message may quote. */
         storage_attempt_fail(attempt, name,
                              words && !strcasestr(words, "delegation") ? words : NULL, err);
-        attempt->may_pass |=
-            is_passing(name) || is_passing(words) || (!remote && attempt->status < 300);
+        attempt->transient |=
+            is_transient(name) || is_transient(words) || (!remote && attempt->status < 300);
     }
     json_decref(remote);
     return call->absent;
@@ -115,7 +115,7 @@ static bool ask_datanode(storage_hdfs_call *call, storage_attempt *attempt, cons
     }
     call->measured = base_http_header(attempt->http, "Content-Length");
     bool ok = attempt->status == (call->body ? 201 : 200) || judge_failure(call, attempt, err);
-    attempt->may_pass = true;
+    attempt->transient = true;
     return ok;
 }
 
@@ -163,7 +163,7 @@ static bool send_once(void *context, storage_attempt *attempt, base_error *err)
             atomic_store(&hdfs->active, index);
             return true;
         }
-        if (!attempt->may_pass) {
+        if (!attempt->transient) {
             break;
         }
         if (i > 0) {

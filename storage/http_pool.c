@@ -97,7 +97,7 @@ bool storage_http_pool_retry(storage_http_pool *pool, storage_attempt_fn *send_o
     int64_t deadline_ms = base_monotonic_ms() + retry_timeout_ms, pause_ms = PAUSE_FIRST_MS;
     storage_attempt attempt = begin_tries(pool, body);
     bool ok = false;
-    while (is_up(pool, err) && !(ok = send_once(context, &attempt, err)) && attempt.may_pass) {
+    while (is_up(pool, err) && !(ok = send_once(context, &attempt, err)) && attempt.transient) {
         /* A long upload may have outlasted the retry timeout without any trouble. */
         if (pause_ms == PAUSE_FIRST_MS && base_http_sent_bytes(attempt.http) > BASE_MIB) {
             deadline_ms = base_monotonic_ms() + retry_timeout_ms;
@@ -110,7 +110,7 @@ bool storage_http_pool_retry(storage_http_pool *pool, storage_attempt_fn *send_o
         }
         usleep((useconds_t)(1000 * BASE_MIN(wait_ms, left_ms)));
         pause_ms = BASE_MIN(2 * pause_ms, PAUSE_MAX_MS);
-        attempt.may_pass = false;
+        attempt.transient = false;
     }
     end_tries(pool, &attempt);
     return ok;
@@ -121,7 +121,7 @@ bool storage_http_pool_ping(storage_http_pool *pool, storage_attempt_fn *send_on
 {
     storage_attempt attempt = begin_tries(pool, body);
     bool ok = send_once(context, &attempt, err);
-    note_state(pool, !ok && attempt.may_pass ? err : NULL);
+    note_state(pool, !ok && attempt.transient ? err : NULL);
     end_tries(pool, &attempt);
     return ok;
 }
@@ -132,7 +132,7 @@ bool storage_attempt_send(storage_attempt *attempt, base_http_request request, b
     request.stall_seconds =
         BASE_MIN(BASE_MAX(attempt->pool->retry_timeout_ms / 1000, 1), STALL_SECONDS_MAX);
     attempt->status = 0;
-    attempt->may_pass = false;
+    attempt->transient = false;
     if (base_http_send(attempt->http, &request, &attempt->status, attempt->body, err)) {
         return true;
     }
@@ -142,7 +142,7 @@ bool storage_attempt_send(storage_attempt *attempt, base_http_request request, b
     /* The rest of a URL may hold a token. */
     char *authority = storage_url_authority(request.url);
     const char *user_end = strrchr(authority, '@');
-    attempt->may_pass = err->kind == BASE_UNAVAILABLE;
+    attempt->transient = err->kind == BASE_UNAVAILABLE;
     err->kind = BASE_UNAVAILABLE;
     base_error_prefix(err, "cannot reach %s", user_end ? user_end + 1 : authority);
     free(authority);
@@ -171,7 +171,7 @@ bool storage_attempt_follow(storage_attempt *attempt, base_http_request request,
 bool storage_attempt_fail(storage_attempt *attempt, const char *code, const char *words,
                           base_error *err)
 {
-    attempt->may_pass =
+    attempt->transient =
         attempt->status == 408 || attempt->status == 429 ||
         (attempt->status >= 500 && attempt->status != 501 && attempt->status != 505);
     /* A Java exception goes on with its stack. */

@@ -26,7 +26,7 @@ bool storage_http_pool_is_down(storage_http_pool *pool);
 typedef struct {
     const storage_http_pool *pool;
     base_http *http;
-    bool may_pass; /* set by a failed attempt if the error is transient */
+    bool transient; /* set by a failed attempt if the error is transient */
     long status;
     base_buffer *body;
 } storage_attempt;

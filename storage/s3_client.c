@@ -95,7 +95,7 @@ typedef struct {
     char body_hash[SHA256_DIGEST_STRING_LENGTH];
 } exchange;
 
-static bool is_passing(const char *code)
+static bool is_transient(const char *code)
 {
     static const char *const codes[] = {"InternalError",    "ServiceUnavailable",
                                         "SlowDown",         "RequestTimeout",
@@ -125,7 +125,7 @@ static bool refuse(const storage_s3 *s3, storage_attempt *attempt, const json_t 
         words = advice = base_format("the bucket is in %s; set s3.region", region);
     }
     storage_attempt_fail(attempt, code, words && !quotes_a_secret(s3, words) ? words : NULL, err);
-    attempt->may_pass |= is_passing(code);
+    attempt->transient |= is_transient(code);
     free(advice);
     return false;
 }
@@ -134,7 +134,7 @@ static bool refuse(const storage_s3 *s3, storage_attempt *attempt, const json_t 
 static bool doubt(storage_attempt *attempt, base_error *err)
 {
     storage_attempt_fail(attempt, NULL, "this is no whole reply of S3's", err);
-    attempt->may_pass = true;
+    attempt->transient = true;
     return false;
 }
 

@@ -160,7 +160,7 @@ static bool parse_progress_list(const json_t *saved, table_watermarks *watermark
     return true;
 }
 
-static void tell_clock(table_progress_list *progress_list, table_watermarks *watermarks)
+static void raise_watermarks(table_progress_list *progress_list, table_watermarks *watermarks)
 {
     BASE_EACH (progress, progress_list) {
         forget_future(progress, watermarks);
@@ -177,7 +177,7 @@ bool table_progress_list_load(const json_t *saved, table_watermarks *watermarks,
                               table_progress_list *progress_list)
 {
     bool ok = parse_progress_list(saved, watermarks, progress_list);
-    tell_clock(progress_list, watermarks);
+    raise_watermarks(progress_list, watermarks);
     return ok;
 }
 
@@ -228,7 +228,7 @@ static bool move_to(const json_t *saved, table_watermarks *watermarks, table_par
     partition->flat = point.flat;
     free(partition->progress_list.items);
     partition->progress_list = point.progress_list;
-    tell_clock(&partition->progress_list, watermarks);
+    raise_watermarks(&partition->progress_list, watermarks);
     return ok;
 }
 

@@ -68,7 +68,7 @@ static void enter(const applier *self, schema_ddl_verb verb, const char *table, 
                                  BASE_MAX(self->date, self->catalog->horizon),
                                  self->statement->stamp,
                                  unsure || self->date < self->catalog->horizon};
-    if (self->statement->withdrawn ? state_catalog_withdraw(self->catalog, &statement)
+    if (self->statement->withdrawn ? state_catalog_remove_statement(self->catalog, &statement)
                                    : state_catalog_statement(self->catalog, &statement)) {
         note_change(self, statement.date);
     }

@@ -31,7 +31,7 @@ static char *output_name(const binder *self, const char *name)
  * the source is known to have had on that date are required of the file. */
 static void gather_columns(binder *self, base_date date)
 {
-    BASE_EACH (dated, &self->schema_history->schema_history) {
+    BASE_EACH (dated, &self->schema_history->layouts) {
         bool in_force = dated->date <= date && dated->date != BASE_DATE_NEVER;
         self->follows_topic |= dated->streamed;
         BASE_EACH (column, &self->known) {

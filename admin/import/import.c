@@ -110,7 +110,7 @@ static bool load(importer *self, base_error *err)
         !admin_schema_history_find(&shared->schema_history, table, err)) {
         return false;
     }
-    if (!shared->schema_history.has_topics && shared->schema_history.schema_history.count == 0 &&
+    if (!shared->schema_history.has_topics && shared->schema_history.layouts.count == 0 &&
         config_table_section(options, table->output.table) == &options->defaults) {
         return BASE_FAIL(
             err, BASE_USAGE,

@@ -181,7 +181,7 @@ static bool read_rows(reader *self, const char *path, base_error *err)
 static void list_known_names(const admin_importer *importer, base_strings *names)
 {
     const config_table_options *table = &importer->table->options;
-    BASE_EACH (dated, &importer->schema_history.schema_history) {
+    BASE_EACH (dated, &importer->schema_history.layouts) {
         BASE_EACH (column, &dated->layout) {
             BASE_PUSH(names, schema_name_lower(column->name));
         }

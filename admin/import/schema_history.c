@@ -112,8 +112,8 @@ static void add_layouts(admin_schema_history *schema_history, const state_source
     BASE_EACH (substream, &substreams) {
         admin_dated_layout dated = {substream->first_date, .streamed = !substream->imported};
         schema_layout_copy(&catalog->layouts.items[substream->layout], &dated.layout);
-        admin_dated_layout *at = BASE_PUSH(&schema_history->schema_history, dated);
-        for (; at > schema_history->schema_history.items && at[-1].date > dated.date; at--) {
+        admin_dated_layout *at = BASE_PUSH(&schema_history->layouts, dated);
+        for (; at > schema_history->layouts.items && at[-1].date > dated.date; at--) {
             at[0] = at[-1];
         }
         *at = dated;
@@ -144,9 +144,9 @@ bool admin_schema_history_find(admin_schema_history *schema_history, table_handl
 
 void admin_schema_history_free(admin_schema_history *schema_history)
 {
-    BASE_EACH (dated, &schema_history->schema_history) {
+    BASE_EACH (dated, &schema_history->layouts) {
         schema_layout_free(&dated->layout);
     }
-    free(schema_history->schema_history.items);
+    free(schema_history->layouts.items);
     state_catalog_free(&schema_history->sample);
 }

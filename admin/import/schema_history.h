@@ -13,8 +13,8 @@ typedef struct {
 
 /* Empty when zeroed. */
 typedef struct {
-    BASE_ARRAY(admin_dated_layout) schema_history; /* in order of date */
-    state_source_catalog sample; /* of the topics, if the state has read none of them */
+    BASE_ARRAY(admin_dated_layout) layouts; /* in order of date */
+    state_source_catalog sample;            /* of the topics, if the state has read none of them */
     bool has_topics, has_streamed;
 } admin_schema_history;
 

@@ -31,8 +31,8 @@ static bool made_anew(const admin_kafka_replay *self, const table_partition *par
 }
 
 /* NULL for a partition that is new. */
-static const admin_saved_partition *standing_of(const admin_kafka_replay *self,
-                                                const table_partition *partition)
+static const admin_saved_partition *saved_partition(const admin_kafka_replay *self,
+                                                    const table_partition *partition)
 {
     for (size_t i = 0; i < self->before.count; i++) {
         if (self->repair->table.ingest.partitions.items[i] == partition) {
@@ -51,7 +51,7 @@ static bool check_partition_info(void *context, const consumer_partition_info *p
     int64_t from = partition->kafka_offset.offset;
     self->listed += from < partition->reread_until;
     range->owner = partition;
-    const admin_saved_partition *before = standing_of(self, partition);
+    const admin_saved_partition *before = saved_partition(self, partition);
     if (partition_info->end < partition->reread_until ||
         (before && before->logs != partition->logs)) {
         return made_anew(self, partition, err);
@@ -130,7 +130,7 @@ static bool plan(void *context, const consumer_partition_info *partition_info,
 static bool check_return(const admin_kafka_replay *self, const table_partition *partition,
                          base_error *err)
 {
-    const admin_saved_partition *before = standing_of(self, partition);
+    const admin_saved_partition *before = saved_partition(self, partition);
     if (!before) {
         return true;
     }

@@ -41,8 +41,8 @@ void sink_version_reader_init(sink_version_reader *reader, const sink_date_files
         .end = closed ? date_files->date - chain->closed_interval : chain->open_end,
         .values = base_alloc(schema->count, sizeof *reader->values),
     };
-    reader->half = (sink_raw_reader){sink_kind_path(date_files->path, closed), date_files->columns,
-                                     date_files->files[closed], reader->wanted};
+    reader->raw = (sink_raw_reader){sink_kind_path(date_files->path, closed), date_files->columns,
+                                    date_files->files[closed], reader->wanted};
     reader->date_text = base_date_format(date_files->date);
     reader->end_text = base_date_format(reader->end);
     place_columns(reader);
@@ -53,7 +53,7 @@ void sink_version_reader_init(sink_version_reader *reader, const sink_date_files
 
 void sink_version_reader_free(sink_version_reader *reader)
 {
-    sink_raw_reader_free(&reader->half);
+    sink_raw_reader_free(&reader->raw);
     free(reader->places);
     free(reader->wanted);
     free(reader->keyed);
@@ -129,7 +129,7 @@ static bool take_values(sink_version_reader *reader, const schema_value *row, ba
                 base_format("has a value of column %s that does not fit %s, its type on %s",
                             column->name, schema_type_format(column->type).text,
                             base_date_format(schema->date_files.date).text);
-            sink_raw_reader_refuse(&reader->half, fault, err);
+            sink_raw_reader_refuse(&reader->raw, fault, err);
             free(fault);
             return false;
         }
@@ -147,17 +147,17 @@ static int compare_with_sought(void *context, const schema_value *row)
 
 bool sink_version_reader_next(sink_version_reader *reader, base_error *err)
 {
-    sink_raw_reader *half = &reader->half;
-    bool ok = sink_raw_reader_next(half, err);
-    reader->valid = ok && half->row;
+    sink_raw_reader *raw = &reader->raw;
+    bool ok = sink_raw_reader_next(raw, err);
+    reader->valid = ok && raw->row;
     if (!reader->valid) {
         return ok;
     }
-    return (take_dates(reader, half->row) ||
-            sink_raw_reader_refuse(half, "has a row with the wrong dates", err)) &&
-           (take_key(reader, half->row) ||
-            sink_raw_reader_refuse(half, "is not sorted by key, or repeats one", err)) &&
-           take_values(reader, half->row, err);
+    return (take_dates(reader, raw->row) ||
+            sink_raw_reader_refuse(raw, "has a row with the wrong dates", err)) &&
+           (take_key(reader, raw->row) ||
+            sink_raw_reader_refuse(raw, "is not sorted by key, or repeats one", err)) &&
+           take_values(reader, raw->row, err);
 }
 
 bool sink_version_reader_find(sink_version_reader *reader, const schema_key *key, base_bytes sought,
@@ -165,7 +165,7 @@ bool sink_version_reader_find(sink_version_reader *reader, const schema_key *key
 {
     reader->sought_key = key;
     reader->sought = sought;
-    return sink_raw_reader_seek(&reader->half,
+    return sink_raw_reader_seek(&reader->raw,
                                 (format_search){reader->keyed, compare_with_sought, reader}, err) &&
            sink_version_reader_next(reader, err);
 }

@@ -30,7 +30,7 @@ typedef struct {
     base_date end;
     base_date_text date_text, end_text;
 
-    sink_raw_reader half;
+    sink_raw_reader raw;
     base_buffer key, previous_key;
     schema_value *values;
     schema_caster caster;

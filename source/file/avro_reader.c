@@ -33,7 +33,7 @@ static bool compile(avro_state *avro, base_error *err)
         json_loadb(base_buffer_text(text), text->size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!schema) {
         return BASE_FAIL(err, BASE_INVALID, "its Avro schema is not JSON: %s",
-                         schema_show(base_bytes_of(problem.text)).text);
+                         source_show(base_bytes_of(problem.text)).text);
     }
     json_t *documents = json_pack("[o]", schema);
     bool ok = schema_tree_compile(documents, &avro->tree, NULL, err);
@@ -84,7 +84,7 @@ static void close_avro(source_file *file)
 static bool fail_in_column(const source_file *file, size_t column, base_error *err)
 {
     return BASE_FAIL_AT(err, "%s row %" PRIu64 ", column %s", file->path, file->line,
-                        schema_show(base_bytes_of(file->layout.items[column].name)).text);
+                        source_show(base_bytes_of(file->layout.items[column].name)).text);
 }
 
 static bool read_record(source_file *file, base_error *err)
@@ -136,7 +136,7 @@ static bool fit(avro_state *avro, const avro_field *field, schema_type type, sch
     base_buffer *text = &avro->caster.scratch;
     text->size = 0;
     schema_format(&given, text);
-    return schema_refuse(base_buffer_bytes(text), type, err);
+    return source_refuse(base_buffer_bytes(text), type, err);
 }
 
 static bool next_block(source_file *file, base_error *err)

@@ -88,7 +88,7 @@ bool source_container_open(source_container *container, base_error *err)
     return BASE_FAIL(err, BASE_INVALID,
                      "%s: its Avro codec \"%s\" is not supported; rewrite it with deflate, snappy "
                      "or zstandard, as avro-tools recodec does",
-                     input->path, schema_show(codec).text);
+                     input->path, source_show(codec).text);
 }
 
 /* Takes a block's bytes and the marker after them from the window. Returns a fault or NULL. */

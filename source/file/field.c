@@ -23,7 +23,7 @@ static bool decode(source_fields *fields, const source_cell *cell, base_bytes *t
            BASE_FAIL(err, BASE_INVALID,
                      "\"%s\" has a backslash that is no escape; if backslashes are just text, "
                      "leave out --escaped",
-                     schema_show(cell->text).text);
+                     source_show(cell->text).text);
 }
 
 /* Sqoop writes null for NULL, and Beeline and mysql write NULL, also where that may be a string. */
@@ -33,7 +33,7 @@ static bool check_null_word(const source_fields *fields, base_bytes word, base_e
     if (fields->null_given || !(sqoop || (fields->saw_null_word && fields->saw_null_text))) {
         return true;
     }
-    schema_shown shown = schema_show(word);
+    schema_shown shown = source_show(word);
     return BASE_FAIL(err, BASE_INVALID,
                      "\"%s\" may stand for NULL or for that word in this file's strings; give "
                      "--null %s for NULL, or --null '%s' for the word",
@@ -59,10 +59,10 @@ static bool read_string(source_fields *fields, const source_cell *cell, schema_t
     }
     if (type.id == SCHEMA_TYPE_BINARY) {
         return source_parse_binary(text, fields->hive, &fields->memory, value) ||
-               schema_refuse(text, type, err);
+               source_refuse(text, type, err);
     }
     *value = schema_string(text);
-    return value->kind == SCHEMA_TEXT || schema_refuse(text, type, err);
+    return value->kind == SCHEMA_TEXT || source_refuse(text, type, err);
 }
 
 static bool read_loosely(source_fields *fields, base_bytes text, schema_type type,
@@ -77,7 +77,7 @@ static bool read_loosely(source_fields *fields, base_bytes text, schema_type typ
         fields->saw_null_word = true;
         return check_null_word(fields, word, err);
     }
-    return source_parse_leniently(word, type, value) || schema_refuse(text, type, err);
+    return source_parse_leniently(word, type, value) || source_refuse(text, type, err);
 }
 
 bool source_fields_read(source_fields *fields, const source_cell *cell, schema_type type,

@@ -51,16 +51,16 @@ static bool parse_delimiter(const char *typed, char *delimiter, base_error *err)
            BASE_FAIL(err, BASE_USAGE,
                      "--delimiter takes one ASCII character, such as ';', '\\t' or '\\001', other "
                      "than a quote, a backslash or a line break; \"%s\" is none",
-                     schema_show(text).text);
+                     source_show(text).text);
 }
 
 /* As in Hive and Sqoop, ^A-delimited text has no quotes, and no escapes without --escaped. */
 static source_dialect dialect_of(const finder *self, char delimiter)
 {
     bool bare = self->options->verbatim || delimiter == FORMAT_HIVE_DELIMITER;
-    source_guard usual = bare ? SOURCE_GUARD_NONE : SOURCE_GUARD_QUOTES;
+    source_quoting usual = bare ? SOURCE_QUOTING_NONE : SOURCE_QUOTING_QUOTES;
     return (source_dialect){(uint8_t)delimiter,
-                            self->options->escaped ? SOURCE_GUARD_BACKSLASH : usual};
+                            self->options->escaped ? SOURCE_QUOTING_BACKSLASH : usual};
 }
 
 static const uint8_t *line_after(const uint8_t *at, const uint8_t *end)
@@ -224,10 +224,10 @@ static bool take_names(const finder *self, source_header *header, base_error *er
             ok = BASE_FAIL(err, BASE_INVALID,
                            "\"%s\" is no column name; the file is neither a text with a header nor "
                            "an Avro container",
-                           schema_show(name).text);
+                           source_show(name).text);
         } else {
             ok = BASE_FAIL(err, BASE_INVALID, "the column name \"%s\" " SOURCE_NOT_UTF8,
-                           schema_show(name).text);
+                           source_show(name).text);
         }
     }
     base_arena_free(&memory);
@@ -260,7 +260,7 @@ static bool lay_out(source_header *header, bool qualified, schema_layout *layout
         BASE_PUSH(&header->places, i);
         if (base_map_get(&seen, base_bytes_of(lower), &first)) {
             ok = BASE_FAIL(err, BASE_INVALID, "columns %zu and %zu are both named \"%s\"",
-                           first + 1, i + 1, schema_show(base_bytes_of(name)).text);
+                           first + 1, i + 1, source_show(base_bytes_of(name)).text);
         }
         base_map_put(&seen, base_bytes_of(lower), i);
         free(lower);
@@ -329,7 +329,7 @@ static bool adopt_columns(const finder *self, source_header *header, schema_layo
         base_bytes name = source_trim(base_bytes_of(*column));
         if (name.size == 0 || !is_name(name)) {
             return BASE_FAIL(err, BASE_USAGE, "--columns: \"%s\" is no column name",
-                             schema_show(name).text);
+                             source_show(name).text);
         }
         BASE_PUSH(&header->cells, copy_name(name));
     }

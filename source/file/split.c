@@ -44,7 +44,7 @@ source_split_result source_split(source_dialect dialect, base_reader text, sourc
     row->inner_lines = 0;
     for (source_cell *cell = row->cells; cell < row->cells + SOURCE_CELLS_MAX; cell++, at++) {
         const uint8_t *start = at, *first = skip_spaces(at, end, dialect.delimiter), *stop;
-        cell->quoted = dialect.guard == SOURCE_GUARD_QUOTES && first < end && *first == '"';
+        cell->quoted = dialect.guard == SOURCE_QUOTING_QUOTES && first < end && *first == '"';
         cell->encoded = false;
         if (cell->quoted) {
             size_t lines = 0;
@@ -58,7 +58,7 @@ source_split_result source_split(source_dialect dialect, base_reader text, sourc
                 return SOURCE_SPLIT_STRAY_QUOTE;
             }
             row->inner_lines += lines;
-        } else if (dialect.guard == SOURCE_GUARD_BACKSLASH) {
+        } else if (dialect.guard == SOURCE_QUOTING_BACKSLASH) {
             at = stop = format_escaped_field_end(at, end, dialect.delimiter, &cell->encoded);
         } else {
             at = stop = format_find_break(at, end, dialect.delimiter, dialect.delimiter);

@@ -14,14 +14,14 @@ enum {
 
 /* How a delimiter or a line break inside a cell is protected. */
 typedef enum {
-    SOURCE_GUARD_NONE,
-    SOURCE_GUARD_QUOTES,
-    SOURCE_GUARD_BACKSLASH,
-} source_guard;
+    SOURCE_QUOTING_NONE,
+    SOURCE_QUOTING_QUOTES,
+    SOURCE_QUOTING_BACKSLASH,
+} source_quoting;
 
 typedef struct {
     uint8_t delimiter;
-    source_guard guard;
+    source_quoting guard;
 } source_dialect;
 
 typedef struct {

@@ -131,7 +131,7 @@ static bool check_shape(const source_header *header, const source_cells *row, ba
         if (!header->cells.items[i][0] && source_trim(text).size) {
             return BASE_FAIL(err, BASE_INVALID,
                              "\"%s\" stands in field %zu, which has no name in the header",
-                             schema_show(text).text, i + 1);
+                             source_show(text).text, i + 1);
         }
     }
     return !source_header_repeats(header, row) ||
@@ -166,7 +166,7 @@ static bool next_text(source_file *file, bool *found, base_error *err)
         if (!source_fields_read(&text->fields, cell, selected->type, value++, err)) {
             const char *name = file->layout.items[selected->column].name;
             return BASE_FAIL_AT(err, "%s line %" PRIu64 ", column %s", file->path, file->line,
-                                schema_show(base_bytes_of(name)).text);
+                                source_show(base_bytes_of(name)).text);
         }
     }
     return true;

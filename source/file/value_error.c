@@ -44,7 +44,7 @@ static const struct {
     {OF(BINARY), "*", "write it in hex like \\x00ff, or in Hive text as base64"},
 };
 
-schema_shown schema_show(base_bytes text)
+schema_shown source_show(base_bytes text)
 {
     schema_shown shown = {0};
     char *out = shown.text;
@@ -76,13 +76,13 @@ static const char *advise(const char *text, schema_type type)
     return NULL;
 }
 
-bool schema_refuse(base_bytes text, schema_type type, base_error *err)
+bool source_refuse(base_bytes text, schema_type type, base_error *err)
 {
     if (type.id == SCHEMA_TYPE_STRING) {
-        return BASE_FAIL(err, BASE_INVALID, "\"%s\" " SOURCE_NOT_UTF8, schema_show(text).text);
+        return BASE_FAIL(err, BASE_INVALID, "\"%s\" " SOURCE_NOT_UTF8, source_show(text).text);
     }
-    const char *advice = advise(schema_show(source_trim(text)).text, type);
-    return BASE_FAIL(err, BASE_INVALID, "\"%s\" is not %s %s%s%s", schema_show(text).text,
+    const char *advice = advise(source_show(source_trim(text)).text, type);
+    return BASE_FAIL(err, BASE_INVALID, "\"%s\" is not %s %s%s%s", source_show(text).text,
                      type.id == SCHEMA_TYPE_INT ? "an" : "a", schema_type_format(type).text,
                      advice ? ": " : "", advice ? advice : "");
 }

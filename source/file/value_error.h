@@ -14,10 +14,10 @@ typedef struct {
 } schema_shown;
 
 /* The start of any bytes, safe for a terminal. The result may be used in place. */
-schema_shown schema_show(base_bytes text);
+schema_shown source_show(base_bytes text);
 
 /* Sets an error: the text is not of the type, the likely cause, and what is accepted. Returns
  * false. */
-bool schema_refuse(base_bytes text, schema_type type, base_error *err);
+bool source_refuse(base_bytes text, schema_type type, base_error *err);
 
 #endif

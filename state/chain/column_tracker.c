@@ -332,7 +332,7 @@ static uint64_t digest_aliases(const state_aliases *aliases)
     return sum;
 }
 
-static void add_precedent(state_column_tracker *self, base_date date)
+static void add_alias_version(state_column_tracker *self, base_date date)
 {
     state_alias_version alias_version = {date};
     BASE_EACH (alias, &self->aliases) {
@@ -365,6 +365,6 @@ void state_tracker_alter(state_column_tracker *self, const state_clauses *clause
         self->renamed = state_stamp_bytes(&clauses->items[0]->stamp);
     }
     if (!only_supplies_defaults(clauses->items[0])) {
-        add_precedent(self, clauses->items[0]->date);
+        add_alias_version(self, clauses->items[0]->date);
     }
 }

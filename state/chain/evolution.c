@@ -29,12 +29,12 @@ static void add_last_unlogged(const state_timeline *timeline, step_list *steps)
 {
     const state_source_catalog *catalog = timeline->catalog;
     step *last = base_alloc(catalog->origins.count, sizeof *last);
-    BASE_EACH (first_date, steps) {
-        const state_substream *substream = &catalog->substreams.items[first_date->number];
-        if (first_date->number < catalog->columns.unlogged_substreams && !substream->snapshot &&
+    BASE_EACH (each, steps) {
+        const state_substream *substream = &catalog->substreams.items[each->number];
+        if (each->number < catalog->columns.unlogged_substreams && !substream->snapshot &&
             !substream->imported &&
-            base_bytes_compare(first_date->stamp, last[substream->origin].stamp) > 0) {
-            last[substream->origin] = *first_date;
+            base_bytes_compare(each->stamp, last[substream->origin].stamp) > 0) {
+            last[substream->origin] = *each;
         }
     }
     for (size_t i = 0; i < catalog->origins.count; i++) {

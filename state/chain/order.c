@@ -108,7 +108,7 @@ int state_catalog_compare(const state_source_catalog *catalog, uint32_t origin, 
 int state_catalog_compare_fields(const state_source_catalog *catalog, uint32_t origin,
                                  const state_stamp_fields *a, const state_stamp_fields *b)
 {
-    state_partition_order left = state_fields_delivery(a), right = state_fields_delivery(b);
+    state_partition_order left = state_fields_order(a), right = state_fields_order(b);
     int order = compare_offsets(&left, &right);
     return order || !share_a_log(catalog, a->flags, b->flags)
                ? order

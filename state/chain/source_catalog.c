@@ -128,7 +128,7 @@ static state_statement *find_statement(const state_source_catalog *catalog,
     return NULL;
 }
 
-bool state_catalog_withdraw(state_source_catalog *catalog, const state_statement *statement)
+bool state_catalog_remove_statement(state_source_catalog *catalog, const state_statement *statement)
 {
     state_statement *known = find_statement(catalog, statement);
     if (known) {

@@ -147,7 +147,8 @@ static inline void state_substream_note(state_substream *substream, base_date da
 /* Adds a copy, unless the statement is known: then it returns false. */
 bool state_catalog_statement(state_source_catalog *catalog, const state_statement *statement);
 /* Removes a statement. False if it was not there. */
-bool state_catalog_withdraw(state_source_catalog *catalog, const state_statement *statement);
+bool state_catalog_remove_statement(state_source_catalog *catalog,
+                                    const state_statement *statement);
 
 /* Whether any change has come from a topic. */
 bool state_has_streamed(const state_source_catalog *catalog);

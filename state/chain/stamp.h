@@ -80,7 +80,7 @@ typedef struct {
 
 state_partition_order state_stamp_order(base_bytes stamp);
 
-static inline state_partition_order state_fields_delivery(const state_stamp_fields *fields)
+static inline state_partition_order state_fields_order(const state_stamp_fields *fields)
 {
     return (state_partition_order){
         (uint64_t)fields->kafka_offset.topic << 32 | (uint32_t)fields->kafka_offset.partition,
