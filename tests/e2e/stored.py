@@ -56,6 +56,8 @@ def make(archive: Path) -> None:
         rig = Rig(Path(folder))
         live_through_history(rig, rig.call)
         rig.close()
+        for claim in rig.folder.glob("out/*/.cluster/claims/*"):
+            claim.write_text('{"instance":"fixture"}')  # in place of this machine's name and path
         with tarfile.open(archive, "w:gz") as tar:
             for name in ("state", "out"):
                 tar.add(rig.folder / name, name, filter=_stored_only)

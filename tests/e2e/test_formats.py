@@ -61,8 +61,9 @@ def state_document(rig):
 
 
 def output_of(rig):
+    """Without the claims, since a writer fences off former ones before it reads anything."""
     files = [path for path in rig.out().path.rglob("*") if path.is_file()]
-    return {path: path.read_bytes() for path in files}
+    return {path: path.read_bytes() for path in files if path.parent.name != "claims"}
 
 
 def assert_refused(rig, *commands):
