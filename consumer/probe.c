@@ -185,6 +185,11 @@ bool consumer_probe_is_removed(consumer_probe *probe, consumer_holes *holes, int
         return true;
     }
     bool ok = find_holes(probe, holes, from, until, err);
+    /* A marker shows only as a step in librdkafka's position, and one that is missed looks like a
+     * removed record. A real removal lasts, so it is believed only if a second fetch agrees. */
+    if (ok && holes->ahead.count && !holes->only_markers) {
+        ok = find_holes(probe, holes, from, until, err);
+    }
     is_known_hole(holes, from, until, removed);
     return ok;
 }
